@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A set of plans that are counted together. One thread at a time uses a set; different sets need no lock. */
+#ifndef PS_COUNTER_SET_H
+#define PS_COUNTER_SET_H
+
+#include "event/plan.h"
+
+struct ps_set;
+
+struct ps_set_options {
+	pid_t pid;          /* the thread to count; 0 for the one that starts the set */
+	int cpu;            /* count this whole CPU instead; -1 for none */
+	unsigned privilege; /* enum ps_privilege */
+	bool multiplexed;   /* take turns on the counters, and estimate */
+	bool inherit;       /* count the threads and processes that the target creates too */
+	bool from_exec;     /* once started, count from the target's next exec */
+	bool partial;       /* count PS_COVERS_SOME plans as far as they go, with no check */
+	bool release;       /* give the counters up at every stop */
+};
+
+/* The machine must outlast the set. */
+int ps_set_new(struct ps_set **out, const struct ps_machine *machine, const struct ps_set_options *options,
+               struct ps_error *error);
+void ps_set_free(struct ps_set *set);
+
+/* These change a stopped set. If one fails, the set is as it was. */
+const struct ps_set_options *ps_set_options(const struct ps_set *set);
+int ps_set_configure(struct ps_set *set, const struct ps_set_options *options, struct ps_error *error);
+
+/*
+ * Puts a plan at a position that is free. Positions never move. The set owns the plan, even on failure.
+ * A PS_COVERS_SOME plan is refused if the target's affinity reaches past it, unless the caller vouches for
+ * it.
+ */
+int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool vouched,
+               struct ps_error *error);
+void ps_set_remove(struct ps_set *set, size_t position);
+
+/* Sends the signal to the counted thread at every `period` events of a position; a period of 0 ends that. */
+int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int signal, struct ps_error *error);
+
+/* None of these allocates, locks or formats, unless the set must be opened anew. A failure leaves it stopped.
+ */
+int ps_set_start(struct ps_set *set, struct ps_error *error);
+int ps_set_reset(struct ps_set *set, struct ps_error *error);
+int ps_set_stop(struct ps_set *set, struct ps_error *error);
+
+/* Fills values[position] for each plan, with its count since the start or the last reset. */
+int ps_set_read(struct ps_set *set, long long *values, struct ps_error *error);
+
+/* One term's part in the last read. */
+struct ps_part {
+	double value;     /* weighted and scaled, so that a plan's parts add up to its value */
+	uint64_t wanted;  /* nanoseconds that the target spent where this term counts */
+	uint64_t counted; /* those of them in which it had a counter */
+};
+
+struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t term);
+
+/*
+ * For the signal's handler, and safe there: pause, so that the handler is not counted; take every sample;
+ * resume. fd is the one that the signal names.
+ */
+struct ps_sample {
+	size_t position;
+	uintptr_t address; /* 0 if the kernel could not record it */
+};
+
+void ps_set_pause(struct ps_set *set, int fd);
+bool ps_set_next_sample(struct ps_set *set, struct ps_sample *sample);
+void ps_set_resume(struct ps_set *set);
+
+/* Opens and closes a plan as this user, alone in a set with default options. The plan stays the caller's. */
+int ps_set_try(const struct ps_machine *machine, const struct ps_plan *plan, struct ps_error *error);
+
+#endif

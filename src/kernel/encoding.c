@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "kernel/encoding.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "kernel/syscall.h"
+
+/* The attribute as of config4. An older kernel accepts it as long as the fields that it lacks are zero. */
+enum {
+	CONFIG3_WORD = 16,
+	CONFIG4_WORD,
+	ATTRIBUTE_WORDS
+};
+
+union attribute {
+	uint64_t words[ATTRIBUTE_WORDS];
+	struct perf_event_attr fields;
+};
+
+bool ps_encoding_equal(const struct ps_encoding *a, const struct ps_encoding *b)
+{
+	return !memcmp(a, b, sizeof *a);
+}
+
+static void set_event(union attribute *attribute, const struct ps_encoding *encoding, unsigned privilege)
+{
+	struct perf_event_attr *attr = &attribute->fields;
+
+	attr->type = encoding->type;
+	attr->bp_type = encoding->breakpoint_type;
+	attr->config = encoding->config[0];
+	attr->config1 = encoding->config[1];
+	attr->config2 = encoding->config[2];
+	attribute->words[CONFIG3_WORD] = encoding->config[3];
+	attribute->words[CONFIG4_WORD] = encoding->config[4];
+	attr->precise_ip = encoding->precise & 3;
+	attr->sample_period = encoding->period;
+	attr->freq = (encoding->flags & PS_FREQUENCY) != 0;
+	attr->exclude_guest = (encoding->flags & PS_EXCLUDE_GUEST) != 0;
+	attr->exclude_host = (encoding->flags & PS_EXCLUDE_HOST) != 0;
+	attr->exclude_idle = (encoding->flags & PS_EXCLUDE_IDLE) != 0;
+
+	privilege = (privilege | encoding->always) & ~encoding->never;
+	attr->exclude_user = !(privilege & PS_USER);
+	attr->exclude_kernel = !(privilege & PS_KERNEL);
+	attr->exclude_hv = !(privilege & PS_HYPERVISOR);
+}
+
+int ps_encoding_open(const struct ps_encoding *encoding, const struct ps_request *request)
+{
+	union attribute attribute;
+	struct perf_event_attr *attr = &attribute.fields;
+
+	memset(&attribute, 0, sizeof attribute);
+	attr->size = sizeof attribute;
+	set_event(&attribute, encoding, request->privilege);
+	attr->inherit = request->inherit;
+	if (request->period) {
+		attr->sample_period = request->period;
+		attr->freq = 0;
+		attr->sample_type = PERF_SAMPLE_IP;
+		attr->wakeup_events = 1;
+	}
+	/* Members stay enabled, or the kernel would leave them out when it checks that the group fits. */
+	if (request->leader < 0) {
+		attr->disabled = 1;
+		attr->enable_on_exec = request->enable_on_exec;
+		attr->pinned = request->pinned || (encoding->flags & PS_PINNED);
+		attr->exclusive = (encoding->flags & PS_EXCLUSIVE) != 0;
+		attr->read_format =
+		        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	}
+	return ps_sys_open(attr, request->pid, request->cpu, request->leader);
+}
+
+int ps_encoding_probe(const struct ps_encoding *encoding, int cpu)
+{
+	struct ps_request request = {.pid = cpu < 0 ? 0 : -1, .cpu = cpu, .leader = -1, .privilege = PS_USER};
+	int fd = ps_encoding_open(encoding, &request);
+
+	if (fd < 0)
+		return fd;
+	ps_sys_close(fd);
+	return 0;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The one seam to perf_event. Each call returns -errno on failure, and none is used inside syscall.c,
+ * so that a test can stand in for any of them with the linker's --wrap.
+ */
+#ifndef PS_KERNEL_SYSCALL_H
+#define PS_KERNEL_SYSCALL_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+struct perf_event_attr;
+
+/* Returns a descriptor that exec closes. */
+int ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group);
+void ps_sys_close(int fd);
+ssize_t ps_sys_read(int fd, void *buffer, size_t size);
+int ps_sys_ioctl(int fd, unsigned long request, unsigned long argument);
+
+/* Maps the event's own page, and a ring of ring_pages (0, or a power of two) after it. */
+int ps_sys_map(int fd, size_t ring_pages, void **address);
+void ps_sys_unmap(void *address, size_t ring_pages);
+
+/* Has each overflow of the event send the signal to the thread. */
+int ps_sys_notify(int fd, pid_t tid, int signal);
+
+pid_t ps_sys_thread_id(void);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The machine as sysfs describes it. Opening reads only the PMUs' names and the core PMUs; the rest is read
+ * on first use and kept, so a function that takes a non-const machine or PMU needs the caller's lock.
+ * The machine owns all that it hands out.
+ */
+#ifndef PS_MACHINE_MACHINE_H
+#define PS_MACHINE_MACHINE_H
+
+#include "kernel/error.h"
+#include "machine/pmu.h"
+
+struct ps_machine;
+
+/* The kernel's settings when the machine was opened. */
+struct ps_policy {
+	int paranoid;
+	bool watchdog;   /* the NMI watchdog holds a cycles counter on each CPU */
+	bool user_reads; /* one core PMU, and the kernel lets threads read its counters themselves */
+	/* Bits of config1 that ask for user-space reads, and for a 64-bit counter; 0 where none is needed. */
+	uint64_t user_read_bit, long_counter_bit;
+};
+
+/* root is NULL for this machine, or a folder that holds another machine's sys/ and proc/. */
+int ps_machine_open(struct ps_machine **out, const char *root, struct ps_error *error);
+void ps_machine_close(struct ps_machine *machine);
+
+/* Whether it came from a folder. Nothing is ever opened or counted on such a machine. */
+bool ps_machine_is_described(const struct ps_machine *machine);
+const struct ps_policy *ps_machine_policy(const struct ps_machine *machine);
+
+/* Core PMUs that have CPUs, in order of their lowest one. */
+size_t ps_machine_core_count(const struct ps_machine *machine);
+struct ps_pmu *ps_machine_core(const struct ps_machine *machine, size_t index);
+
+/* The kernel's software PMU, which always exists. */
+struct ps_pmu *ps_machine_software(const struct ps_machine *machine);
+
+/* Every PMU's name and family, in natural order, with no file read. */
+size_t ps_machine_pmu_count(const struct ps_machine *machine);
+const char *ps_machine_pmu_name(const struct ps_machine *machine, size_t index);
+const char *ps_machine_pmu_family(const struct ps_machine *machine, size_t index);
+
+/* A PMU, loaded. A malformed one is refused with the reason, and costs no other. */
+int ps_machine_pmu(struct ps_machine *machine, size_t index, struct ps_pmu **out, struct ps_error *error);
+int ps_machine_find_pmu(struct ps_machine *machine, const char *name, struct ps_pmu **out,
+                        struct ps_error *error);
+
+/* The number of a tracepoint, from its own file alone. */
+int ps_machine_tracepoint(struct ps_machine *machine, const char *system, const char *name, uint64_t *id,
+                          struct ps_error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A unit is one set of shared counters: a PMU directory and one entry of its cpumask. */
+#ifndef PS_MACHINE_UNIT_H
+#define PS_MACHINE_UNIT_H
+
+#include "machine/topology.h"
+
+struct ps_unit {
+	struct ps_pmu *pmu;
+	enum ps_domain_type scope;
+	struct ps_cpuset cpus; /* those that it serves */
+};
+
+int ps_machine_units(struct ps_machine *machine, struct ps_pmu *pmu, const struct ps_unit **units,
+                     size_t *count, struct ps_error *error);
+
+/*
+ * The CPU to open the unit on now, as hotplug moves it. PS_NO_PMU if all its CPUs are offline.
+ * Changes nothing, so it needs no lock.
+ */
+int ps_unit_cpu(const struct ps_unit *unit, int *cpu, struct ps_error *error);
+
+#endif
