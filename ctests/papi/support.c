@@ -1,0 +1,278 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "support.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <grp.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	NOBODY = 65534,
+	PAGES_AT_ONCE = 256
+};
+
+/* A sanitizer's shadow memory would add faults of its own, so the work below keeps out of its sight. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined"), noinline))
+
+UNSANITIZED static void fault_in(long pages, bool in_kernel)
+{
+	long page = sysconf(_SC_PAGESIZE), size = PAGES_AT_ONCE * page;
+	long start = syscall(SYS_mmap, 0L, size, (long)(PROT_READ | PROT_WRITE),
+	                     (long)(MAP_PRIVATE | MAP_ANONYMOUS), -1L, 0L);
+	CHECK(start != -1);
+	syscall(SYS_madvise, start, size, (long)MADV_NOHUGEPAGE);
+
+	for (long i = 0; i < pages; i++) {
+		long address = start + i % PAGES_AT_ONCE * page;
+		if (i > 0 && address == start)
+			syscall(SYS_madvise, start, size, (long)MADV_DONTNEED);
+		if (in_kernel)
+			syscall(SYS_getcpu, address, 0L, 0L);
+		else
+			*(volatile char *)address = 1; /* NOLINT(performance-no-int-to-ptr) */
+	}
+	syscall(SYS_munmap, start, size);
+}
+
+void touch_pages(long pages)
+{
+	fault_in(pages, false);
+}
+
+void touch_pages_in_kernel(long pages)
+{
+	fault_in(pages, true);
+}
+
+UNSANITIZED void run_instructions(long long instructions)
+{
+	long long rounds = instructions / 2;
+	if (rounds <= 0)
+		return;
+#if defined(__x86_64__)
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
+#elif defined(__aarch64__)
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+#else
+	skip("no loop of known instructions for this architecture");
+#endif
+}
+
+long long thread_time_ns(void)
+{
+	struct timespec now;
+	CHECK_EQ(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now), 0);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+void spin_ms(long milliseconds)
+{
+	long long end = thread_time_ns() + milliseconds * 1000000LL;
+	while (thread_time_ns() < end)
+		for (volatile int i = 0; i < 50000; i++)
+			continue;
+}
+
+void init_papi(void)
+{
+	if (!may_count())
+		skip("the kernel lets this user count nothing");
+	CHECK_PAPI(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
+}
+
+static unsigned long thread_id(void)
+{
+	return (unsigned long)pthread_self();
+}
+
+void init_papi_with_threads(void)
+{
+	init_papi();
+	OK(PAPI_thread_init(thread_id));
+}
+
+int empty_set(int component)
+{
+	int set = PAPI_NULL;
+	OK(PAPI_create_eventset(&set));
+	OK(PAPI_assign_eventset_component(set, component));
+	return set;
+}
+
+void add_events(int set, const char *const *names)
+{
+	for (; *names; names++)
+		check_papi(__FILE__, __LINE__, *names, PAPI_add_named_event(set, *names), PAPI_OK);
+}
+
+int set_of(const char *const *names)
+{
+	int set = PAPI_NULL;
+	OK(PAPI_create_eventset(&set));
+	add_events(set, names);
+	return set;
+}
+
+void destroy_set(int set)
+{
+	OK(PAPI_cleanup_eventset(set));
+	OK(PAPI_destroy_eventset(&set));
+}
+
+int code_of(const char *name)
+{
+	int code = PAPI_NULL;
+	check_papi(__FILE__, __LINE__, name, PAPI_event_name_to_code(name, &code), PAPI_OK);
+	return code;
+}
+
+bool is_running(int set)
+{
+	int state = 0;
+	OK(PAPI_state(set, &state));
+	return state & PAPI_RUNNING;
+}
+
+void pin_to_cpu(int cpu)
+{
+	cpu_set_t cpus;
+	CPU_ZERO(&cpus);
+	CPU_SET((size_t)cpu, &cpus);
+	CHECK_EQ(sched_setaffinity(0, sizeof cpus, &cpus), 0);
+}
+
+int allowed_cpu(int nth)
+{
+	cpu_set_t cpus;
+	CHECK_EQ(sched_getaffinity(0, sizeof cpus, &cpus), 0);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET((size_t)cpu, &cpus) && nth-- == 0)
+			return cpu;
+	return -1;
+}
+
+static int descriptors_of(const char *kind)
+{
+	DIR *directory = opendir("/proc/self/fd");
+	int count = 0;
+
+	CHECK(directory);
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		char target[64] = "";
+		if (readlinkat(dirfd(directory), entry->d_name, target, sizeof target - 1) > 0)
+			count += strstr(target, kind) != NULL;
+	}
+	closedir(directory);
+	return count;
+}
+
+int open_descriptors(void)
+{
+	return descriptors_of("") - 1; /* less the one that lists them */
+}
+
+int open_counters(void)
+{
+	return descriptors_of("[perf_event]");
+}
+
+static int real_stderr = -1;
+
+void capture_stderr(void)
+{
+	int file = memfd_create("stderr", 0);
+	real_stderr = dup(STDERR_FILENO);
+	CHECK(file >= 0 && real_stderr >= 0);
+	CHECK(dup2(file, STDERR_FILENO) >= 0);
+	close(file);
+}
+
+const char *captured_stderr(void)
+{
+	static char text[16384];
+
+	fflush(stderr);
+	ssize_t length = pread(STDERR_FILENO, text, sizeof text - 1, 0);
+	CHECK(length >= 0);
+	text[length] = '\0';
+	CHECK(dup2(real_stderr, STDERR_FILENO) >= 0);
+	close(real_stderr);
+	return text;
+}
+
+pid_t fork_child(void (*run)(void *), void *argument)
+{
+	fflush(stdout);
+	pid_t child = fork();
+	CHECK(child >= 0);
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		run(argument);
+		_exit(EXIT_SUCCESS);
+	}
+	return child;
+}
+
+void join_child(pid_t child)
+{
+	int status = 0;
+	CHECK_EQ(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)), child);
+	if (WIFSIGNALED(status))
+		FAIL("a child was ended by a signal: %s", strsignal(WTERMSIG(status)));
+	if (WEXITSTATUS(status) != EXIT_SUCCESS)
+		_exit(WEXITSTATUS(status));
+}
+
+void become_ordinary_user(void)
+{
+	if (geteuid() != 0)
+		return;
+	if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
+		skip("root cannot become another user here");
+	prctl(PR_SET_DUMPABLE, 1); /* or /proc/self stays root's */
+}
+
+static bool can_open(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+	attr.size = sizeof attr;
+	attr.disabled = attr.exclude_hv = 1;
+	int fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0UL);
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+bool has_hardware_pmu(void)
+{
+	return can_open((struct perf_event_attr){.type = PERF_TYPE_HARDWARE,
+	                                         .config = PERF_COUNT_HW_CPU_CYCLES,
+	                                         .exclude_kernel = 1},
+	                0, -1);
+}
+
+bool may_count(void)
+{
+	return can_open((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1}, 0, -1);
+}
+
+bool may_count_kernel(void)
+{
+	return can_open((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE}, 0, -1);
+}
+
+bool may_count_cpus(void)
+{
+	return can_open((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE}, -1, allowed_cpu(0));
+}
