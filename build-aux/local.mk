@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# PAPI: built by its own makefiles in papi/src, gathered in papi/stage, and installed from there.
+
+EXTRA_DIST += build-aux/papi-tree build-aux/papi.mk build-aux/modulefile.in
+
+PAPI_TREE = $(abs_builddir)/papi/src
+PAPI_STAGE = $(abs_builddir)/papi/stage
+STOCK_STAGE = $(abs_builddir)/stock/stage
+
+# For programs that call PAPI. libpapi.a holds libpfm4.
+PAPI_CPPFLAGS = -isystem $(PAPI_STAGE)/include
+PAPI_LIBS = $(PAPI_STAGE)/lib/libpapi.so $(STAGE_RUNPATH)
+PAPI_STATIC_LIBS = $(PAPI_STAGE)/lib/libpapi.a $(SYSTEM_LIBS)
+
+# A variable on our command line, such as CFLAGS, would replace PAPI's of the same name.
+upstream_make = MAKEFLAGS="$${MAKEFLAGS%%-- *}" $(MAKE) --no-print-directory
+# Ends a command: shows its warnings and errors, and the rest only under V=1.
+quietly = $(if $(filter 1,$(V)),,>/dev/null 2>$@.log; status=$$?; grep -v '^+ \|ar: creating' $@.log >&2; exit $$status)
+papi_make = $(upstream_make) -f Makefile -f $(abs_srcdir)/build-aux/papi.mk \
+	UTILITY_RUNPATH='$(addprefix $$$$ORIGIN/,$(libdir_from_bindir))$(if $(filter-out ../lib,$(libdir_from_bindir)),:$$$$ORIGIN/../lib)'
+libdir_from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
+
+engine_archive = $(abs_builddir)/$(LT_OBJDIR)/libpmuscope.a
+engine_headers = $(filter-out $(srcdir)/src/tool/%,$(wildcard $(srcdir)/src/*/*.h))
+component_files = $(wildcard $(addprefix $(srcdir)/components/pmuscope/,*.c *.h Rules.pmuscope))
+component_flags = PMUSCOPE_ENGINE=$(engine_archive) \
+	PMUSCOPE_CPPFLAGS='-isystem . $(PFM_CPPFLAGS) -I$(abs_srcdir)/src -I$(abs_builddir)/src' \
+	PMUSCOPE_CFLAGS='$(WARNING_CFLAGS) $(CFLAGS)'
+
+# The command and the unit tests take libpfm4 from a directory that has only the archive, so they need no RUNPATH.
+papi/pfm/libpfm.a: papi/configure.id
+	$(AM_V_at)$(MKDIR_P) $(@D)
+if BUNDLED_LIBPFM4
+	+$(AM_V_GEN)$(upstream_make) -C $(PFM_LIBDIR) ARCH=$(host_cpu) CC='$(CC)' AR='$(AR)' DBG= \
+		OPTIM='$(CPPFLAGS) $(UPSTREAM_CFLAGS) -fPIC -w' SOBJS='$$(OBJS)' $(quietly)
+	$(AM_V_at)cp -P $(PFM_LIBDIR)/libpfm.a $(PFM_LIBDIR)/libpfm.so* $(PAPI_STAGE)/lib
+	$(AM_V_at)cp -R papi/src/libpfm4/include/perfmon $(PAPI_STAGE)/include
+endif
+	$(AM_V_at)cp $(PFM_LIBDIR)/libpfm.a $@
+
+papi/libraries.stamp: libpmuscope.la $(component_files) $(engine_headers) $(srcdir)/components/pmuscope
+	+$(AM_V_GEN)$(papi_make) -C papi/src $(component_flags) stage-libraries $(quietly)
+	$(AM_V_at)touch $@
+
+$(PAPI_STAGE)/lib/libpapi.so $(PAPI_STAGE)/lib/libpapi.a: papi/libraries.stamp
+	@:
+
+papi/utilities.stamp: papi/configure.id | papi/libraries.stamp
+	+$(AM_V_GEN)$(papi_make) -C papi/src stage-rest $(quietly)
+	$(AM_V_at)touch $@
+
+papi/command.stamp: $(bin_PROGRAMS) papi/utilities.stamp
+	$(AM_V_at)$(if $(bin_PROGRAMS),$(INSTALL_PROGRAM) $(bin_PROGRAMS) $(PAPI_STAGE)/bin &&) touch $@
+
+all-local: papi/libraries.stamp papi/utilities.stamp papi/command.stamp
+
+# The same PAPI without pmuscope, with the same flags and libpfm4, for comparisons.
+.PHONY: stock
+stock: stock/stage.stamp
+stock/stage.stamp: papi/pfm/libpfm.a
+	$(AM_V_GEN)rm -rf stock && $(srcdir)/build-aux/papi-tree configure '$(PAPI_SOURCE)' stock papi-arguments '$(PAPI_COMPONENTS)'
+if BUNDLED_LIBPFM4
+	$(AM_V_at)rm -rf stock/src/libpfm4 && ln -s ../../papi/src/libpfm4 stock/src/libpfm4
+	$(AM_V_at)cp -P $(PAPI_STAGE)/lib/libpfm.* $(STOCK_STAGE)/lib
+endif
+	+$(AM_V_at)$(papi_make) -C stock/src stage-libraries $(quietly)
+	+$(AM_V_at)$(papi_make) -C stock/src stage-rest $(quietly)
+	$(AM_V_at)touch $@
+
+modulefiledir = $(datadir)/modulefiles/pmuscope
+
+# $(call each_staged,ACTION) runs ACTION for each of PAPI's staged files, with $$from and $$to set.
+each_staged = set -e; \
+	for pair in 'bin:$(bindir)' 'lib:$(libdir)' 'include:$(includedir)' 'share/man:$(mandir)' 'share/papi:$(datadir)/papi'; do \
+		staged=$(PAPI_STAGE)/$${pair%%:*}; \
+		for file in $$(find $$staged ! -type d ! -name pmuscope -printf '%P\n' 2>/dev/null); do \
+			from=$$staged/$$file to="$(DESTDIR)$${pair\#*:}/$$file"; $(1); \
+		done; \
+	done
+
+install-exec-local: all-local
+	@echo "installing PAPI $(PAPI_VERSION) into '$(DESTDIR)$(prefix)'"
+	@$(call each_staged, \
+		test -d "$${to%/*}" || $(INSTALL) -d "$${to%/*}"; \
+		if test -h $$from; then ln -sf "$$(readlink $$from)" "$$to"; \
+		elif test -x $$from; then $(INSTALL_SCRIPT) $$from "$$to"; \
+		else $(INSTALL_DATA) $$from "$$to"; fi)
+
+# The engine, its headers and the component are for sites that build their own PAPI.
+install-data-local: libpmuscope.la
+	$(INSTALL) -d $(foreach dir,$(pkglibdir) $(pkgdatadir)/components/pmuscope $(modulefiledir) \
+		$(sort $(dir $(engine_headers:$(srcdir)/src/%=$(pkgincludedir)/%))) $(pkgincludedir),'$(DESTDIR)$(dir)')
+	$(INSTALL_DATA) $(engine_archive) '$(DESTDIR)$(pkglibdir)'
+	$(INSTALL_DATA) $(component_files) '$(DESTDIR)$(pkgdatadir)/components/pmuscope'
+	$(INSTALL_DATA) src/pmuscope-version.h '$(DESTDIR)$(pkgincludedir)'
+	@for header in $(engine_headers:$(srcdir)/src/%=%); do \
+		$(INSTALL_DATA) $(srcdir)/src/$$header '$(DESTDIR)$(pkgincludedir)'/$$header || exit; \
+	done
+	sed $(foreach name,prefix bindir libdir includedir mandir VERSION PAPI_VERSION,-e 's|[@]$(name)[@]|$($(name))|g') \
+		$(srcdir)/build-aux/modulefile.in >'$(DESTDIR)$(modulefiledir)/$(VERSION)'
+	chmod 644 '$(DESTDIR)$(modulefiledir)/$(VERSION)'
+
+uninstall-local:
+	@test -f papi/utilities.stamp || { echo 'run make first: the build lists the files to remove' >&2; exit 1; }
+	@$(call each_staged,rm -f "$$to")
+	rm -rf '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(pkgincludedir)' '$(DESTDIR)$(pkgdatadir)/components'
+	rm -f '$(DESTDIR)$(modulefiledir)/$(VERSION)'
+
+clean-local:
+	rm -rf stock papi/*.stamp papi/pfm papi/stage/bin papi/stage/lib/*
+	test ! -d papi/src || find papi/src -type f \( -name '*.[oa]' -o -name '*.so.*' -o -name '*.stamp' \) -delete
+
+distclean-local:
+	rm -rf papi papi-arguments
+
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-papi='$(PAPI_SOURCE)'

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: BSD-3-Clause
+libpmuscope_la_SOURCES += \
+	src/kernel/encoding.c \
+	src/kernel/encoding.h \
+	src/kernel/error.c \
+	src/kernel/error.h \
+	src/kernel/syscall.c \
+	src/kernel/syscall.h
