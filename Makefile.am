@@ -23,6 +23,7 @@ dist_doc_DATA = LICENSE
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
+TIDY_CPPFLAGS =
 EXTRA_DIST = .clang-format
 
 AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \

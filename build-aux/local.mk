@@ -23,8 +23,8 @@ libdir_from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
 engine_archive = $(abs_builddir)/$(LT_OBJDIR)/libpmuscope.a
 engine_headers = $(filter-out $(srcdir)/src/tool/%,$(wildcard $(srcdir)/src/*/*.h))
 component_files = $(wildcard $(addprefix $(srcdir)/components/pmuscope/,*.c *.h Rules.pmuscope))
-component_flags = PMUSCOPE_ENGINE=$(engine_archive) \
-	PMUSCOPE_CPPFLAGS='-isystem . $(PFM_CPPFLAGS) -I$(abs_srcdir)/src -I$(abs_builddir)/src' \
+component_cppflags = -isystem . $(PFM_CPPFLAGS) -I$(abs_srcdir)/src -I$(abs_builddir)/src
+component_flags = PMUSCOPE_ENGINE=$(engine_archive) PMUSCOPE_CPPFLAGS='$(component_cppflags)' \
 	PMUSCOPE_CFLAGS='$(WARNING_CFLAGS) $(CFLAGS)'
 
 # The command and the unit tests take libpfm4 from a directory that has only the archive, so they need no RUNPATH.
@@ -114,3 +114,17 @@ distclean-local:
 	rm -rf papi papi-arguments
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-papi='$(PAPI_SOURCE)'
+
+# make tidy checks every C file that this build compiles; FILES=... names some, relative to the source tree.
+EXTRA_DIST += .clang-tidy
+FILES = $(sort $(filter %.c,$(SOURCES) $(component_files:$(srcdir)/%=%)))
+tidy_targets = $(patsubst $(srcdir)/%,tidy/%,$(wildcard $(addprefix $(srcdir)/,$(FILES))))
+.PHONY: tidy
+tidy: $(BUILT_SOURCES)
+	@$(MAKE) $(AM_MAKEFLAGS) -k --no-print-directory -s $(or $(tidy_targets),$(error no such FILES))
+tidy/components/%:
+	@cd papi/src && clang-tidy --quiet $(abs_srcdir)/components/$* -- -std=gnu11 $(component_cppflags) \
+		$(shell MAKEFLAGS= $(MAKE) -s -C papi/src -f Makefile -f $(abs_srcdir)/build-aux/papi.mk print-flags)
+tidy/%:
+	@clang-tidy --quiet $(srcdir)/$* -- -std=c11 $(AM_CPPFLAGS) $(PAPI_CPPFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) \
+		$(HWLOC_CFLAGS) $(MPI_CFLAGS) -I$(srcdir)/ctests -I$(srcdir) $(TIDY_CPPFLAGS)

@@ -49,3 +49,8 @@ ifeq ($(BUILD_LIBSDE_SHARED),yes)
 	ln -sf libsde.so.1.0 $(STAGE)/lib/libsde.so.1
 	ln -sf libsde.so.1.0 $(STAGE)/lib/libsde.so
 endif
+
+# The flags with which the component sees PAPI's private headers, for clang-tidy.
+.PHONY: print-flags
+print-flags:
+	$(info $(LIBCFLAGS))@:
