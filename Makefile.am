@@ -23,7 +23,9 @@ dist_doc_DATA = LICENSE
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
+THREAD_TESTS =
 TIDY_CPPFLAGS =
+CLEAN_HOOKS =
 EXTRA_DIST = .clang-format
 
 AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
@@ -32,11 +34,14 @@ AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs
 	PAPI_TREE='$(PAPI_TREE)' PAPI_STAGE='$(PAPI_STAGE)' STOCK_STAGE='$(STOCK_STAGE)' \
 	PAPI_CPPFLAGS='$(PAPI_CPPFLAGS)' PAPI_LIBS='$(PAPI_LIBS)' PAPI_STATIC_LIBS='$(PAPI_STATIC_LIBS)';
 
-.PHONY: check-programs
+.PHONY: check-programs check-threads
 check-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_LTLIBRARIES) $(check_PROGRAMS) all
 
-include build-aux/local.mk
+# The tests that are worth running under ThreadSanitizer.
+check-threads: all
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(THREAD_TESTS)'
+
 include src/kernel/local.mk
 include src/machine/local.mk
 include src/event/local.mk
@@ -53,3 +58,5 @@ include ctests/bench/local.mk
 include ctests/release/local.mk
 include doc/local.mk
 include man/local.mk
+# Last, because its rules depend on the lists above.
+include build-aux/local.mk

@@ -106,7 +106,7 @@ uninstall-local:
 	rm -rf '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(pkgincludedir)' '$(DESTDIR)$(pkgdatadir)/components'
 	rm -f '$(DESTDIR)$(modulefiledir)/$(VERSION)'
 
-clean-local:
+clean-local: $(CLEAN_HOOKS)
 	rm -rf stock papi/*.stamp papi/pfm papi/stage/bin papi/stage/lib/*
 	test ! -d papi/src || find papi/src -type f \( -name '*.[oa]' -o -name '*.so.*' -o -name '*.stamp' \) -delete
 
