@@ -123,8 +123,8 @@ tidy_targets = $(patsubst $(srcdir)/%,tidy/%,$(wildcard $(addprefix $(srcdir)/,$
 tidy: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) -k --no-print-directory -s $(or $(tidy_targets),$(error no such FILES))
 tidy/components/%:
-	@cd papi/src && clang-tidy --quiet $(abs_srcdir)/components/$* -- -std=gnu11 $(component_cppflags) \
+	@cd papi/src && clang-tidy --quiet $(abs_srcdir)/components/$* -- -std=gnu11 -fno-caret-diagnostics $(component_cppflags) \
 		$(shell MAKEFLAGS= $(MAKE) -s -C papi/src -f Makefile -f $(abs_srcdir)/build-aux/papi.mk print-flags)
 tidy/%:
-	@clang-tidy --quiet $(srcdir)/$* -- -std=c11 $(AM_CPPFLAGS) $(PAPI_CPPFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) \
+	@clang-tidy --quiet $(srcdir)/$* -- -std=c11 -fno-caret-diagnostics $(AM_CPPFLAGS) $(PAPI_CPPFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) \
 		$(HWLOC_CFLAGS) $(MPI_CFLAGS) -I$(srcdir)/ctests -I$(srcdir) $(TIDY_CPPFLAGS)

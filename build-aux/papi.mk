@@ -23,6 +23,9 @@ shared/%.o: %.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC_SHR) $(LIBCFLAGS) $(OPTFLAGS) -w -c $< -o $@
 
+# A file that leaves the component must leave the libraries.
+$(SHLIB) $(LIBRARY): $(wildcard components/pmuscope/.)
+
 # PAPI hands CC on without quotes.
 libsde: CC := "$(CC)"
 
