@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # PAPI: built by its own makefiles in papi/src, gathered in papi/stage, and installed from there.
 
-EXTRA_DIST += build-aux/papi-tree build-aux/papi.mk build-aux/modulefile.in
+EXTRA_DIST += bootstrap .ci/run build-aux/steps.sh build-aux/papi-tree build-aux/papi.mk build-aux/modulefile.in
 
 PAPI_TREE = $(abs_builddir)/papi/src
 PAPI_STAGE = $(abs_builddir)/papi/stage
@@ -38,7 +38,8 @@ if BUNDLED_LIBPFM4
 endif
 	$(AM_V_at)cp $(PFM_LIBDIR)/libpfm.a $@
 
-papi/libraries.stamp: libpmuscope.la $(component_files) $(engine_headers) $(srcdir)/components/pmuscope
+papi/libraries.stamp: libpmuscope.la $(component_files) $(engine_headers) $(srcdir)/components/pmuscope \
+		$(srcdir)/build-aux/papi.mk
 	+$(AM_V_GEN)$(papi_make) -C papi/src $(component_flags) stage-libraries $(quietly)
 	$(AM_V_at)touch $@
 

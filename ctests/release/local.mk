@@ -1,1 +1,27 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+release_tests = \
+	ctests/release/distribution-utilities \
+	ctests/release/exports \
+	ctests/release/staged-install
+
+# These build everything anew, so they are not part of make check.
+slow_release_tests = \
+	ctests/release/clone-install \
+	ctests/release/configure-refusals \
+	ctests/release/distcheck \
+	ctests/release/tarball-install
+
+if !CROSS
+TESTS += $(release_tests)
+endif
+EXTRA_DIST += $(release_tests) $(slow_release_tests) ctests/release/common.sh ctests/release/counts.c
+CLEANFILES += $(slow_release_tests:=.log) $(slow_release_tests:=.trs)
+
+.PHONY: check-release
+check-release: all
+	@status=0; for test in $(slow_release_tests); do \
+		$(MKDIR_P) ctests/release; $(AM_TESTS_ENVIRONMENT) \
+		$(SHELL) $(srcdir)/build-aux/test-driver --test-name $$test --log-file $$test.log --trs-file $$test.trs -- $(abs_srcdir)/$$test; \
+		grep -qE '^:test-result: (PASS|SKIP)' $$test.trs || status=1; \
+	done; exit $$status
