@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What an installation must do: serve PAPI's first component from pmuscope, and count a known number of faults. */
+/* What an installation must do: serve PAPI's first component from pmuscope, and count a known number of
+ * faults. */
 #include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
