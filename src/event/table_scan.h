@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The words and numbers of one line of a table, whatever the program's locale. Each call moves the cursor. */
+#ifndef PS_EVENT_TABLE_SCAN_H
+#define PS_EVENT_TABLE_SCAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static inline bool ps_scan_is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline char ps_scan_lower(char c)
+{
+	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool ps_scan_is_word(char c)
+{
+	return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '.' || ps_scan_is_digit(c);
+}
+
+/* Skips blanks, and returns the next character. */
+static inline char ps_scan_peek(const char **at)
+{
+	while (**at == ' ' || **at == '\t')
+		++*at;
+	return **at;
+}
+
+static inline bool ps_scan_char(const char **at, char c)
+{
+	if (ps_scan_peek(at) != c)
+		return false;
+	++*at;
+	return true;
+}
+
+/* Like strcasecmp() in the C locale. */
+int ps_scan_compare(const char *a, const char *b);
+
+/* Takes the next word if it is this one, in any letter case. */
+bool ps_scan_keyword(const char **at, const char *keyword);
+
+/* Copies the next word, and returns its length: 0 if there is none or it does not fit. A name may hold '-'.
+ */
+size_t ps_scan_word(const char **at, char *word, size_t size);
+size_t ps_scan_name(const char **at, char *name, size_t size);
+
+/* Decimal, or hexadecimal after 0x. Refuses 64-bit overflow, and "010", which could mean 8, 10 or 16. */
+bool ps_scan_number(const char **at, uint64_t *value);
+
+/* "5" or "0x10-0x1f". */
+bool ps_scan_range(const char **at, uint64_t *first, uint64_t *last);
+
+#endif
