@@ -4,5 +4,7 @@ libpmuscope_la_SOURCES += \
 	src/kernel/encoding.h \
 	src/kernel/error.c \
 	src/kernel/error.h \
+	src/kernel/file.c \
+	src/kernel/file.h \
 	src/kernel/syscall.c \
 	src/kernel/syscall.h

@@ -9,8 +9,9 @@
 #include <sys/types.h>
 
 enum {
-	PS_MAX_CPUS = 8192
-}; /* the kernel's own limit */
+	PS_MAX_CPUS = 8192,                /* the kernel's own limit */
+	PS_MAX_CPU_LIST = 4 * PS_MAX_CPUS, /* room for the text of any set */
+};
 
 struct ps_cpuset {
 	uint64_t words[PS_MAX_CPUS / 64];
@@ -21,6 +22,8 @@ struct ps_cpuset {
 
 /* Reads a list such as "0-3,8". False if it is malformed or names a CPU past the limit. */
 bool ps_cpuset_parse(struct ps_cpuset *set, const char *list);
+
+/* Writes such a list. One that does not fit ends in "...". */
 void ps_cpuset_format(const struct ps_cpuset *set, char *list, size_t size);
 
 /* The CPUs that a thread (0: the caller) may run on. Returns 0 or -errno. */
@@ -28,6 +31,8 @@ int ps_cpuset_affinity(struct ps_cpuset *set, pid_t tid);
 
 void ps_cpuset_add(struct ps_cpuset *set, int cpu);
 void ps_cpuset_unite(struct ps_cpuset *set, const struct ps_cpuset *other);
+void ps_cpuset_intersect(struct ps_cpuset *set, const struct ps_cpuset *other);
+bool ps_cpuset_equal(const struct ps_cpuset *a, const struct ps_cpuset *b);
 bool ps_cpuset_has(const struct ps_cpuset *set, int cpu); /* false for any number out of range */
 bool ps_cpuset_within(const struct ps_cpuset *inner, const struct ps_cpuset *outer);
 bool ps_cpuset_intersects(const struct ps_cpuset *a, const struct ps_cpuset *b);

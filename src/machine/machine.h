@@ -27,6 +27,9 @@ void ps_machine_close(struct ps_machine *machine);
 
 /* Whether it came from a folder. Nothing is ever opened or counted on such a machine. */
 bool ps_machine_is_described(const struct ps_machine *machine);
+
+/* That folder, or "" for this machine: what kernel/file.h takes. */
+const char *ps_machine_root(const struct ps_machine *machine);
 const struct ps_policy *ps_machine_policy(const struct ps_machine *machine);
 
 /* Core PMUs that have CPUs, in order of their lowest one. */
@@ -40,6 +43,12 @@ struct ps_pmu *ps_machine_software(const struct ps_machine *machine);
 size_t ps_machine_pmu_count(const struct ps_machine *machine);
 const char *ps_machine_pmu_name(const struct ps_machine *machine, size_t index);
 const char *ps_machine_pmu_family(const struct ps_machine *machine, size_t index);
+
+/*
+ * Whether it is of the kind PS_PMU_SHARED. The name tells for every family that we know; for another we look
+ * once for its cpumask, which takes no descriptor.
+ */
+bool ps_machine_pmu_is_shared(struct ps_machine *machine, size_t index);
 
 /* A PMU, loaded. A malformed one is refused with the reason, and costs no other. */
 int ps_machine_pmu(struct ps_machine *machine, size_t index, struct ps_pmu **out, struct ps_error *error);

@@ -9,8 +9,17 @@ struct ps_unit {
 	struct ps_pmu *pmu;
 	enum ps_domain_type scope;
 	struct ps_cpuset cpus; /* those that it serves */
+
+	/* Private, to find it in the cpumask again: */
+	int first_cpu; /* its entry when we first looked */
+	bool crowded;  /* other entries lie among its CPUs too */
+	bool roams;    /* the kernel may move it to any CPU */
 };
 
+/*
+ * In order of their domains, wherever hotplug has moved the cpumask. There are none if the PMU is not shared,
+ * or if all the CPUs that it serves are offline.
+ */
 int ps_machine_units(struct ps_machine *machine, struct ps_pmu *pmu, const struct ps_unit **units,
                      size_t *count, struct ps_error *error);
 

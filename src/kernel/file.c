@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "kernel/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	MAX_NAMES = 1 << 16
+};
+
+static bool join(char whole[PATH_MAX], const char *folder, const char *path)
+{
+	if (strlen(folder) + strlen(path) + sizeof "/" > PATH_MAX)
+		return false;
+	stpcpy(stpcpy(stpcpy(whole, folder), "/"), path);
+	return true;
+}
+
+static int open_below(const char *folder, const char *path)
+{
+	char whole[PATH_MAX];
+
+	if (!join(whole, folder, path))
+		return -ENAMETOOLONG;
+	/* A pipe in a captured tree must not hang us. */
+	int fd = open(whole, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return fd < 0 ? -errno : fd;
+}
+
+static ssize_t fill(int fd, char *buffer, size_t size)
+{
+	size_t length = 0;
+
+	while (length < size) {
+		ssize_t got = read(fd, buffer + length, size - length);
+		if (got == 0)
+			break;
+		if (got > 0)
+			length += (size_t)got;
+		else if (errno != EINTR)
+			return -errno;
+	}
+	return (ssize_t)length;
+}
+
+static bool is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* Some kernels put a stray NUL in event files, and some editors a byte order mark in a captured one. */
+static void tidy(char *text, size_t length)
+{
+	size_t kept = 0;
+	size_t start = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+
+	for (size_t i = start; i < length; i++)
+		if (text[i] && (kept || !is_space(text[i])))
+			text[kept++] = text[i];
+	while (kept && is_space(text[kept - 1]))
+		kept--;
+	text[kept] = '\0';
+}
+
+static int read_text(const char *folder, const char *path, char *text, size_t size, bool whole)
+{
+	char more[2];
+	int fd = open_below(folder, path);
+
+	text[0] = '\0';
+	if (fd < 0)
+		return fd;
+	ssize_t length = fill(fd, text, size - 1);
+	if (whole && length == (ssize_t)size - 1) {
+		ssize_t rest = fill(fd, more, sizeof more);
+		if (rest != 0 && !(rest == 1 && more[0] == '\n'))
+			length = rest < 0 ? rest : -EFBIG;
+	}
+	close(fd);
+	tidy(text, length < 0 ? 0 : (size_t)length);
+	return length < 0 ? (int)length : 0;
+}
+
+int ps_file_read(const char *folder, const char *path, char *text, size_t size)
+{
+	return read_text(folder, path, text, size, true);
+}
+
+int ps_file_read_start(const char *folder, const char *path, char *text, size_t size)
+{
+	return read_text(folder, path, text, size, false);
+}
+
+int ps_file_find(const char *folder, const char *path)
+{
+	char whole[PATH_MAX];
+
+	if (!join(whole, folder, path))
+		return -ENAMETOOLONG;
+	return access(whole, F_OK) ? -errno : 0;
+}
+
+int ps_names_add(struct ps_names *names, const char *name)
+{
+	size_t count = names->count;
+
+	if (count == MAX_NAMES)
+		return -EFBIG;
+	if ((count & (count - 1)) == 0) { /* full at each power of two */
+		char **grown = realloc(names->names, (count ? 2 * count : 1) * sizeof *grown);
+		if (!grown)
+			return -ENOMEM;
+		names->names = grown;
+	}
+	names->names[count] = strdup(name);
+	if (!names->names[count])
+		return -ENOMEM;
+	names->count++;
+	return 0;
+}
+
+void ps_names_sort(struct ps_names *names, int (*compare)(const void *, const void *))
+{
+	if (names->count)
+		qsort(names->names, names->count, sizeof *names->names, compare);
+}
+
+void ps_names_free(struct ps_names *names)
+{
+	for (size_t i = 0; i < names->count; i++)
+		free(names->names[i]);
+	free(names->names);
+	*names = (struct ps_names){0};
+}
+
+static int collect(DIR *directory, struct ps_names *names)
+{
+	for (;;) {
+		errno = 0;
+		const struct dirent *entry = readdir(directory);
+		if (!entry)
+			return -errno;
+		int result = entry->d_name[0] == '.' ? 0 : ps_names_add(names, entry->d_name);
+		if (result)
+			return result;
+	}
+}
+
+int ps_file_list(const char *folder, const char *path, struct ps_names *names)
+{
+	char whole[PATH_MAX];
+
+	*names = (struct ps_names){0};
+	if (!join(whole, folder, path))
+		return -ENAMETOOLONG;
+	DIR *directory = opendir(whole); /* closed by exec */
+	if (!directory)
+		return -errno;
+	int result = collect(directory, names);
+	closedir(directory);
+	if (result)
+		ps_names_free(names);
+	return result;
+}
+
+bool ps_file_absent(int result)
+{
+	return result == -ENOENT || result == -ENOTDIR;
+}
+
+bool ps_file_exhausted(int result)
+{
+	return result == -EMFILE || result == -ENFILE || result == -ENOMEM;
+}
+
+static enum ps_cause cause_of(int errnum)
+{
+	switch (errnum) {
+	case EACCES:
+	case EPERM:
+		return PS_NO_PERMISSION;
+	case ENOENT:
+	case ENOTDIR:
+	case EISDIR:
+	case ELOOP:
+	case EFBIG:
+	case ENAMETOOLONG:
+		return PS_INVALID;
+	default:
+		return PS_SYSTEM;
+	}
+}
+
+int ps_file_fail(struct ps_error *error, int result, const char *folder, const char *path)
+{
+	if (ps_file_exhausted(result))
+		return ps_fail_errno(error, -result, "read", path);
+	int cause =
+	        ps_fail(error, cause_of(-result), "cannot read %s/%s: %s", folder, path, strerror(-result));
+	error->errnum = -result;
+	return cause;
+}
+
+int ps_file_malformed(struct ps_error *error, const char *folder, const char *path, const char *expected)
+{
+	return ps_fail(error, PS_INVALID, "%s/%s is malformed: it should hold %s", folder, path, expected);
+}

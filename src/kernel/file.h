@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The kernel's small text files. Each is named by a folder and a path below it, so that the folder can be
+ * moved; "" is the real root. Failures are -errno, and only ps_file_absent() tells that there is no such
+ * file: EMFILE and EACCES say nothing about that.
+ */
+#ifndef PS_KERNEL_FILE_H
+#define PS_KERNEL_FILE_H
+
+#include "kernel/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct ps_names {
+	char **names;
+	size_t count;
+};
+
+/* The text, without NULs and outer white space. Returns 0, -EFBIG if it does not fit, or another -errno. */
+int ps_file_read(const char *folder, const char *path, char *text, size_t size);
+
+/* The same for as much of the start as fits, for files that cost the kernel much to make whole. */
+int ps_file_read_start(const char *folder, const char *path, char *text, size_t size);
+
+/* Returns 0 if the file or folder exists, or -errno. */
+int ps_file_find(const char *folder, const char *path);
+
+/* A folder's entries, unsorted and without hidden ones. The caller ends them with ps_names_free(). */
+int ps_file_list(const char *folder, const char *path, struct ps_names *names);
+
+/* Appends a copy. Returns 0 or -errno. */
+int ps_names_add(struct ps_names *names, const char *name);
+void ps_names_sort(struct ps_names *names, int (*compare)(const void *, const void *));
+void ps_names_free(struct ps_names *names);
+
+bool ps_file_absent(int result);
+
+/* Whether we ran out of descriptors or memory, so that no default may stand in for the file. */
+bool ps_file_exhausted(int result);
+
+/* Records why a file could not be read. Returns the cause: PS_INVALID if the fault is in the file itself. */
+int ps_file_fail(struct ps_error *error, int result, const char *folder, const char *path);
+
+/* Records that a file's text is not the `expected` kind of thing. Returns PS_INVALID. */
+int ps_file_malformed(struct ps_error *error, const char *folder, const char *path, const char *expected);
+
+#endif

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "machine/family.h"
+
+#include "machine/text.h"
+
+#include <string.h>
+
+#define CORE_PMU(name, code)                                                                                 \
+	{                                                                                                    \
+		.pattern = (name), .kind = PS_PMU_CORE, .instance = PS_INSTANCE_NONE, .cycles = (code)       \
+	}
+#define TASK_PMU(name, refuses)                                                                              \
+	{                                                                                                    \
+		.pattern = (name), .kind = PS_PMU_TASK, .refuses_exclusion = (refuses)                       \
+	}
+#define OTHER_PMU(name)                                                                                      \
+	{                                                                                                    \
+		.pattern = (name), .kind = PS_PMU_OTHER                                                      \
+	}
+#define SHARED(name, style) .pattern = (name), .kind = PS_PMU_SHARED, .instance = PS_INSTANCE_##style
+
+/* The first row that matches holds. */
+static const struct ps_family families[] = {
+        /* Intel. A box is per die, which is the package on all but Cascade Lake-AP. ThunderX2 fits too. */
+        {SHARED("uncore_*", SUFFIX), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {SHARED("power", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {SHARED("cstate_core", NONE), .scopes = {PS_DOMAIN_CORE}},
+        {SHARED("cstate_module", NONE), .scopes = {PS_DOMAIN_CLUSTER}},
+        {SHARED("cstate_die", NONE), .scopes = {PS_DOMAIN_DIE}},
+        {SHARED("cstate_pkg", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {SHARED("dmar*", NUMBERS)},
+        {SHARED("i915*", NONE)},
+        {SHARED("xe_*", NONE)},
+
+        /* AMD. Zen 1 has a data fabric on each die. */
+        {SHARED("amd_l3", NONE), .scopes = {PS_DOMAIN_L3}},
+        {SHARED("amd_df", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {SHARED("amd_umc_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}},
+        {SHARED("amd_iommu*", SUFFIX)},
+        {SHARED("power_core", NONE), .scopes = {PS_DOMAIN_CORE}},
+
+        /* Arm. A HiSilicon "sccl" is a CPU die, which the kernel shows only as an L3 or a node. */
+        {SHARED("arm_cmn*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}, .roams = true},
+        {SHARED("arm_dsu_*", SUFFIX), .scopes = {PS_DOMAIN_CLUSTER, PS_DOMAIN_L3, PS_DOMAIN_PACKAGE}},
+        {SHARED("arm_cspmu_*", NONE)}, /* unlike devices share this name */
+        {SHARED("arm_dmc620_*", ADDRESS)},
+        {SHARED("smmuv3_pmcg_*", ADDRESS)},
+        {SHARED("ali_drw_*", ADDRESS)},
+        {SHARED("dwc_rootport_*", ADDRESS)},
+        {SHARED("hisi_sccl*", NUMBERS), .scopes = {PS_DOMAIN_L3, PS_DOMAIN_NODE, PS_DOMAIN_PACKAGE}},
+        {SHARED("hisi_sicl*", NUMBERS)},
+        {SHARED("hisi_pcie*", NUMBERS)},
+        {SHARED("l2cache_*", SUFFIX), .scopes = {PS_DOMAIN_CLUSTER}},
+        {SHARED("l3cache_*", NUMBERS), .scopes = {PS_DOMAIN_PACKAGE}, .roams = true},
+        {SHARED("nvidia_pcie_*", NUMBERS), .scopes = {PS_DOMAIN_PACKAGE}},
+        {SHARED("nvidia_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}},
+
+        /* POWER. Each nest PMU names its events after itself, and so is a family of its own. */
+        {SHARED("nest_*", NONE), .scopes = {PS_DOMAIN_PACKAGE, PS_DOMAIN_NODE}},
+        {SHARED("core_imc", NONE), .scopes = {PS_DOMAIN_CORE}},
+        {SHARED("hv_24x7", NONE)},
+        {SHARED("hv_gpci", NONE)},
+
+        CORE_PMU("cpu", 0),     /* x86, POWER, RISC-V */
+        CORE_PMU("cpum_cf", 0), /* s390 */
+        CORE_PMU("cpu_core", 0x3c),
+        CORE_PMU("cpu_atom", 0x3c),
+        CORE_PMU("cpu_lowpower", 0x3c),
+        CORE_PMU("armv8_*", 0x11),
+        CORE_PMU("armv9_*", 0x11),
+
+        TASK_PMU("software", false),
+        TASK_PMU("tracepoint", false),
+        TASK_PMU("breakpoint", false),
+        TASK_PMU("msr", true),
+        TASK_PMU("thread_imc", true),
+
+        OTHER_PMU("kprobe"),
+        OTHER_PMU("uprobe"),
+        OTHER_PMU("intel_pt"),
+        OTHER_PMU("intel_bts"),
+        OTHER_PMU("ibs_*"),
+        OTHER_PMU("arm_spe*"), /* its cpumask lists the CPUs that it can sample */
+        OTHER_PMU("cs_etm"),
+        OTHER_PMU("hisi_ptt*"),
+        OTHER_PMU("trace_imc"),
+        OTHER_PMU("vpa_dtl"),
+        OTHER_PMU("cpum_sf"),
+        OTHER_PMU("cpum_cf_diag"),
+};
+
+static bool matches(const char *pattern, const char *name)
+{
+	while (*name && *pattern == *name) {
+		pattern++;
+		name++;
+	}
+	return *pattern == '*' || *pattern == *name;
+}
+
+const struct ps_family *ps_family_of(const char *name)
+{
+	for (size_t i = 0; i < PS_COUNT(families); i++)
+		if (matches(families[i].pattern, name))
+			return &families[i];
+	return NULL;
+}
+
+/* Decimal, or hexadecimal and too long to be a word such as "df" or "c2c". */
+static bool is_number(const char *word)
+{
+	size_t length = strlen(word);
+
+	if (length && strspn(word, "0123456789") == length)
+		return true;
+	return length > 3 && strspn(word, "0123456789abcdef") == length && strpbrk(word, "0123456789");
+}
+
+static void drop_numbers(char *name)
+{
+	char *kept = name;
+
+	for (const char *next = name;; next++) {
+		if (*next == '_' || !*next) {
+			while (kept > name && ps_is_digit(kept[-1]))
+				kept--;
+			if (kept > name && kept[-1] == '_')
+				kept--;
+		}
+		*kept++ = *next;
+		if (!*next)
+			return;
+	}
+}
+
+void ps_family_shorten(const struct ps_family *family, char *name)
+{
+	enum ps_instance instance = family ? family->instance : PS_INSTANCE_SUFFIX;
+	char *last = strrchr(name, '_');
+
+	if (instance == PS_INSTANCE_NUMBERS)
+		drop_numbers(name);
+	else if (instance != PS_INSTANCE_NONE && last && last != name &&
+	         (instance == PS_INSTANCE_ADDRESS || is_number(last + 1)))
+		*last = '\0';
+}

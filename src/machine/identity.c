@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Which core a CPU is. Arm tells for each CPU; elsewhere all are alike, and the first speaks for them. */
+#include "machine/private.h"
+#include "machine/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The value of the line "key : value", or "". It runs to the end of the text. */
+static const char *value_of(const char *cpuinfo, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *line = cpuinfo; *line; line += strspn(line, "\n")) {
+		if (strncmp(line, key, length) == 0) {
+			const char *colon = line + length + strspn(line + length, " \t");
+			if (*colon == ':')
+				return colon + 1 + strspn(colon + 1, " \t");
+		}
+		line += strcspn(line, "\n");
+	}
+	return "";
+}
+
+static unsigned number_at(const char *text, unsigned base)
+{
+	uint64_t value;
+
+	if (strncmp(text, "0x", 2) == 0) {
+		text += 2;
+		base = 16;
+	}
+	return ps_take_digits(&text, base, &value) && value <= UINT32_MAX ? (unsigned)value : 0;
+}
+
+static unsigned number_of(const char *cpuinfo, const char *key)
+{
+	return number_at(value_of(cpuinfo, key), 10);
+}
+
+static void parse_cpuinfo(const char *cpuinfo, const struct ps_cpuset *cpus, struct ps_identity *identity)
+{
+	const char *vendor = value_of(cpuinfo, "vendor_id");
+	const char *pvr = strstr(value_of(cpuinfo, "revision"), "(pvr ");
+
+	if (*value_of(cpuinfo, "cpu family")) {
+		snprintf(identity->vendor, sizeof identity->vendor, "%.*s", (int)strcspn(vendor, "\r\n"),
+		         vendor);
+		identity->family = number_of(cpuinfo, "cpu family");
+		identity->model = number_of(cpuinfo, "model");
+		identity->stepping = number_of(cpuinfo, "stepping");
+	} else if (pvr) {
+		*identity = (struct ps_identity){"power", 0, number_at(pvr + strlen("(pvr "), 16), 0};
+	} else if (*value_of(cpuinfo, "CPU implementer") || *value_of(cpuinfo, "Features")) {
+		*identity = (struct ps_identity){.vendor = "arm"};
+		if (!ps_cpuset_has(cpus, (int)number_of(cpuinfo, "processor")))
+			return; /* it describes a core of another type */
+		identity->family = number_of(cpuinfo, "CPU implementer");
+		identity->model = number_of(cpuinfo, "CPU part");
+		identity->stepping =
+		        number_of(cpuinfo, "CPU variant") << 4 | number_of(cpuinfo, "CPU revision");
+	}
+}
+
+/* Returns 0 or -errno. */
+static int read_midr(const char *root, int cpu, struct ps_identity *identity)
+{
+	char path[PS_MAX_PATH];
+	char text[32];
+	uint64_t midr;
+
+	snprintf(path, sizeof path, PS_CPU_FOLDER "/cpu%d/" PS_MIDR_FILE, cpu);
+	int result = ps_file_read(root, path, text, sizeof text);
+	if (result)
+		return result;
+	if (!ps_parse_number(text, &midr))
+		return -EINVAL;
+	*identity = (struct ps_identity){"arm", midr >> 24 & 0xff, midr >> 4 & 0xfff,
+	                                 (unsigned)((midr >> 16 & 0xf0) | (midr & 0xf))};
+	return 0;
+}
+
+int ps_identity_read(const char *root, const struct ps_cpuset *cpus, struct ps_identity *identity,
+                     struct ps_error *error)
+{
+	char cpuinfo[PS_MAX_TEXT];
+	int cpu = ps_cpuset_next(cpus, -1);
+
+	*identity = (struct ps_identity){0};
+	int result = cpu < 0 ? -ENOENT : read_midr(root, cpu, identity);
+	if (!result)
+		return PS_OK;
+	if (!ps_file_exhausted(result))
+		result = ps_read_cpuinfo(root, cpuinfo);
+	if (!result)
+		parse_cpuinfo(cpuinfo, cpus, identity);
+	return ps_file_exhausted(result) ? ps_file_fail(error, result, root, "proc/cpuinfo") : PS_OK;
+}
+
+int ps_read_cpuinfo(const char *root, char text[PS_MAX_TEXT])
+{
+	int result = ps_file_read_start(root, "proc/cpuinfo", text, PS_CPUINFO_START);
+
+	/* Arm's list of features stands before its identity, and can be long. */
+	if (!result && *value_of(text, "Features"))
+		result = ps_file_read_start(root, "proc/cpuinfo", text, PS_MAX_TEXT);
+	char *second = strstr(text, "\nprocessor");
+	if (second)
+		*second = '\0';
+	return result;
+}

@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Format terms: where in an encoding each of a PMU's named fields lies. */
+#include "machine/private.h"
+#include "machine/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	MAX_TERMS = 64 /* in one list */
+};
+
+struct field {
+	size_t word;
+	uint64_t bits;
+};
+
+struct setting {
+	const char *term, *value;
+};
+
+static const char *const word_names[PS_CONFIG_WORDS] = {"config", "config1", "config2", "config3", "config4"};
+
+static bool find_word(const char *name, size_t *word)
+{
+	for (*word = 0; *word < PS_CONFIG_WORDS; ++*word)
+		if (ps_compare_caseless(name, word_names[*word]) == 0)
+			return true;
+	return false;
+}
+
+/* "config:0-7,32-35" */
+static bool parse_field(char *text, struct field *field)
+{
+	char *colon = strchr(text, ':');
+
+	if (!colon)
+		return false;
+	*colon = '\0';
+	field->bits = 0;
+	for (const char *next = colon + 1;; next++) {
+		unsigned low;
+		unsigned high;
+
+		if (!ps_take_range(&next, 64, &low, &high))
+			return false;
+		field->bits |= (UINT64_MAX << low) & (UINT64_MAX >> (63 - high));
+		if (*next != ',')
+			return !*next && find_word(text, &field->word);
+	}
+}
+
+static int load_field(const char *folder, const char *term, void **out, struct ps_error *error)
+{
+	char path[PS_MAX_PATH];
+	char text[256];
+	struct field field;
+
+	snprintf(path, sizeof path, "format/%s", term);
+	int result = ps_file_read(folder, path, text, sizeof text);
+	if (result)
+		return ps_file_fail(error, result, folder, path);
+	if (!parse_field(text, &field))
+		return ps_file_malformed(error, folder, path,
+		                         "a word and its bits, such as config:0-7,32-35");
+	*out = malloc(sizeof field);
+	if (!*out)
+		return ps_fail_memory(error);
+	memcpy(*out, &field, sizeof field);
+	return PS_OK;
+}
+
+static int refuse_term(const struct ps_pmu *pmu, const char *term, struct ps_error *error)
+{
+	const struct ps_names *names = &pmu->files->terms.names;
+	char choices[sizeof error->text] = "";
+	size_t length = 0;
+
+	for (size_t i = 0; i < names->count && length < sizeof choices; i++)
+		length +=
+		        (size_t)snprintf(choices + length, sizeof choices - length, "%s, ", names->names[i]);
+	return ps_fail(error, PS_BAD_QUALIFIER, "%s has no term named %.64s; it has %sconfig, config1, ...",
+	               pmu->name, term, choices);
+}
+
+static int find_field(struct ps_pmu *pmu, const char *term, struct field *field, struct ps_error *error)
+{
+	struct ps_listing *terms = &pmu->files->terms;
+	size_t index;
+	int cause = ps_listing_open(pmu, terms, error);
+
+	*field = (struct field){0, UINT64_MAX};
+	if (cause)
+		return cause;
+	if (!ps_listing_find(terms, term, &index))
+		return find_word(term, &field->word) ? PS_OK : refuse_term(pmu, term, error);
+	if (!terms->parsed[index])
+		cause = load_field(pmu->files->folder, terms->names.names[index], &terms->parsed[index],
+		                   error);
+	if (!cause)
+		*field = *(const struct field *)terms->parsed[index];
+	return cause;
+}
+
+/* The value's low bits go to the lowest of `bits`. */
+static uint64_t spread(uint64_t value, uint64_t bits)
+{
+	uint64_t result = 0;
+
+	for (; value; value >>= 1, bits &= bits - 1)
+		if (value & 1)
+			result |= bits & -bits;
+	return result;
+}
+
+int ps_pmu_set_term(struct ps_pmu *pmu, struct ps_encoding *encoding, const char *term, uint64_t value,
+                    struct ps_error *error)
+{
+	struct field field;
+	int cause = find_field(pmu, term, &field, error);
+
+	if (cause)
+		return cause;
+	uint64_t most = UINT64_MAX >> (64 - __builtin_popcountll(field.bits));
+	if (value > most)
+		return ps_fail(error, PS_BAD_QUALIFIER,
+		               "%s=0x%" PRIx64 " is too large for %s: the most is 0x%" PRIx64, term, value,
+		               pmu->name, most);
+	encoding->config[field.word] =
+	        (encoding->config[field.word] & ~field.bits) | spread(value, field.bits);
+	return PS_OK;
+}
+
+static char *trim(char *text)
+{
+	text += strspn(text, " \t");
+	for (size_t end = strlen(text); end && (text[end - 1] == ' ' || text[end - 1] == '\t'); end--)
+		text[end - 1] = '\0';
+	return text;
+}
+
+/* Cuts "term[=value],..." up in place. Returns how many there are, or 0 if it is malformed. */
+static size_t split(char *list, struct setting settings[MAX_TERMS])
+{
+	size_t count = 0;
+
+	for (; list; count++) {
+		char *value = strsep(&list, ",");
+		char *term = trim(strsep(&value, "="));
+
+		if (!*term || count == MAX_TERMS)
+			return 0;
+		settings[count] = (struct setting){term, value ? trim(value) : "1"};
+	}
+	return count;
+}
+
+static bool is_open(const struct setting *setting)
+{
+	return strcmp(setting->value, "?") == 0;
+}
+
+static int apply(struct ps_pmu *pmu, struct ps_encoding *encoding, const struct setting *setting,
+                 struct ps_error *error)
+{
+	struct field field;
+	uint64_t value;
+
+	if (is_open(setting))
+		return find_field(pmu, setting->term, &field, error);
+	if (!ps_parse_number(setting->value, &value))
+		return ps_fail(error, PS_BAD_QUALIFIER,
+		               "%.64s takes a number of up to 64 bits, not \"%.64s\"", setting->term,
+		               setting->value);
+	return ps_pmu_set_term(pmu, encoding, setting->term, value, error);
+}
+
+static bool is_set_later(const struct setting *settings, size_t count, size_t index)
+{
+	for (size_t i = index + 1; i < count; i++)
+		if (ps_compare_caseless(settings[i].term, settings[index].term) == 0)
+			return true;
+	return false;
+}
+
+static int check_complete(const struct ps_pmu *pmu, const struct setting *settings, size_t count,
+                          struct ps_error *error)
+{
+	char missing[sizeof error->text];
+	size_t length = 0;
+
+	for (size_t i = 0; i < count && length < sizeof missing; i++)
+		if (is_open(&settings[i]) && !is_set_later(settings, count, i))
+			length += (size_t)snprintf(missing + length, sizeof missing - length, ":%s=N",
+			                           settings[i].term);
+	if (length)
+		return ps_fail(error, PS_INCOMPLETE, "this event of %s needs a parameter; add %s", pmu->name,
+		               missing);
+	return PS_OK;
+}
+
+int ps_pmu_set_terms(struct ps_pmu *pmu, struct ps_encoding *encoding, const char *terms,
+                     struct ps_error *error)
+{
+	struct setting settings[MAX_TERMS];
+	struct ps_encoding result = *encoding;
+	char list[PS_MAX_TEXT];
+	size_t length = strnlen(terms, sizeof list);
+
+	if (!length)
+		return PS_OK;
+	size_t count = length < sizeof list ? split(memcpy(list, terms, length + 1), settings) : 0;
+	if (!count)
+		return ps_fail(error, PS_INVALID,
+		               "\"%.64s\" is not a list of up to %d terms, such as event=0x3c,edge", terms,
+		               MAX_TERMS);
+	for (size_t i = 0; i < count; i++) {
+		int cause = apply(pmu, &result, &settings[i], error);
+		if (cause)
+			return cause;
+	}
+	*encoding = result;
+	return check_complete(pmu, settings, count, error);
+}
