@@ -1,1 +1,104 @@
 # SPDX-License-Identifier: BSD-3-Clause
+# Tests in QEMU guests; see doc/guests.md. None of them is part of "make check".
+
+EXTRA_DIST += \
+	ctests/guest/boot \
+	ctests/guest/boots \
+	ctests/guest/common.sh \
+	ctests/guest/compare-ctests \
+	ctests/guest/cross-build \
+	ctests/guest/demo \
+	ctests/guest/each \
+	ctests/guest/fetch \
+	ctests/guest/hybrid.dts \
+	ctests/guest/init \
+	ctests/guest/models \
+	ctests/guest/module/Kbuild \
+	ctests/guest/module/driver.c \
+	ctests/guest/module/kinds.c \
+	ctests/guest/module/testpmu.h \
+	ctests/guest/run \
+	ctests/guest/try-ctests
+
+x86_guest_programs = $(addprefix ctests/guest/,crowding hybrid permission presets uncore)
+arm_guest_programs = $(addprefix ctests/guest/,clusters direct migrate pmu-names sampling)
+if HAVE_HWLOC
+x86_guest_programs += ctests/guest/domains
+endif
+
+EXTRA_LTLIBRARIES = ctests/guest/libbench.la
+ctests_guest_libbench_la_SOURCES = ctests/guest/arm.h ctests/guest/bench.c ctests/guest/bench.h \
+	ctests/papi/harness.c ctests/papi/support.c
+ctests_guest_libbench_la_CPPFLAGS = $(guest_cppflags)
+guest_cppflags = $(AM_CPPFLAGS) $(PAPI_CPPFLAGS)
+guest_libraries = ctests/guest/libbench.la $(PAPI_LIBS)
+
+EXTRA_PROGRAMS += ctests/guest/clusters
+ctests_guest_clusters_CPPFLAGS = $(guest_cppflags)
+ctests_guest_clusters_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/crowding
+ctests_guest_crowding_CPPFLAGS = $(guest_cppflags)
+ctests_guest_crowding_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/direct
+ctests_guest_direct_CPPFLAGS = $(guest_cppflags)
+ctests_guest_direct_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/domains
+ctests_guest_domains_CPPFLAGS = $(guest_cppflags) $(HWLOC_CFLAGS)
+ctests_guest_domains_LDADD = $(guest_libraries) $(HWLOC_LIBS)
+EXTRA_PROGRAMS += ctests/guest/hybrid
+ctests_guest_hybrid_CPPFLAGS = $(guest_cppflags)
+ctests_guest_hybrid_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/migrate
+ctests_guest_migrate_CPPFLAGS = $(guest_cppflags)
+ctests_guest_migrate_LDADD = $(PAPI_LIBS)
+EXTRA_PROGRAMS += ctests/guest/permission
+ctests_guest_permission_CPPFLAGS = $(guest_cppflags)
+ctests_guest_permission_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/pmu-names
+ctests_guest_pmu_names_CPPFLAGS = $(guest_cppflags)
+ctests_guest_pmu_names_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/presets
+ctests_guest_presets_CPPFLAGS = $(guest_cppflags)
+ctests_guest_presets_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/sampling
+ctests_guest_sampling_CPPFLAGS = $(guest_cppflags)
+ctests_guest_sampling_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/uncore
+ctests_guest_uncore_CPPFLAGS = $(guest_cppflags)
+ctests_guest_uncore_LDADD = $(guest_libraries)
+
+# The PAPI source for the Arm guests, and the boots to run (patterns; all but "more-*" by default).
+GUEST_PAPI = $(PAPI_SOURCE)
+BOOTS =
+
+# $(call make_for_arm,TARGETS) makes them in ./aarch64, where this machine can have such a build.
+make_for_arm = $(srcdir)/ctests/guest/cross-build --with-papi='$(GUEST_PAPI)' \
+		$(if $(filter -Werror,$(WARNING_CFLAGS)),--enable-werror) && \
+	{ test ! -d aarch64 || { $(upstream_make) -s -C aarch64 && $(upstream_make) -s -C aarch64 $(1); }; }
+
+.PHONY: guest-programs check-guest demo-guest ctests-libraries check-ctests check-ctests-full clean-guest
+guest-programs: all
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(x86_guest_programs)
+	+$(AM_V_at)$(call make_for_arm,$(arm_guest_programs))
+
+check-guest: guest-programs
+	$(AM_V_at)set -f; $(srcdir)/ctests/guest/run $(BOOTS)
+
+demo-guest:
+	+$(AM_V_at)$(call make_for_arm,ctests/guest/migrate)
+	$(AM_V_at)$(srcdir)/ctests/guest/demo || test $$? = 77
+
+ctests-libraries: all
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) stock
+	+$(AM_V_at)$(call make_for_arm,stock)
+	$(AM_V_at)$(MKDIR_P) ctests/guest
+
+check-ctests check-ctests-full: ctests-libraries
+	$(AM_V_at)status=0; for machine in host arm; do \
+		$(srcdir)/ctests/guest/compare-ctests $$machine $(if $(filter %-full,$@),full,quick) || status=1; \
+	done; exit $$status
+
+CLEAN_HOOKS += clean-guest
+clean-guest:
+	rm -rf aarch64 aarch64.skipped ctests/guest/*.log ctests/guest/*.outcomes ctests/guest/libbench.la \
+		$(x86_guest_programs) $(arm_guest_programs)

@@ -249,7 +249,7 @@ static int init_event(struct perf_event *event)
 	if (error)
 		return error;
 	if (trace)
-		pr_info("testpmu: %s cpu %d config %#llx %#llx\n", pmu->pmu.name, event->cpu,
+		pr_info("testpmu: %s opens on CPU %d: %#llx %#llx\n", pmu->pmu.name, event->cpu,
 		        event->hw.config, event->attr.config1);
 	return group_fits(pmu, event) ? 0 : -EINVAL;
 }

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Counts on Arm's real PMU driver, with two core types. */
+#include "arm.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* The emulator now and then adds another CPU's instructions, so a count is the least of several. */
+static long long least_count(int set, void (*region)(void))
+{
+	long long least = LLONG_MAX;
+
+	for (int run = 0; run < 5; run++) {
+		usleep(50000);
+		OK(PAPI_start(set));
+		region();
+		long long count = stop_first(set);
+		least = count < least ? count : least;
+	}
+	return least;
+}
+
+static void one_million_on_little(void)
+{
+	pin_to_cpu(LITTLE_CPU);
+	run_instructions(MILLION);
+}
+
+static void three_million_on_big(void)
+{
+	pin_to_cpu(BIG_CPU);
+	run_instructions(3 * MILLION);
+}
+
+static void four_million_on_both(void)
+{
+	one_million_on_little();
+	three_million_on_big();
+}
+
+static void three_million_here(void)
+{
+	run_instructions(3 * MILLION);
+}
+
+TEST(instructions_on_either_cluster)
+{
+	init_verbose();
+	int set = SET_OF("PAPI_TOT_INS");
+	for (int cpu = 0; cpu < 4; cpu++) {
+		context("CPU %d", cpu);
+		pin_to_cpu(cpu);
+		CHECK_NEAR(least_count(set, three_million_here), 3 * MILLION, 0.1);
+	}
+}
+
+TEST(every_kind_of_name_across_a_migration)
+{
+	static const char *const names[] = {"PAPI_TOT_INS", "PAPI_TOT_CYC", "concept::TOT_INS",
+	                                    "perf::INSTRUCTIONS", "perf::CYCLES"};
+
+	init_verbose();
+	for (int i = 0; i < LENGTH(names); i++) {
+		context("%s", names[i]);
+		int set = SET_OF(names[i]);
+		CHECK_NEAR(least_count(set, four_million_on_both), 4 * MILLION, 0.1);
+		destroy_set(set);
+	}
+}
+
+TEST(a_name_with_a_pmu_counts_its_share)
+{
+	init_verbose();
+	CHECK_NEAR(least_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), four_million_on_both), 3 * MILLION,
+	           0.2);
+	CHECK_NEAR(least_count(SET_OF("perf::INSTRUCTIONS:pmu=" LITTLE_PMU), four_million_on_both), MILLION,
+	           0.2);
+	CHECK_NEAR(least_count(SET_OF(LITTLE_PMU "::inst_retired"), four_million_on_both), MILLION, 0.2);
+	CHECK_NEAR(least_count(SET_OF(BIG_PMU "::event=0x8"), four_million_on_both), 3 * MILLION, 0.2);
+}
+
+TEST(a_share_that_never_ran_is_zero)
+{
+	pin_to_cpu(LITTLE_CPU);
+	init_verbose();
+	CHECK_EQ(least_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), one_million_on_little), 0);
+}
+
+TEST(kernel_privilege_leaves_the_loop_out)
+{
+	init_verbose();
+	int set = empty_set(0);
+	OK(PAPI_set_opt(PAPI_DOMAIN,
+	                &(PAPI_option_t){.domain = {.eventset = set, .domain = PAPI_DOM_KERNEL}}));
+	ADD(set, "PAPI_TOT_INS");
+	CHECK_RANGE(least_count(set, four_million_on_both), 1000, MILLION / 2);
+}
+
+TEST(an_ordinary_user_counts_across_a_migration)
+{
+	become_ordinary_user();
+	init_verbose();
+	CHECK_NEAR(least_count(SET_OF("PAPI_TOT_INS"), four_million_on_both), 4 * MILLION, 0.1);
+}
+
+/* The kernel's own check leaves out a disabled leader, and so lets one event too many through. */
+TEST(one_event_too_many)
+{
+	char name[64];
+
+	init_verbose();
+	int set = SET_OF("PAPI_TOT_INS");
+	for (int event = 1; event <= GENERAL_COUNTERS; event++) {
+		snprintf(name, sizeof name, BIG_PMU "::event=%d", event);
+		context("%s", name);
+		capture_stderr();
+		int status = PAPI_add_named_event(set, name);
+		captured_stderr();
+		CHECK_PAPI(status, event < GENERAL_COUNTERS ? PAPI_OK : PAPI_ECNFLCT);
+	}
+	ADD(set, "PAPI_TOT_CYC"); /* which has a counter of its own */
+	CHECK_NEAR(least_count(set, four_million_on_both), 4 * MILLION, 0.1);
+}
+
+TEST(counters_lost_on_one_cluster_fail_the_read)
+{
+	pin_to_cpu(LITTLE_CPU);
+	init_verbose();
+	int set = SET_OF("PAPI_TOT_INS");
+	hold_counters(BIG_PMU, INSTRUCTIONS_EVENT, BIG_CPU, GENERAL_COUNTERS);
+	OK(PAPI_start(set));
+	four_million_on_both();
+	CHECK_CONTAINS(failed_read(set), "counter");
+	pin_to_cpu(BIG_CPU + 1);
+	CHECK_NEAR(least_count(set, three_million_here), 3 * MILLION, 0.1);
+}
+
+static void two_hundred_million_on_both(void)
+{
+	pin_to_cpu(LITTLE_CPU);
+	run_instructions(50 * MILLION);
+	pin_to_cpu(BIG_CPU);
+	run_instructions(150 * MILLION);
+}
+
+TEST(multiplexing_on_one_cluster)
+{
+	char name[64];
+
+	init_verbose();
+	OK(PAPI_multiplex_init());
+	int set = empty_set(0);
+	OK(PAPI_set_multiplex(set));
+	ADD(set, "PAPI_TOT_INS");
+	for (int event = 1; event <= 2 * GENERAL_COUNTERS; event++) {
+		snprintf(name, sizeof name, BIG_PMU "::event=%d", 0x20 + event);
+		ADD(set, name);
+	}
+	OK(PAPI_start(set));
+	two_hundred_million_on_both();
+	CHECK_NEAR(stop_first(set), 200 * MILLION, 2);
+}
+
+static void *count_in_thread(void *unused)
+{
+	four_million_on_both();
+	return unused;
+}
+
+static void four_million_in_a_thread(void)
+{
+	pthread_t thread;
+
+	CHECK_EQ(pthread_create(&thread, NULL, count_in_thread, NULL), 0);
+	CHECK_EQ(pthread_join(thread, NULL), 0);
+}
+
+TEST(inherit_follows_a_thread_across_clusters)
+{
+	pin_to_cpu(LITTLE_CPU);
+	init_verbose();
+	int set = empty_set(0);
+	OK(PAPI_set_opt(PAPI_INHERIT,
+	                &(PAPI_option_t){.inherit = {.eventset = set, .inherit = PAPI_INHERIT_ALL}}));
+	ADD(set, "PAPI_TOT_INS");
+	CHECK_NEAR(least_count(set, four_million_in_a_thread), 4 * MILLION, 0.5);
+}
+
+TEST(cpu_attach_uses_the_pmu_of_that_cpu)
+{
+	init_verbose();
+	int set = empty_set(0);
+	OK(PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu = {.eventset = set, .cpu_num = BIG_CPU}}));
+	ADD(set, "PAPI_TOT_INS");
+	CHECK_NEAR(least_count(set, four_million_on_both), 3 * MILLION, 0.5);
+}

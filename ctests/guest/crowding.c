@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Too few counters, on the x86 guest with 8 on each big core and 6 on each little one. */
+#include "bench.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+	ATOM_COUNTERS = 6,
+	CYCLES_EVENT = 0x3c,
+	RIVAL_EVENT = 0x11
+};
+
+/* Each counts work, on both core types. */
+static const char *const events[ATOM_COUNTERS] = {"perf::INSTRUCTIONS",     "perf::BRANCHES",
+                                                  "perf::BRANCH-MISSES",    "perf::CACHE-MISSES",
+                                                  "perf::CACHE-REFERENCES", "perf::REF-CYCLES"};
+
+static int with_events(int set, int count)
+{
+	for (int i = 0; i < count; i++)
+		ADD(set, events[i]);
+	return set;
+}
+
+static int full_set(void)
+{
+	return with_events(empty_set(0), ATOM_COUNTERS);
+}
+
+static int multiplexed_set(void)
+{
+	OK(PAPI_multiplex_init());
+	int set = empty_set(0);
+	OK(PAPI_set_multiplex(set));
+	return set;
+}
+
+static void check_exact(int set, int cpu)
+{
+	long long values[ATOM_COUNTERS];
+
+	pin_to_cpu(cpu);
+	OK(PAPI_start(set));
+	work(123);
+	OK(PAPI_stop(set, values));
+	for (int i = 0; i < PAPI_num_events(set); i++)
+		CHECK_EQ(values[i], 123);
+}
+
+static void check_conflict(int set, const char *name)
+{
+	capture_stderr();
+	int status = PAPI_add_named_event(set, name);
+	const char *explanation = captured_stderr();
+	CHECK_PAPI(status, PAPI_ECNFLCT);
+	CHECK_CONTAINS(explanation, "counter");
+}
+
+TEST(one_event_too_many_for_the_other_core_type)
+{
+	pin_to_cpu(CORE_CPU);
+	init_verbose();
+	int set = full_set();
+	check_conflict(set, "perf::CYCLES");
+	CHECK_EQ(open_counters(), 2 * ATOM_COUNTERS);
+	check_exact(set, CORE_CPU);
+	check_exact(set, ATOM_CPU);
+}
+
+TEST(a_counter_that_two_events_need_is_opened_once)
+{
+	long long values[ATOM_COUNTERS + 1];
+
+	init_verbose();
+	int set = full_set();
+	ADD(set, "perf::INSTRUCTIONS:pmu=cpu_atom");
+	OK(PAPI_start(set));
+	work_on(CORE_CPU, 100);
+	work_on(ATOM_CPU, 7);
+	OK(PAPI_stop(set, values));
+	CHECK_EQ(values[0], 107);
+	CHECK_EQ(values[ATOM_COUNTERS], 7);
+}
+
+TEST(the_watchdog_is_counted_in_at_add)
+{
+	replace_file("/proc/sys/kernel/nmi_watchdog", "1\n");
+	for (int cpu = 0; cpu < X86_CPUS; cpu++)
+		hold_counters(cpu < 4 ? "cpu_core" : "cpu_atom", CYCLES_EVENT, cpu, 1);
+	init_verbose();
+	int set = with_events(empty_set(0), ATOM_COUNTERS - 1);
+	check_conflict(set, events[ATOM_COUNTERS - 1]);
+	check_exact(set, ATOM_CPU);
+}
+
+static int set_that_cannot_run(void)
+{
+	pin_to_cpu(CORE_CPU);
+	init_verbose();
+	int set = full_set();
+	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, 1);
+	OK(PAPI_start(set));
+	work(100);
+	work_on(ATOM_CPU, 100);
+	return set;
+}
+
+TEST(a_rival_fails_the_read_and_the_set_recovers)
+{
+	int set = set_that_cannot_run();
+
+	CHECK_CONTAINS(failed_read(set), "counter");
+	check_exact(set, ATOM_CPU + 1);
+	OK(PAPI_remove_named_event(set, events[0]));
+	check_exact(set, ATOM_CPU);
+}
+
+TEST(a_rival_fails_the_stop_and_another_set_works)
+{
+	int set = set_that_cannot_run();
+	long long values[ATOM_COUNTERS];
+
+	capture_stderr();
+	int status = PAPI_stop(set, values);
+	CHECK_CONTAINS(captured_stderr(), "counter");
+	CHECK(status != PAPI_OK);
+	destroy_set(set);
+	check_exact(SET_OF("PAPI_TOT_INS"), ATOM_CPU);
+}
+
+/* Works at a steady rate. Returns how much that was. */
+static long long work_for(int cpu, long long milliseconds, long long units_per_step)
+{
+	long long total = 0;
+
+	pin_to_cpu(cpu);
+	for (long long end = thread_time_ns() + milliseconds * 1000000; thread_time_ns() < end;
+	     total += units_per_step)
+		work(units_per_step);
+	return total;
+}
+
+static void check_estimates(int set)
+{
+	long long values[ATOM_COUNTERS];
+
+	OK(PAPI_start(set));
+	long long truth = work_for(CORE_CPU, 200, 100);
+	truth += work_for(ATOM_CPU, 600, 20);
+	OK(PAPI_stop(set, values));
+	for (int i = 0; i < PAPI_num_events(set); i++) {
+		context("%s", events[i]);
+		CHECK_NEAR(values[i], truth, 2);
+	}
+}
+
+TEST(multiplexing_where_a_monitor_crowds_one_core_type)
+{
+	init_verbose();
+	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS - 2);
+	check_estimates(with_events(multiplexed_set(), ATOM_COUNTERS));
+}
+
+TEST(multiplexing_where_another_tool_crowds_one_core_type)
+{
+	init_verbose();
+	for (int i = 0; i < 2 * ATOM_COUNTERS; i++)
+		open_rival((struct perf_event_attr){.type = pmu_type("cpu_atom"), .config = RIVAL_EVENT}, 0,
+		           -1, -1);
+	check_estimates(with_events(multiplexed_set(), 2));
+}
+
+TEST(multiplexing_with_room_to_spare_is_exact)
+{
+	init_verbose();
+	int set = with_events(multiplexed_set(), 2);
+	OK(PAPI_start(set));
+	long long truth = work_for(CORE_CPU, 20, 100);
+	truth += work_for(ATOM_CPU, 60, 20);
+	CHECK_EQ(stop_first(set), truth);
+}
+
+TEST(a_multiplexed_event_that_never_ran_is_no_zero)
+{
+	init_verbose();
+	int set = with_events(multiplexed_set(), 1);
+	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS);
+	pin_to_cpu(ATOM_CPU);
+	OK(PAPI_start(set));
+	work_for(ATOM_CPU, 50, 20);
+	failed_read(set);
+}
+
+/* Both terms count the same work, so their difference is 0 if, and only if, they took their turns together.
+ */
+TEST(a_multiplexed_difference_is_never_negative)
+{
+	pin_to_cpu(ATOM_CPU);
+	init_verbose();
+	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS - 3);
+	int set = multiplexed_set();
+	ADD(set, "PAPI_BR_PRC");
+	with_events(set, ATOM_COUNTERS);
+	OK(PAPI_start(set));
+	work_for(ATOM_CPU, 40, 1);
+	for (int phase = 0; phase < 10; phase++) {
+		work_for(ATOM_CPU, 3, phase % 2 ? 1 : 1000);
+		CHECK_EQ(read_first(set), 0);
+	}
+}
+
+TEST(work_between_stop_and_start_is_never_counted)
+{
+	init_verbose();
+	int set = full_set();
+	for (int round = 0; round < 4; round++) {
+		check_exact(set, round % 2 ? CORE_CPU : ATOM_CPU);
+		work(5000);
+		CHECK_EQ(read_first(set), 123);
+	}
+}
+
+TEST(kept_counters_are_given_up_for_another_set)
+{
+	init_verbose();
+	int first = full_set();
+	check_exact(first, ATOM_CPU);
+	int second = full_set();
+	for (int round = 0; round < 2; round++) {
+		check_exact(second, ATOM_CPU);
+		check_exact(first, ATOM_CPU);
+	}
+}
+
+TEST(kept_counters_do_not_crowd_a_set_on_their_cpu)
+{
+	init_verbose();
+	check_exact(full_set(), ATOM_CPU);
+	int set = empty_set(0);
+	OK(PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu = {.eventset = set, .cpu_num = ATOM_CPU}}));
+	check_exact(with_events(set, ATOM_COUNTERS), ATOM_CPU);
+}
+
+/* Whether a counter of this thread that PAPI does not know of sees all of its work. */
+static bool another_tool_counts(void)
+{
+	int fd = open_rival((struct perf_event_attr){.type = pmu_type("cpu_atom"), .config = RIVAL_EVENT}, 0,
+	                    -1, -1);
+	long long truth = work_for(ATOM_CPU, 50, 1), count = 0;
+
+	CHECK_EQ(read(fd, &count, sizeof count), sizeof count);
+	close(fd);
+	return count == truth;
+}
+
+TEST(counters_are_kept_until_cleanup)
+{
+	init_verbose();
+	int set = full_set();
+	check_exact(set, ATOM_CPU);
+	CHECK(!another_tool_counts());
+	check_exact(set, ATOM_CPU);
+	OK(PAPI_cleanup_eventset(set));
+	CHECK(another_tool_counts());
+}
+
+TEST(counters_are_released_at_stop_on_request)
+{
+	setenv("PMUSCOPE_RELEASE", "1", 1);
+	init_verbose();
+	int set = full_set();
+	check_exact(set, ATOM_CPU);
+	CHECK(another_tool_counts());
+	check_exact(set, ATOM_CPU);
+}

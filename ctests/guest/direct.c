@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reads from user space, on the Arm board with one CPU, where counts of instructions are exact. */
+#include "arm.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+	OVERHEAD = 2000 /* more than the instructions of the calls around a region */
+};
+
+#define CHECK_REGION(count, instructions) CHECK_RANGE(count, instructions, (instructions) + OVERHEAD)
+
+static void init_with_user_access(bool allowed)
+{
+	write_file("/proc/sys/kernel/perf_user_access", "%d", allowed);
+	init_verbose();
+}
+
+static long long read_calls_so_far(void)
+{
+	char line[64] = "";
+	FILE *file = fopen("/proc/self/io", "re");
+
+	CHECK(file);
+	for (int i = 0; i < 3; i++)
+		CHECK(fgets(line, sizeof line, file));
+	fclose(file);
+	CHECK_CONTAINS(line, "syscr:");
+	return strtoll(line + sizeof "syscr:", NULL, 10);
+}
+
+static long long read_calls_of_100_rounds(void)
+{
+	int set = SET_OF("PAPI_TOT_INS", "PAPI_TOT_CYC");
+
+	OK(PAPI_start(set));
+	stop_first(set);
+	long long before = read_calls_so_far();
+	for (int i = 0; i < 100; i++) {
+		OK(PAPI_start(set));
+		read_first(set);
+		stop_first(set);
+	}
+	return read_calls_so_far() - before - 1;
+}
+
+TEST(with_access_there_is_no_system_call)
+{
+	init_with_user_access(true);
+	CHECK_EQ(read_calls_of_100_rounds(), 0);
+}
+
+TEST(without_access_each_call_is_one_read)
+{
+	init_with_user_access(false);
+	CHECK_EQ(read_calls_of_100_rounds(), 300);
+}
+
+/* Sleeping takes the counters off the PMU and back, which moves their offsets. */
+static void check_every_call(void)
+{
+	int set = SET_OF("PAPI_TOT_INS", "PAPI_TOT_CYC");
+	long long sums[2] = {0};
+
+	for (int round = 0; round < 3; round++) {
+		context("round %d", round);
+		OK(PAPI_start(set));
+		run_instructions(MILLION);
+		long long first = read_first(set);
+		usleep(1000);
+		run_instructions(20 * MILLION);
+		long long second = read_first(set);
+		OK(PAPI_reset(set));
+		run_instructions(2 * MILLION);
+		sums[0] = sums[1] = MILLION;
+		OK(PAPI_accum(set, sums));
+		run_instructions(5 * MILLION);
+		long long last = stop_first(set);
+		run_instructions(7 * MILLION);
+
+		/* The first round includes the dynamic linker's work. */
+		long long slack = round ? OVERHEAD : 10 * OVERHEAD;
+		CHECK_RANGE(first, MILLION, MILLION + slack);
+		CHECK_RANGE(second - first, 20 * MILLION, 20 * MILLION + slack);
+		CHECK_RANGE(sums[0], 3 * MILLION, 3 * MILLION + slack);
+		CHECK_RANGE(sums[1], 3 * MILLION, 3 * MILLION + slack);
+		CHECK_RANGE(last, 5 * MILLION, 5 * MILLION + slack);
+	}
+}
+
+TEST(values_from_user_space)
+{
+	init_with_user_access(true);
+	check_every_call();
+}
+
+TEST(the_same_values_from_the_kernel)
+{
+	init_with_user_access(false);
+	check_every_call();
+}
+
+TEST(a_count_past_32_bits)
+{
+	init_with_user_access(true);
+	int set = SET_OF("PAPI_TOT_INS");
+	OK(PAPI_start(set));
+	for (long long billions = 1; billions <= 5; billions++) {
+		run_instructions(1000 * MILLION);
+		CHECK_NEAR(read_first(set), billions * 1000 * MILLION, 0.001);
+	}
+}
+
+TEST(access_withdrawn_while_counting)
+{
+	init_with_user_access(true);
+	int set = SET_OF("PAPI_TOT_INS");
+	OK(PAPI_start(set));
+	run_instructions(5 * MILLION);
+	write_file("/proc/sys/kernel/perf_user_access", "0");
+	usleep(1000);
+	run_instructions(5 * MILLION);
+	CHECK_NEAR(stop_first(set), 10 * MILLION, 0.1);
+}
+
+TEST(counters_pushed_off_the_pmu_fail_the_read)
+{
+	init_with_user_access(true);
+	int set = SET_OF("PAPI_TOT_INS");
+	OK(PAPI_start(set));
+	hold_counters("armv8_pmuv3", INSTRUCTIONS_EVENT, 0, GENERAL_COUNTERS);
+	run_instructions(5 * MILLION);
+	CHECK_CONTAINS(failed_read(set), "counter");
+}
+
+/* By the time of the read the counter is back, so only the page's times can tell. */
+TEST(counters_lost_for_a_while_fail_the_read)
+{
+	struct perf_event_attr rival = {.type = PERF_TYPE_RAW, .config = INSTRUCTIONS_EVENT, .pinned = 1};
+	int rivals[GENERAL_COUNTERS];
+
+	init_with_user_access(true);
+	int set = SET_OF("PAPI_TOT_INS");
+	OK(PAPI_start(set));
+	for (int i = 0; i < LENGTH(rivals); i++)
+		rivals[i] = open_rival(rival, -1, 0, -1);
+	run_instructions(5 * MILLION);
+	for (int i = 0; i < LENGTH(rivals); i++)
+		close(rivals[i]);
+	usleep(1000);
+	CHECK_CONTAINS(failed_read(set), "counter");
+}
+
+static void run_between_stops(void *unused)
+{
+	(void)unused;
+	raise(SIGSTOP);
+	run_instructions(3 * MILLION);
+	raise(SIGSTOP);
+}
+
+TEST(an_attached_set_counts_its_target)
+{
+	init_with_user_access(true);
+	pid_t child = fork_child(run_between_stops, NULL);
+	CHECK_EQ(waitpid(child, NULL, WUNTRACED), child);
+	int set = empty_set(0);
+	OK(PAPI_attach(set, (unsigned long)child));
+	ADD(set, "PAPI_TOT_INS");
+	OK(PAPI_start(set));
+	kill(child, SIGCONT);
+	run_instructions(10 * MILLION);
+	CHECK_EQ(waitpid(child, NULL, WUNTRACED), child);
+	CHECK_REGION(read_first(set), 3 * MILLION);
+}
+
+/* The child has no copy of the counters' pages. */
+static void stop_in_child(void *set)
+{
+	long long value;
+
+	run_instructions(5 * MILLION);
+	capture_stderr();
+	PAPI_stop(*(int *)set, &value);
+	PAPI_shutdown();
+}
+
+TEST(a_forked_child_leaves_the_count_alone)
+{
+	init_with_user_access(true);
+	int set = SET_OF("PAPI_TOT_INS");
+	OK(PAPI_start(set));
+	join_child(fork_child(stop_in_child, &set));
+	run_instructions(20 * MILLION);
+	CHECK_NEAR(stop_first(set), 20 * MILLION, 0.1);
+}
