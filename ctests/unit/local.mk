@@ -1,1 +1,19 @@
 # SPDX-License-Identifier: BSD-3-Clause
+EXTRA_DIST += ctests/machines
+TIDY_CPPFLAGS += $(MACHINES_CPPFLAGS)
+MACHINES_CPPFLAGS = -DMACHINES_FOLDER='"$(abs_top_srcdir)/ctests/machines"'
+
+if HAVE_CMOCKA
+check_LTLIBRARIES += ctests/unit/libsupport.la
+ctests_unit_libsupport_la_SOURCES = ctests/unit/support.c ctests/unit/support.h
+ctests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) $(MACHINES_CPPFLAGS)
+
+# A unit test NAME is ctests/unit/NAME.c, a line in UNIT_TESTS, and a line that links it.
+UNIT_LIBS = ctests/unit/libsupport.la libpmuscope.la $(CMOCKA_LIBS)
+UNIT_TESTS =
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+
+UNIT_TESTS += ctests/unit/cpuset
+ctests_unit_cpuset_LDADD = $(UNIT_LIBS)
+endif

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* CPU sets, against an array of flags as the model. */
+#include "support.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+
+enum {
+	ROUNDS = 300
+};
+
+struct sample {
+	struct ps_cpuset set;
+	bool has[PS_MAX_CPUS];
+};
+
+static void make_sample(struct sample *sample)
+{
+	unsigned span = random_below(2) ? PS_MAX_CPUS : 130;
+
+	memset(sample, 0, sizeof *sample);
+	for (unsigned runs = random_below(12); runs; runs--) {
+		unsigned cpu = random_below(span);
+		for (unsigned left = 1 + random_below(70); left && cpu < PS_MAX_CPUS; left--, cpu++) {
+			sample->has[cpu] = true;
+			ps_cpuset_add(&sample->set, (int)cpu);
+		}
+	}
+}
+
+static void a_list_reads_back_as_it_was_written(void **state)
+{
+	static struct sample sample;
+	struct ps_cpuset again;
+
+	(void)state;
+	for (int round = 0; round < ROUNDS; round++) {
+		make_sample(&sample);
+		assert_true(ps_cpuset_parse(&again, cpus_text(&sample.set)));
+		for (int cpu = 0; cpu < PS_MAX_CPUS; cpu++)
+			assert_int_equal(ps_cpuset_has(&again, cpu), sample.has[cpu]);
+	}
+}
+
+static void operations_agree_with_the_model(void **state)
+{
+	static struct sample a;
+	static struct sample b;
+
+	(void)state;
+	for (int round = 0; round < ROUNDS; round++) {
+		int in_a = 0;
+		int in_b = 0;
+		int in_both = 0;
+		int last = -1;
+
+		make_sample(&a);
+		make_sample(&b);
+		for (int cpu = 0; cpu < PS_MAX_CPUS; cpu++) {
+			in_a += a.has[cpu];
+			in_b += b.has[cpu];
+			in_both += a.has[cpu] && b.has[cpu];
+			if (a.has[cpu]) {
+				assert_int_equal(ps_cpuset_next(&a.set, last), cpu);
+				last = cpu;
+			}
+		}
+		assert_int_equal(ps_cpuset_next(&a.set, last), -1);
+		assert_int_equal(ps_cpuset_count(&a.set), in_a);
+		assert_int_equal(ps_cpuset_intersects(&a.set, &b.set), in_both > 0);
+		assert_int_equal(ps_cpuset_within(&a.set, &b.set), in_both == in_a);
+		assert_int_equal(ps_cpuset_equal(&a.set, &b.set), in_both == in_a && in_both == in_b);
+
+		struct ps_cpuset both = a.set;
+		ps_cpuset_intersect(&both, &b.set);
+		assert_int_equal(ps_cpuset_count(&both), in_both);
+		ps_cpuset_unite(&a.set, &b.set);
+		assert_int_equal(ps_cpuset_count(&a.set), in_a + in_b - in_both);
+	}
+}
+
+static void malformed_lists_are_refused(void **state)
+{
+	static const char *const lists[] = {
+	        "-1", "1-",  "3-1",  ",",      "1,",    "1,,2",       "0x3",
+	        "ff", "1 2", "8192", "0-8192", "1-2-3", "4294967297", "18446744073709551617",
+	};
+	struct ps_cpuset set;
+
+	(void)state;
+	for (size_t i = 0; i < PS_COUNT(lists); i++)
+		if (ps_cpuset_parse(&set, lists[i]))
+			fail_msg("\"%s\" was accepted", lists[i]);
+	assert_true(ps_cpuset_parse(&set, "8191,0-2,1,4"));
+	assert_string_equal(cpus_text(&set), "0-2,4,8191");
+	assert_false(ps_cpuset_has(&set, -1));
+	assert_false(ps_cpuset_has(&set, PS_MAX_CPUS));
+}
+
+static void the_longest_list_fits_and_a_cut_one_says_so(void **state)
+{
+	struct ps_cpuset set = {0};
+	char list[12];
+
+	(void)state;
+	for (int cpu = 0; cpu < PS_MAX_CPUS; cpu++)
+		if (cpu % 3 != 2)
+			ps_cpuset_add(&set, cpu);
+	assert_null(strstr(cpus_text(&set), "..."));
+	ps_cpuset_format(&set, list, sizeof list);
+	assert_string_equal(list, "0-1,3-4,...");
+}
+
+static void affinity_is_the_kernels(void **state)
+{
+	struct ps_cpuset set;
+
+	(void)state;
+	memset(&set, 0xff, sizeof set);
+	assert_int_equal(ps_cpuset_affinity(&set, 0), 0);
+	assert_true(ps_cpuset_has(&set, sched_getcpu()));
+	assert_true(ps_cpuset_count(&set) < PS_MAX_CPUS);
+	assert_int_equal(ps_cpuset_affinity(&set, INT32_MAX), -ESRCH);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+	        cmocka_unit_test(a_list_reads_back_as_it_was_written),
+	        cmocka_unit_test(operations_agree_with_the_model),
+	        cmocka_unit_test(malformed_lists_are_refused),
+	        cmocka_unit_test(the_longest_list_fits_and_a_cut_one_says_so),
+	        cmocka_unit_test(affinity_is_the_kernels),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
