@@ -36,6 +36,7 @@ PS_OPTIONAL_LIBRARY([CMOCKA], [cmocka], [_cmocka_run_group_tests], [the unit tes
 PS_OPTIONAL_LIBRARY([HWLOC], [hwloc], [hwloc_topology_init], [the comparison of topologies with hwloc])
 PS_OPTIONAL_LIBRARY([MPI], [mpi], [MPI_Init], [the MPI tests])
 AC_PATH_PROGS([MPIEXEC], [mpiexec mpirun])
+AC_OPENMP
 PS_OPTIONAL_FORTRAN
 PS_OPTIONAL_FUZZER
 

@@ -1,1 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+# The examples are built and run by the tests.
+check_PROGRAMS += doc/examples/count
+doc_examples_count_CPPFLAGS = $(PAPI_CPPFLAGS)
+doc_examples_count_LDADD = $(PAPI_LIBS)
+if HAVE_MPI
+check_PROGRAMS += doc/examples/mpi
+doc_examples_mpi_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
+doc_examples_mpi_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
+endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "harness.h"
+#include "support.h"
 
 #include <fnmatch.h>
 #include <signal.h>
@@ -188,6 +188,10 @@ int main(int argc, char **argv)
 		for (const struct test_case *test = tests; test; test = test->next)
 			puts(test->name);
 		return EXIT_SUCCESS;
+	}
+	if (argc > 1 && strcmp(argv[1], "--ordinary-user") == 0) {
+		become_ordinary_user();
+		argc--, argv++;
 	}
 	if (argc == 1)
 		run_matching("*", totals);

@@ -7,6 +7,8 @@
  *     program NAME...    run the cases that match these shell patterns
  *     program --list     name the cases
  *
+ * With --ordinary-user as the first argument, root runs them as nobody.
+ *
  * The exit status is 1 if a case failed, 77 if all were skipped, and otherwise 0.
  */
 #ifndef PS_CTESTS_HARNESS_H

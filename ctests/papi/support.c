@@ -3,7 +3,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <ftw.h>
 #include <grp.h>
+#include <limits.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
@@ -13,6 +15,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -20,11 +23,9 @@
 
 enum {
 	NOBODY = 65534,
-	PAGES_AT_ONCE = 256
+	PAGES_AT_ONCE = 256,
+	MOST_EVENTS = 384
 };
-
-/* A sanitizer's shadow memory would add faults of its own, so the work below keeps out of its sight. */
-#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined"), noinline))
 
 UNSANITIZED static void fault_in(long pages, bool in_kernel)
 {
@@ -79,10 +80,16 @@ long long thread_time_ns(void)
 
 void spin_ms(long milliseconds)
 {
-	long long end = thread_time_ns() + milliseconds * 1000000LL;
+	long long end = thread_time_ns() + milliseconds * MILLISECOND;
 	while (thread_time_ns() < end)
 		for (volatile int i = 0; i < 50000; i++)
 			continue;
+}
+
+void sleep_ms(long milliseconds)
+{
+	struct timespec left = {milliseconds / 1000, milliseconds % 1000 * MILLISECOND};
+	CHECK_EQ(TEMP_FAILURE_RETRY(nanosleep(&left, &left)), 0);
 }
 
 void init_papi(void)
@@ -143,6 +150,41 @@ bool is_running(int set)
 	int state = 0;
 	OK(PAPI_state(set, &state));
 	return state & PAPI_RUNNING;
+}
+
+const long long *count_pages(int set, long pages)
+{
+	static _Thread_local long long counts[MOST_EVENTS];
+
+	CHECK(PAPI_num_events(set) <= MOST_EVENTS);
+	OK(PAPI_start(set));
+	touch_pages(pages);
+	OK(PAPI_stop(set, counts));
+	return counts;
+}
+
+const char *nth_fault_event(int nth)
+{
+	static _Thread_local char name[64];
+	snprintf(name, sizeof name, "perf::PAGE-FAULTS:period=%d", 1000000000 + nth);
+	return name;
+}
+
+int set_privilege(int set, int papi_domain)
+{
+	return PAPI_set_opt(PAPI_DOMAIN,
+	                    &(PAPI_option_t){.domain = {.eventset = set, .domain = papi_domain}});
+}
+
+int set_granularity(int set, int granularity)
+{
+	return PAPI_set_opt(PAPI_GRANUL,
+	                    &(PAPI_option_t){.granularity = {.eventset = set, .granularity = granularity}});
+}
+
+int set_inherit(int set)
+{
+	return PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){.inherit = {set, PAPI_INHERIT_ALL}});
 }
 
 void pin_to_cpu(int cpu)
@@ -212,6 +254,46 @@ const char *captured_stderr(void)
 	return text;
 }
 
+static char scratch[PATH_MAX];
+static pid_t scratch_owner;
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)type, (void)place;
+	return remove(path);
+}
+
+static void remove_scratch(void)
+{
+	if (getpid() == scratch_owner)
+		nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *enter_scratch_directory(void)
+{
+	const char *parent = getenv("TMPDIR");
+	snprintf(scratch, sizeof scratch, "%s/pmuscope-test.XXXXXX",
+	         parent && access(parent, W_OK) == 0 ? parent : P_tmpdir);
+	CHECK(mkdtemp(scratch));
+	CHECK_EQ(chdir(scratch), 0);
+	scratch_owner = getpid();
+	atexit(remove_scratch);
+	return scratch;
+}
+
+void write_file(const char *path, const char *text)
+{
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		char directory[PATH_MAX];
+		snprintf(directory, sizeof directory, "%.*s", (int)(slash - path), path);
+		CHECK(mkdir(directory, 0755) == 0 || errno == EEXIST);
+	}
+	FILE *file = fopen(path, "w");
+	CHECK(file);
+	CHECK(fputs(text, file) >= 0);
+	CHECK_EQ(fclose(file), 0);
+}
+
 pid_t fork_child(void (*run)(void *), void *argument)
 {
 	fflush(stdout);
@@ -275,4 +357,28 @@ bool may_count_kernel(void)
 bool may_count_cpus(void)
 {
 	return can_open((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE}, -1, allowed_cpu(0));
+}
+
+void need_hardware_pmu(void)
+{
+	if (!has_hardware_pmu())
+		skip("no hardware PMU");
+}
+
+void need_kernel_counting(void)
+{
+	if (!may_count_kernel())
+		skip("this user may not count in the kernel");
+}
+
+void need_cpu_counting(void)
+{
+	if (!may_count_cpus())
+		skip("this user may not count whole CPUs");
+}
+
+void need_two_cpus(void)
+{
+	if (allowed_cpu(1) < 0)
+		skip("only one CPU");
 }

@@ -8,6 +8,17 @@
 
 #include <sys/types.h>
 
+/* A sanitizer's shadow memory adds faults of its own, so known work keeps out of its sight. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined"), noinline))
+
+/* Besides its known faults a region takes a few on code, stack and heap that it is the first to use. */
+enum {
+	STRAY_FAULTS = 150
+};
+#define CHECK_FAULTS(got, expected) CHECK_RANGE(got, expected, (expected) + STRAY_FAULTS)
+
+#define MILLISECOND 1000000LL
+
 /* Causes exactly that many minor page faults in user mode. */
 void touch_pages(long pages);
 
@@ -21,6 +32,7 @@ void run_instructions(long long instructions);
 /* Computes, nearly all in user mode, until this thread has used that much more CPU time. */
 void spin_ms(long milliseconds);
 long long thread_time_ns(void);
+void sleep_ms(long milliseconds);
 
 void init_papi(void);
 void init_papi_with_threads(void);
@@ -38,6 +50,17 @@ void destroy_set(int set);
 int code_of(const char *name);
 bool is_running(int set);
 
+/* Starts a set, touches the pages and stops it. The counts last until this thread's next call. */
+const long long *count_pages(int set, long pages);
+
+/* The nth of any number of events that PAPI tells apart, each of which counts page faults. */
+const char *nth_fault_event(int nth);
+
+/* Each needs a set that has a component. They return PAPI's code. */
+int set_privilege(int set, int papi_domain);
+int set_granularity(int set, int granularity);
+int set_inherit(int set);
+
 /* Moves the calling thread to one CPU. */
 void pin_to_cpu(int cpu);
 
@@ -51,6 +74,10 @@ int open_counters(void); /* those of them that are perf events */
 void capture_stderr(void);
 const char *captured_stderr(void);
 
+/* Enters an empty directory that goes when the case passes, and returns its path. */
+const char *enter_scratch_directory(void);
+void write_file(const char *path, const char *text); /* makes the directories above it too */
+
 /* Runs a function in a child process, where checks work too; join_child() passes on a failure or a skip. */
 pid_t fork_child(void (*run)(void *), void *argument);
 void join_child(pid_t child);
@@ -63,5 +90,11 @@ bool has_hardware_pmu(void);
 bool may_count(void);
 bool may_count_kernel(void);
 bool may_count_cpus(void);
+
+/* These skip the case without it. */
+void need_hardware_pmu(void);
+void need_kernel_counting(void);
+void need_cpu_counting(void);
+void need_two_cpus(void);
 
 #endif

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The rest of PAPI, on top of the component: regions, rates, event files, disabling. */
+#include "support.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void run_regions(void *unused)
+{
+	(void)unused;
+	OK(PAPI_hl_region_begin("outer"));
+	touch_pages(1000);
+	for (int round = 0; round < 2; round++) {
+		OK(PAPI_hl_region_begin("inner"));
+		touch_pages(3000);
+		OK(PAPI_hl_region_end("inner"));
+	}
+	OK(PAPI_hl_region_end("outer"));
+	OK(PAPI_hl_stop());
+	exit(EXIT_SUCCESS); /* writes the report */
+}
+
+/* The report's text without white space. */
+static const char *read_report(void)
+{
+	static char text[16384];
+	size_t length = 0;
+	glob_t found;
+
+	CHECK_EQ(glob("papi_hl_output/*.json", 0, NULL, &found), 0);
+	FILE *file = fopen(found.gl_pathv[0], "r");
+	CHECK(file);
+	while (length < sizeof text - 1 && fscanf(file, " %c", &text[length]) == 1)
+		length++;
+	fclose(file);
+	globfree(&found);
+	return text;
+}
+
+static long long faults_in_region(const char *report, const char *name)
+{
+	static const char key[] = "\"perf::PAGE-FAULTS\":\"";
+	CHECK_CONTAINS(report, name);
+	const char *value = strstr(strstr(report, name), key);
+	CHECK(value);
+	return strtoll(value + strlen(key), NULL, 10);
+}
+
+static void check_regions(void)
+{
+	if (!may_count())
+		skip("the kernel lets this user count nothing");
+	setenv("PAPI_EVENTS", "perf::TASK-CLOCK,perf::PAGE-FAULTS", 1);
+	join_child(fork_child(run_regions, NULL));
+
+	const char *report = read_report();
+	CHECK_CONTAINS(report, "\"component\":\"perf_event\"");
+	CHECK_FAULTS(faults_in_region(report, "\"name\":\"outer\""), 7000);
+	CHECK_FAULTS(faults_in_region(report, "\"name\":\"inner\""), 3000);
+}
+
+TEST(regions_are_reported_in_json)
+{
+	enter_scratch_directory();
+	check_regions();
+}
+
+TEST(regions_can_be_multiplexed)
+{
+	enter_scratch_directory();
+	setenv("PAPI_MULTIPLEX", "1", 1);
+	check_regions();
+}
+
+TEST(instructions_per_cycle)
+{
+	float real_time, process_time, ipc;
+	long long instructions = 0;
+	need_hardware_pmu();
+
+	OK(PAPI_ipc(&real_time, &process_time, &instructions, &ipc));
+	run_instructions(20000000);
+	OK(PAPI_ipc(&real_time, &process_time, &instructions, &ipc));
+	OK(PAPI_rate_stop());
+	CHECK(instructions >= 20000000);
+	CHECK(ipc > 0.1 && ipc < 10);
+}
+
+TEST(rate_calls_without_a_pmu_are_refused)
+{
+	float real_time, process_time, rate;
+	long long count = 0;
+	if (has_hardware_pmu())
+		skip("this machine has a hardware PMU");
+	init_papi();
+
+	CHECK_PAPI(PAPI_ipc(&real_time, &process_time, &count, &rate), PAPI_ENOEVNT);
+	CHECK_PAPI(PAPI_flops_rate(PAPI_FP_OPS, &real_time, &process_time, &count, &rate), PAPI_ENOEVNT);
+	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
+}
+
+/* PAPI's files give events for one libpfm4 PMU at a time. The first that a component names is its own. */
+static void init_with_event_file(const char *variable, const char *events)
+{
+	char text[1024];
+
+	init_papi();
+	snprintf(text, sizeof text, "CPU,%s\n%s", PAPI_get_component_info(0)->pmu_names[0], events);
+	PAPI_shutdown();
+
+	enter_scratch_directory();
+	write_file("events.csv", text);
+	setenv(variable, "events.csv", 1);
+	init_papi();
+}
+
+TEST(user_events_come_from_their_file)
+{
+	init_with_event_file("PAPI_USER_EVENTS_FILE",
+	                     "EVENT,FAULTS_TWICE,DERIVED_ADD,perf::PAGE-FAULTS,perf::MINOR-FAULTS\n"
+	                     "EVENT,FAULTS_THRICE,DERIVED_POSTFIX,N0|3|*|,perf::PAGE-FAULTS\n");
+
+	const long long *counts =
+	        count_pages(SET_OF("FAULTS_TWICE", "perf::PAGE-FAULTS", "FAULTS_THRICE"), 1000);
+	CHECK_FAULTS(counts[1], 1000);
+	CHECK_FAULTS(counts[0], 2000);
+	CHECK_EQ(counts[2], 3 * counts[1]);
+	PAPI_shutdown();
+}
+
+TEST(presets_come_from_the_csv_file)
+{
+	init_with_event_file("PAPI_CSV_EVENT_FILE",
+	                     "PRESET,PAPI_TLB_SD,DERIVED_ADD,perf::PAGE-FAULTS,perf::MINOR-FAULTS\n"
+	                     "PRESET,PAPI_TOT_INS,NOT_DERIVED,perf::MINOR-FAULTS\n");
+
+	const long long *counts = count_pages(SET_OF("PAPI_TLB_SD", "PAPI_TOT_INS"), 1000);
+	CHECK_FAULTS(counts[1], 1000);
+	CHECK_FAULTS(counts[0], 2000);
+	PAPI_shutdown();
+}
+
+static void init_without(const char *component)
+{
+	OK(PAPI_disable_component_by_name(component));
+	init_papi();
+
+	const PAPI_component_info_t *info = PAPI_get_component_info(PAPI_get_component_index(component));
+	CHECK(info->disabled);
+	CHECK_CONTAINS(info->disabled_reason, "PAPI_disable_component");
+}
+
+TEST(the_core_slot_can_be_disabled)
+{
+	init_without("perf_event");
+	CHECK(PAPI_query_named_event("perf::PAGE-FAULTS") < 0);
+	CHECK(PAPI_query_event(PAPI_TOT_INS) < 0);
+	OK(PAPI_query_named_event("pmuscope:::BACKEND"));
+	PAPI_shutdown();
+}
+
+TEST(the_uncore_slot_can_be_disabled)
+{
+	init_without("perf_event_uncore");
+	CHECK_CONTAINS(PAPI_get_component_info(0)->version, "pmuscope");
+	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
+	PAPI_shutdown();
+}
+
+TEST(disabling_pmuscope_leaves_stock)
+{
+	init_without("pmuscope");
+	CHECK(!strstr(PAPI_get_component_info(0)->version, "pmuscope"));
+	CHECK(PAPI_query_named_event("pmuscope:::BACKEND") < 0);
+}

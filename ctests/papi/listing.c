@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Listed means it counts; and what the components say of themselves. */
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "pmuscope-version.h"
+
+static int try_counting(const char *name)
+{
+	long long count = -1;
+	int set = PAPI_NULL;
+
+	OK(PAPI_create_eventset(&set));
+	int status = PAPI_add_named_event(set, name);
+	if (status == PAPI_OK) {
+		context("%s", name);
+		OK(PAPI_start(set));
+		OK(PAPI_stop(set, &count));
+		CHECK(count >= 0);
+	}
+	destroy_set(set);
+	return status;
+}
+
+/* A qualifier is listed as "name=0", which is a pattern and not always a value that makes sense. */
+static void check_event_and_masks(int code)
+{
+	PAPI_event_info_t event, mask;
+
+	OK(PAPI_get_event_info(code, &event));
+	context("%s", event.symbol);
+	CHECK(event.long_descr[0]);
+	bool counts = try_counting(event.symbol) == PAPI_OK;
+
+	while (PAPI_enum_event(&code, PAPI_NTV_ENUM_UMASKS) == PAPI_OK) {
+		OK(PAPI_get_event_info(code, &mask));
+		CHECK_CONTAINS(mask.symbol, event.symbol);
+		if (!counts || !strchr(strrchr(mask.symbol, ':'), '='))
+			counts |= try_counting(mask.symbol) == PAPI_OK;
+	}
+	if (!counts)
+		FAIL("it is listed, but can be added neither alone nor with a listed mask");
+}
+
+static int check_native_events(const char *component_name)
+{
+	int component = PAPI_get_component_index(component_name), code = PAPI_NATIVE_MASK, listed = 0;
+
+	CHECK(component >= 0);
+	if (PAPI_get_component_info(component)->disabled)
+		return 0;
+	for (int step = PAPI_ENUM_FIRST; PAPI_enum_cmp_event(&code, step, component) == PAPI_OK;
+	     step = PAPI_ENUM_EVENTS) {
+		CHECK_EQ(PAPI_get_event_component(code), component);
+		check_event_and_masks(code);
+		listed++;
+	}
+	note("%d events of %s", listed, component_name);
+	CHECK_EQ(open_counters(), 0);
+	return listed;
+}
+
+TEST(every_listed_core_event_counts)
+{
+	init_papi();
+	CHECK(check_native_events("perf_event") >= 5);
+}
+
+TEST(every_listed_uncore_event_counts)
+{
+	init_papi();
+	if (check_native_events("perf_event_uncore") == 0)
+		skip("no uncore events for this user");
+}
+
+TEST(every_listed_capability_counts)
+{
+	init_papi();
+	CHECK(check_native_events("pmuscope") >= 3);
+}
+
+TEST(the_qualifiers_of_an_event_are_listed)
+{
+	char names[4096] = "", name[PAPI_MAX_STR_LEN];
+	int code = PAPI_NATIVE_MASK;
+	init_papi();
+
+	OK(PAPI_enum_cmp_event(&code, PAPI_ENUM_FIRST, 0));
+	for (;;) {
+		OK(PAPI_event_code_to_name(code, name));
+		if (strcmp(name, "perf::PAGE-FAULTS") == 0)
+			break;
+		OK(PAPI_enum_cmp_event(&code, PAPI_ENUM_EVENTS, 0));
+	}
+	while (PAPI_enum_event(&code, PAPI_NTV_ENUM_UMASKS) == PAPI_OK) {
+		OK(PAPI_event_code_to_name(code, name));
+		strncat(names, name, sizeof names - strlen(names) - 1);
+	}
+	CHECK_CONTAINS(names, "perf::PAGE-FAULTS:u=0");
+	CHECK_CONTAINS(names, "perf::PAGE-FAULTS:k=0");
+}
+
+TEST(a_code_and_its_name_lead_to_each_other)
+{
+	char name[PAPI_MAX_STR_LEN];
+	init_papi();
+
+	int code = code_of("perf::PAGE-FAULTS:u=1");
+	CHECK_EQ(code_of("perf::PAGE-FAULTS:u=1"), code);
+	CHECK(code_of("perf::PAGE-FAULTS") != code);
+	OK(PAPI_event_code_to_name(code, name));
+	CHECK_TEXT(name, "perf::PAGE-FAULTS:u=1");
+}
+
+TEST(a_preset_counts_or_says_why_not)
+{
+	int code = PAPI_PRESET_MASK, available = 0, all = 0;
+	PAPI_event_info_t info;
+	init_papi();
+
+	for (int step = PAPI_ENUM_FIRST; PAPI_enum_event(&code, step) == PAPI_OK; step = PAPI_ENUM_EVENTS) {
+		OK(PAPI_get_event_info(code, &info));
+		context("%s", info.symbol);
+		if (PAPI_query_event(code) == PAPI_OK) {
+			OK(try_counting(info.symbol));
+			available++;
+		} else {
+			CHECK(try_counting(info.symbol) < 0);
+			CHECK(info.note[0]);
+		}
+		all++;
+	}
+	CHECK(all >= 100);
+	CHECK_EQ(available > 0, has_hardware_pmu());
+	CHECK_EQ(PAPI_get_component_info(0)->num_preset_events, available);
+}
+
+TEST(without_a_pmu_that_is_the_reason)
+{
+	PAPI_event_info_t info;
+	if (has_hardware_pmu())
+		skip("this machine has a hardware PMU");
+	init_papi();
+
+	OK(PAPI_get_event_info(PAPI_TOT_CYC, &info));
+	CHECK_CONTAINS(info.note, "no hardware PMU");
+	CHECK_PAPI(PAPI_add_event(empty_set(0), PAPI_TOT_CYC), PAPI_ENOEVNT);
+	CHECK(PAPI_query_named_event("perf::CYCLES") < 0);
+	CHECK_EQ(PAPI_get_component_info(0)->disabled, 0);
+	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
+}
+
+TEST(both_slots_publish_their_versions)
+{
+	static const char *const names[] = {"perf_event", "perf_event_uncore"};
+	struct utsname system;
+	CHECK_EQ(uname(&system), 0);
+	init_papi();
+
+	for (int slot = 0; slot < LENGTH(names); slot++) {
+		const PAPI_component_info_t *info = PAPI_get_component_info(slot);
+		context("%s", names[slot]);
+		CHECK_TEXT(info->name, names[slot]);
+		CHECK_EQ(info->CmpIdx, slot);
+		CHECK_CONTAINS(info->version, "pmuscope");
+		CHECK_CONTAINS(info->version, PMUSCOPE_VERSION);
+		CHECK_CONTAINS(info->description, "pmuscope");
+		CHECK_CONTAINS(info->support_version, "libpfm4");
+		CHECK_EQ(strncmp(info->kernel_version, system.release,
+		                 strnlen(system.release, sizeof info->kernel_version - 1)),
+		         0);
+		CHECK(!info->disabled || info->disabled_reason[0]);
+	}
+}
+
+/* The other programs here use each of these features. */
+TEST(the_core_slot_publishes_its_features)
+{
+	init_papi();
+	const PAPI_component_info_t *info = PAPI_get_component_info(0);
+
+	CHECK(info->hardware_intr && info->kernel_multiplex && info->attach && info->inherit);
+	CHECK(!info->attach_must_ptrace);
+	CHECK(info->num_cntrs > 0);
+	CHECK_EQ(info->num_mpx_cntrs, 384);
+	CHECK_EQ(info->default_domain, PAPI_DOM_USER);
+	CHECK_EQ(info->default_granularity, PAPI_GRN_THR);
+	CHECK(has_hardware_pmu() || !(info->fast_counter_read || info->precise_intr));
+	CHECK(!may_count_kernel() || info->available_domains & PAPI_DOM_KERNEL);
+	CHECK(!may_count_cpus() || (info->cpu && info->available_granularities & PAPI_GRN_SYS));
+}
+
+static bool holds(const char *capability)
+{
+	return PAPI_query_named_event(capability) == PAPI_OK;
+}
+
+TEST(a_capability_exists_only_where_it_holds)
+{
+	init_papi();
+	CHECK_EQ(holds("pmuscope:::HARDWARE_COUNTERS"), has_hardware_pmu());
+	CHECK_EQ(holds("pmuscope:::KERNEL_COUNTING"), may_count_kernel());
+	CHECK_EQ(holds("pmuscope:::SYSTEM_WIDE"), may_count_cpus());
+	CHECK(has_hardware_pmu() || !holds("pmuscope:::HYBRID"));
+	CHECK(!holds("pmuscope:::NO_SUCH_CAPABILITY"));
+	CHECK(holds("pmuscope:::BACKEND"));
+	CHECK(holds("pmuscope:::backend"));
+	CHECK(holds("pmuscope:::BACKEND=pmuscope"));
+	CHECK(!holds("pmuscope:::BACKEND=stock"));
+}
+
+TEST(counting_a_capability_yields_its_number)
+{
+	char paranoid[16] = "";
+	FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "r");
+	CHECK(file && fgets(paranoid, sizeof paranoid, file));
+	fclose(file);
+	init_papi();
+	int set = SET_OF("pmuscope:::BACKEND", "pmuscope:::ATTR_SIZE", "pmuscope:::PARANOID");
+
+	const long long *values = count_pages(set, 1);
+	CHECK_EQ(values[0], 1);
+	CHECK_RANGE(values[1], 112, getpagesize());
+	CHECK_EQ(values[2], strtol(paranoid, NULL, 10));
+
+	OK(PAPI_remove_named_event(set, "pmuscope:::BACKEND"));
+	CHECK_EQ(count_pages(set, 1)[1], strtol(paranoid, NULL, 10));
+}

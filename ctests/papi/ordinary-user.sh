@@ -1,0 +1,19 @@
+#!/bin/sh
+# SPDX-License-Identifier: BSD-3-Clause
+# Runs the tests again without root's permissions.
+if [ "$(id -u)" != 0 ]; then
+	echo "skipped: the other tests already run as an ordinary user"
+	exit 77
+fi
+
+result=77
+for program in counting faults layers listing multiplex process sampling settings targets; do
+	echo "== $program"
+	"${top_builddir:?}/ctests/papi/$program" --ordinary-user
+	case $?,$result in
+	0,77) result=0 ;;
+	0,* | 77,*) ;;
+	*) result=1 ;;
+	esac
+done
+exit $result

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A refusal has the code that fits, leaves the set as it was, and explains itself only when asked. */
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static int init_verbosely(void)
+{
+	setenv("PMUSCOPE_VERBOSE", "1", 1);
+	capture_stderr();
+	init_papi();
+	captured_stderr();
+	return SET_OF("perf::PAGE-FAULTS");
+}
+
+static void check_intact(int set)
+{
+	CHECK_EQ(PAPI_num_events(set), 1);
+	CHECK_FAULTS(count_pages(set, 1000)[0], 1000);
+}
+
+static void check_refused(int set, const char *name, int code, const char *explanation)
+{
+	context("%s", name);
+	capture_stderr();
+	int status = PAPI_add_named_event(set, name);
+	const char *text = captured_stderr();
+
+	CHECK_PAPI(status, code);
+	CHECK_CONTAINS(text, explanation);
+	check_intact(set);
+}
+
+static const struct {
+	const char *name;
+	int code;
+	const char *explanation;
+} bad_names[] = {
+        {"perf::NO-SUCH-EVENT", PAPI_ENOEVNT, "NO-SUCH-EVENT"},
+        {"NO_SUCH_EVENT", PAPI_ENOEVNT, "NO_SUCH_EVENT"},
+        {"concept::NO_SUCH_CONCEPT", PAPI_ENOEVNT, "NO_SUCH_CONCEPT"},
+        {"perf::%s%n%s", PAPI_ENOEVNT, "%s%n%s"},
+        {"perf::PAGE-FAULTS:colour=3", PAPI_EATTR, "colour"},
+        {"perf::PAGE-FAULTS:period=many", PAPI_EATTR, "period"},
+        {"perf::PAGE-FAULTS:cpu=99999", PAPI_EATTR, "cpu"},
+};
+
+TEST(a_bad_name_is_explained)
+{
+	int set = init_verbosely();
+	for (int i = 0; i < LENGTH(bad_names); i++)
+		check_refused(set, bad_names[i].name, bad_names[i].code, bad_names[i].explanation);
+}
+
+TEST(nothing_is_printed_unasked)
+{
+	capture_stderr();
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	for (int i = 0; i < LENGTH(bad_names); i++)
+		CHECK_PAPI(PAPI_add_named_event(set, bad_names[i].name), bad_names[i].code);
+	PAPI_shutdown();
+	CHECK_TEXT(captured_stderr(), "");
+}
+
+TEST(success_is_silent_even_when_verbose)
+{
+	int set = init_verbosely();
+	capture_stderr();
+	ADD(set, "TASK-CLOCK", "perf::MINOR-FAULTS:u");
+	count_pages(set, 1);
+	destroy_set(set);
+	CHECK_TEXT(captured_stderr(), "");
+}
+
+TEST(malformed_names_are_refused)
+{
+	static const char *const names[] = {"",
+	                                    ":",
+	                                    "::",
+	                                    ":::",
+	                                    "perf::",
+	                                    "::PAGE-FAULTS",
+	                                    "perf::PAGE-FAULTS:=",
+	                                    "perf_event:::",
+	                                    "concept::",
+	                                    "pmuscope:::",
+	                                    "perf::\xff\n"};
+	static char endless[1 << 20] = "perf::PAGE-FAULTS:";
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+
+	for (int i = 0; i < LENGTH(names); i++) {
+		context("\"%s\"", names[i]);
+		CHECK(PAPI_add_named_event(set, names[i]) < 0);
+	}
+	context("a name of a megabyte");
+	memset(endless + strlen(endless), 'u', sizeof endless - strlen(endless) - 1);
+	CHECK(PAPI_add_named_event(set, endless) < 0);
+	check_intact(set);
+}
+
+TEST(no_pmu_is_told_from_no_event)
+{
+	if (has_hardware_pmu())
+		skip("this machine has a hardware PMU");
+	int set = init_verbosely();
+	check_refused(set, "perf::CYCLES", PAPI_ENOEVNT, "no hardware PMU");
+	check_refused(set, "concept::TOT_CYC", PAPI_ENOEVNT, "no hardware PMU");
+}
+
+static int init_without_kernel_counting(void)
+{
+	become_ordinary_user();
+	if (may_count_kernel())
+		skip("an ordinary user may count in the kernel here");
+	return init_verbosely();
+}
+
+TEST(kernel_events_name_the_missing_permission)
+{
+	int set = init_without_kernel_counting();
+	check_refused(set, "perf::CONTEXT-SWITCHES", PAPI_EPERM, "perf_event_paranoid");
+	check_refused(set, "perf::CPU-MIGRATIONS", PAPI_EPERM, "perf_event_paranoid");
+	check_refused(set, "perf::PAGE-FAULTS:k", PAPI_EPERM, "perf_event_paranoid");
+	if (access("/sys/bus/event_source/devices/msr/events/tsc", R_OK) == 0)
+		check_refused(set, "msr::tsc", PAPI_EPERM, "perf_event_paranoid");
+}
+
+TEST(a_refused_privilege_leaves_the_old_one)
+{
+	int set = init_without_kernel_counting();
+	capture_stderr();
+	CHECK_PAPI(set_privilege(set, PAPI_DOM_USER | PAPI_DOM_KERNEL), PAPI_EPERM);
+	CHECK_CONTAINS(captured_stderr(), "perf_event_paranoid");
+	check_intact(set);
+}
+
+TEST(a_refused_cpu_leaves_the_thread_as_target)
+{
+	int set = init_without_kernel_counting();
+	capture_stderr();
+	CHECK_PAPI(set_granularity(set, PAPI_GRN_SYS), PAPI_EPERM);
+	CHECK_CONTAINS(captured_stderr(), "perf_event_paranoid");
+	check_intact(set);
+}
+
+static rlim_t limit_descriptors(rlim_t most)
+{
+	struct rlimit limit;
+	CHECK_EQ(getrlimit(RLIMIT_NOFILE, &limit), 0);
+	rlim_t before = limit.rlim_cur;
+	limit.rlim_cur = most;
+	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &limit), 0);
+	return before;
+}
+
+static void check_no_descriptor_for(const char *name)
+{
+	int set = init_verbosely();
+
+	capture_stderr();
+	rlim_t limit = limit_descriptors(STDERR_FILENO + 1);
+	int status = PAPI_add_named_event(set, name);
+	limit_descriptors(limit);
+	CHECK_CONTAINS(captured_stderr(), "ulimit -n");
+	CHECK_PAPI(status, PAPI_ECOUNT);
+	check_intact(set);
+
+	ADD(set, name); /* the refusal was not remembered as "no such event" */
+	CHECK(count_pages(set, 1000)[1] >= 1000);
+}
+
+TEST(no_descriptor_for_a_software_event)
+{
+	check_no_descriptor_for("perf::MINOR-FAULTS");
+}
+
+TEST(no_descriptor_for_a_sysfs_event)
+{
+	if (access("/sys/bus/event_source/devices/msr/events/tsc", R_OK) != 0)
+		skip("this kernel has no msr PMU");
+	need_kernel_counting();
+	check_no_descriptor_for("msr::tsc");
+}
+
+TEST(one_event_more_than_the_counters_hold)
+{
+	long long counts[64];
+	char name[64];
+	int status = PAPI_OK, added = 0;
+	need_hardware_pmu();
+	init_papi();
+	int set = empty_set(0);
+
+	for (; status == PAPI_OK && added < LENGTH(counts); added += status == PAPI_OK) {
+		snprintf(name, sizeof name, "perf::INSTRUCTIONS:period=%d", 2000000000 - added);
+		status = PAPI_add_named_event(set, name);
+	}
+	CHECK_PAPI(status, PAPI_ECNFLCT);
+	CHECK_EQ(PAPI_num_events(set), added);
+	CHECK(added >= 2);
+
+	OK(PAPI_start(set));
+	run_instructions(2000000);
+	OK(PAPI_stop(set, counts));
+	for (int i = 0; i < added; i++)
+		CHECK(counts[i] >= 2000000);
+}

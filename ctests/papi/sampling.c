@@ -1,0 +1,402 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* PAPI_overflow, PAPI_profil and PAPI_sprofil. Page faults overflow as hardware events do, and exactly. */
+#include "support.h"
+
+#include <pthread.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+	MOST_SAMPLED = 3,
+	THREADS = 8,
+	BUCKETS = 1024,
+	SCALE = 65536 /* a bucket for every two bytes */
+};
+
+/* Two places that fault, each with the bounds that the linker gives its section. */
+#define FAULTING_PLACE(name)                                                                                 \
+	extern char name##_start[] __asm__("__start_" #name "_code");                                        \
+	extern char name##_end[] __asm__("__stop_" #name "_code");                                           \
+	UNSANITIZED __attribute__((section(#name "_code"))) static void name(long faults)                    \
+	{                                                                                                    \
+		for (volatile char *page = own_page(); faults > 0; faults--) {                               \
+			syscall(SYS_madvise, page, 1L, (long)MADV_DONTNEED);                                 \
+			*page = __LINE__ % 100;                                                              \
+		}                                                                                            \
+	}
+
+static char *own_page(void)
+{
+	static char *page;
+	if (!page)
+		page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	CHECK(page != MAP_FAILED);
+	return page;
+}
+
+FAULTING_PLACE(fault_here)
+FAULTING_PLACE(fault_there)
+
+static _Thread_local volatile struct {
+	int set, by_index[MOST_SAMPLED], here, without_context;
+	long long last_read;
+} seen;
+
+static void on_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	int indices[MOST_SAMPLED], count = MOST_SAMPLED;
+
+	OK(PAPI_get_overflow_event_index(set, vector, indices, &count));
+	CHECK(count > 0);
+	for (int i = 0; i < count; i++)
+		seen.by_index[indices[i]]++;
+	seen.set = set;
+	seen.here += (uintptr_t)address >= (uintptr_t)fault_here_start &&
+	             (uintptr_t)address < (uintptr_t)fault_here_end;
+	seen.without_context += !signal_context;
+}
+
+static void sample(int set, const char *name, int threshold)
+{
+	OK(PAPI_overflow(set, code_of(name), threshold, 0, on_overflow));
+}
+
+static int take_signals(int index)
+{
+	int signals = seen.by_index[index];
+	seen.by_index[index] = 0;
+	return signals;
+}
+
+TEST(a_signal_at_every_threshold)
+{
+	long long counts[2];
+	init_papi();
+	int set = SET_OF("perf::TASK-CLOCK", "perf::PAGE-FAULTS");
+	sample(set, "perf::PAGE-FAULTS", 200);
+
+	OK(PAPI_start(set));
+	fault_here(10000);
+	OK(PAPI_stop(set, counts));
+	CHECK_FAULTS(counts[1], 10000);
+	CHECK_EQ(take_signals(0), 0);
+	CHECK_EQ(take_signals(1), 50);
+	CHECK_RANGE(seen.here, 49, 50);
+	CHECK_EQ(seen.set, set);
+	CHECK_EQ(seen.without_context, 0);
+}
+
+TEST(no_signal_while_stopped)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	sample(set, "perf::PAGE-FAULTS", 500);
+
+	for (int round = 0; round < 3; round++) {
+		touch_pages(2000);
+		CHECK_EQ(take_signals(0), 0);
+		CHECK_FAULTS(count_pages(set, 2000)[0], 2000);
+		CHECK_EQ(take_signals(0), 4);
+	}
+}
+
+TEST(the_threshold_can_change_and_end)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	count_pages(set, 1);
+
+	sample(set, "perf::PAGE-FAULTS", 1000);
+	count_pages(set, 4000);
+	CHECK_EQ(take_signals(0), 4);
+	sample(set, "perf::PAGE-FAULTS", 200);
+	count_pages(set, 4000);
+	CHECK_EQ(take_signals(0), 20);
+	sample(set, "perf::PAGE-FAULTS", 0);
+	CHECK_FAULTS(count_pages(set, 4000)[0], 4000);
+	CHECK_EQ(take_signals(0), 0);
+}
+
+TEST(several_events_at_once)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS", "perf::MINOR-FAULTS", "perf::PAGE-FAULTS:u=1");
+	sample(set, "perf::MINOR-FAULTS", 200);
+	sample(set, "perf::PAGE-FAULTS", 500);
+	sample(set, "perf::PAGE-FAULTS:u=1", 1000);
+
+	const long long *counts = count_pages(set, 10000);
+	CHECK_EQ(take_signals(0), 20);
+	CHECK_EQ(take_signals(1), 50);
+	CHECK_EQ(take_signals(2), 10);
+	for (int i = 0; i < 3; i++)
+		CHECK_FAULTS(counts[i], 10000);
+
+	sample(set, "perf::MINOR-FAULTS", 0);
+	count_pages(set, 10000);
+	CHECK_EQ(take_signals(0), 20);
+	CHECK_EQ(take_signals(1), 0);
+}
+
+TEST(sampling_survives_changes_to_the_set)
+{
+	init_papi();
+	int other = SET_OF("perf::MINOR-FAULTS");
+	int set = SET_OF("perf::MAJOR-FAULTS", "perf::TASK-CLOCK", "perf::PAGE-FAULTS");
+	OK(PAPI_remove_named_event(set, "perf::MAJOR-FAULTS"));
+	sample(set, "perf::PAGE-FAULTS", 500);
+	ADD(set, "perf::MINOR-FAULTS");
+	OK(set_privilege(set, PAPI_DOM_USER));
+
+	for (int round = 0; round < 2; round++) {
+		count_pages(other, 2000);
+		CHECK_FAULTS(count_pages(set, 2000)[2], 2000);
+		CHECK_EQ(take_signals(1), 4);
+		CHECK_EQ(take_signals(0) + take_signals(2), 0);
+	}
+}
+
+TEST(the_clock_overflows)
+{
+	long long clock = 0;
+	init_papi();
+	int set = SET_OF("perf::TASK-CLOCK");
+	sample(set, "perf::TASK-CLOCK", 5 * MILLISECOND);
+
+	OK(PAPI_start(set));
+	spin_ms(200);
+	OK(PAPI_stop(set, &clock));
+	CHECK_RANGE(take_signals(0), 20, clock / (5 * MILLISECOND) + 1);
+}
+
+TEST(cycles_overflow)
+{
+	long long cycles = 0;
+	need_hardware_pmu();
+	init_papi();
+	int set = SET_OF("PAPI_TOT_CYC");
+	sample(set, "PAPI_TOT_CYC", 5000000);
+
+	OK(PAPI_start(set));
+	run_instructions(200000000);
+	OK(PAPI_stop(set, &cycles));
+	CHECK(cycles > 20000000);
+	CHECK_RANGE(take_signals(0), cycles / 5000000 - 3, cycles / 5000000 + 1);
+}
+
+static void *sample_own_faults(void *argument)
+{
+	int signals = *(const int *)argument;
+
+	OK(PAPI_register_thread());
+	int set = SET_OF("perf::PAGE-FAULTS");
+	sample(set, "perf::PAGE-FAULTS", 500);
+	CHECK_FAULTS(count_pages(set, signals * 500L)[0], signals * 500L);
+	CHECK_EQ(take_signals(0), signals);
+	CHECK_EQ(seen.set, set);
+	destroy_set(set);
+	OK(PAPI_unregister_thread());
+	return NULL;
+}
+
+TEST(each_thread_gets_its_own_signals)
+{
+	pthread_t threads[THREADS];
+	int signals[THREADS];
+	init_papi_with_threads();
+
+	for (int i = 0; i < THREADS; i++) {
+		signals[i] = 4 + 3 * i;
+		CHECK_EQ(pthread_create(&threads[i], NULL, sample_own_faults, &signals[i]), 0);
+	}
+	for (int i = 0; i < THREADS; i++)
+		CHECK_EQ(pthread_join(threads[i], NULL), 0);
+	CHECK_EQ(take_signals(0), 0);
+}
+
+static void read_on_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	long long count = 0;
+	on_overflow(set, address, vector, signal_context);
+	OK(PAPI_read(set, &count));
+	CHECK_RANGE(count, seen.last_read + 490, seen.last_read + 510);
+	seen.last_read = count;
+}
+
+TEST(a_handler_can_read)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 500, 0, read_on_overflow));
+
+	CHECK_FAULTS(count_pages(set, 5000)[0], 5000);
+	CHECK_EQ(take_signals(0), 10);
+}
+
+static void stop_on_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	long long count = 0;
+	on_overflow(set, address, vector, signal_context);
+	OK(PAPI_stop(set, &count));
+	seen.last_read = count;
+}
+
+TEST(a_handler_can_stop)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 500, 0, stop_on_overflow));
+
+	for (int round = 0; round < 2; round++) {
+		OK(PAPI_start(set));
+		touch_pages(5000);
+		CHECK(!is_running(set));
+		CHECK_EQ(take_signals(0), 1);
+		CHECK_RANGE(seen.last_read, 490, 510);
+	}
+}
+
+static void work_on_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	on_overflow(set, address, vector, signal_context);
+	touch_pages(1000);
+}
+
+TEST(the_handler_is_not_counted)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS", "perf::MINOR-FAULTS");
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 500, 0, work_on_overflow));
+
+	const long long *counts = count_pages(set, 5200);
+	CHECK_FAULTS(counts[0], 5200);
+	CHECK_RANGE(counts[1], 5200 - 10, 5200 + STRAY_FAULTS);
+	CHECK_EQ(take_signals(0), 10);
+}
+
+TEST(more_samples_than_a_ring_holds)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	sample(set, "perf::PAGE-FAULTS", 2);
+	long long faults = count_pages(set, 20000)[0];
+	CHECK_FAULTS(faults, 20000);
+	CHECK_RANGE(take_signals(0), faults / 2 - 5, faults / 2 + 5);
+}
+
+/* PAPI's timer looks once a tick, and begins the next period from there. */
+TEST(forced_software_overflow)
+{
+	long long counts[2];
+	init_papi();
+	int set = SET_OF("perf::MAJOR-FAULTS", "perf::TASK-CLOCK");
+	OK(PAPI_overflow(set, code_of("perf::TASK-CLOCK"), 40 * MILLISECOND, PAPI_OVERFLOW_FORCE_SW,
+	                 on_overflow));
+
+	OK(PAPI_start(set));
+	spin_ms(400);
+	OK(PAPI_stop(set, counts));
+	CHECK_RANGE(take_signals(1), 3, counts[1] / (40 * MILLISECOND));
+	CHECK_EQ(take_signals(0), 0);
+	spin_ms(100);
+	CHECK_EQ(take_signals(1), 0);
+}
+
+static long long hits(const uint32_t *buckets)
+{
+	long long sum = 0;
+	for (int i = 0; i < BUCKETS; i++)
+		sum += buckets[i];
+	return sum;
+}
+
+static PAPI_sprofil_t region(uint32_t *buckets, char *start, const char *end)
+{
+	size_t used = ((uintptr_t)end - (uintptr_t)start) / 2;
+	CHECK(used <= BUCKETS);
+	return (PAPI_sprofil_t){buckets, (unsigned)(used * sizeof *buckets), start, SCALE};
+}
+
+static void fault_in_both_places(int set)
+{
+	OK(PAPI_start(set));
+	fault_here(10000);
+	fault_there(30000);
+	OK(PAPI_stop(set, NULL));
+}
+
+TEST(profil_finds_the_place)
+{
+	uint32_t buckets[BUCKETS] = {0};
+	PAPI_sprofil_t here = region(buckets, fault_here_start, fault_here_end);
+	init_papi();
+	int set = SET_OF("perf::TASK-CLOCK", "perf::PAGE-FAULTS"), code = code_of("perf::PAGE-FAULTS");
+
+	OK(PAPI_profil(buckets, here.pr_size, here.pr_off, SCALE, set, code, 200, PAPI_PROFIL_BUCKET_32));
+	fault_in_both_places(set);
+	long long found = hits(buckets);
+	CHECK_RANGE(found, 49, 51);
+
+	OK(PAPI_profil(buckets, here.pr_size, here.pr_off, SCALE, set, code, 0, PAPI_PROFIL_BUCKET_32));
+	fault_in_both_places(set);
+	CHECK_EQ(hits(buckets), found);
+}
+
+TEST(sprofil_tells_two_places_apart)
+{
+	uint32_t here[BUCKETS] = {0}, there[BUCKETS] = {0};
+	PAPI_sprofil_t regions[] = {region(here, fault_here_start, fault_here_end),
+	                            region(there, fault_there_start, fault_there_end)};
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+
+	OK(PAPI_sprofil(regions, 2, set, code_of("perf::PAGE-FAULTS"), 200, PAPI_PROFIL_BUCKET_32));
+	fault_in_both_places(set);
+	CHECK_RANGE(hits(here), 49, 51);
+	CHECK_RANGE(hits(there), 149, 151);
+	destroy_set(set);
+	CHECK_EQ(open_counters(), 0);
+}
+
+TEST(two_events_have_a_profile_each)
+{
+	uint32_t coarse[BUCKETS] = {0}, fine[BUCKETS] = {0};
+	PAPI_sprofil_t first = region(coarse, fault_here_start, fault_here_end);
+	PAPI_sprofil_t second = region(fine, fault_here_start, fault_here_end);
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS", "perf::MINOR-FAULTS");
+
+	OK(PAPI_sprofil(&second, 1, set, code_of("perf::MINOR-FAULTS"), 200, PAPI_PROFIL_BUCKET_32));
+	OK(PAPI_sprofil(&first, 1, set, code_of("perf::PAGE-FAULTS"), 1000, PAPI_PROFIL_BUCKET_32));
+	fault_in_both_places(set);
+	CHECK_RANGE(hits(coarse), 9, 11);
+	CHECK_RANGE(hits(fine), 49, 51);
+}
+
+extern char spin_start[] __asm__("__start_spin_code");
+extern char spin_end[] __asm__("__stop_spin_code");
+
+UNSANITIZED __attribute__((section("spin_code"))) static void spin_here(long long nanoseconds)
+{
+	for (long long end = thread_time_ns() + nanoseconds; thread_time_ns() < end;)
+		for (volatile int i = 0; i < 1000000; i++)
+			continue;
+}
+
+TEST(forced_software_profil)
+{
+	uint32_t buckets[BUCKETS] = {0};
+	PAPI_sprofil_t loop = region(buckets, spin_start, spin_end);
+	long long clock = 0;
+	init_papi();
+	int set = SET_OF("perf::TASK-CLOCK");
+
+	OK(PAPI_sprofil(&loop, 1, set, code_of("perf::TASK-CLOCK"), 20 * MILLISECOND,
+	                PAPI_PROFIL_BUCKET_32 | PAPI_PROFIL_FORCE_SW));
+	OK(PAPI_start(set));
+	spin_here(400 * MILLISECOND);
+	OK(PAPI_stop(set, &clock));
+	CHECK_RANGE(hits(buckets), 3, clock / (20 * MILLISECOND));
+}

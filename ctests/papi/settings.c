@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The PMUSCOPE_* variables. */
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_ours(int slot)
+{
+	return strstr(PAPI_get_component_info(slot)->version, "pmuscope");
+}
+
+TEST(the_stock_backend_serves_on_request)
+{
+	setenv("PMUSCOPE_BACKEND", "stock", 1);
+	init_papi();
+
+	CHECK_TEXT(PAPI_get_component_info(0)->name, "perf_event");
+	CHECK(!is_ours(0) && !is_ours(1));
+	OK(PAPI_query_named_event("pmuscope:::BACKEND=stock"));
+	if (PAPI_get_component_info(0)->disabled)
+		skip("stock disables itself here: %s", PAPI_get_component_info(0)->disabled_reason);
+	CHECK(PAPI_query_named_event("concept::TOT_INS") < 0);
+	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
+	_Exit(EXIT_SUCCESS); /* what stock leaks is not ours to check */
+}
+
+TEST(the_backend_is_chosen_at_each_initialisation)
+{
+	for (int round = 0; round < 4; round++) {
+		bool stock = round % 2;
+		context("round %d", round);
+		setenv("PMUSCOPE_BACKEND", stock ? "stock" : "pmuscope", 1);
+		init_papi();
+		CHECK_EQ(is_ours(0), !stock);
+		CHECK_EQ(is_ours(1), !stock);
+		if (!stock)
+			CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
+		PAPI_shutdown();
+	}
+	_Exit(EXIT_SUCCESS);
+}
+
+/* A bad setting must not pass for a good one, nor end the program. */
+static void check_disabled_by(const char *variable, const char *value, const char *reason)
+{
+	context("%s=%s", variable, value);
+	setenv(variable, value, 1);
+	capture_stderr();
+	init_papi();
+	CHECK_TEXT(captured_stderr(), "");
+
+	CHECK(PAPI_get_component_info(0)->disabled);
+	CHECK_CONTAINS(PAPI_get_component_info(0)->disabled_reason, reason);
+	CHECK(PAPI_query_named_event("perf::PAGE-FAULTS") < 0);
+	CHECK(PAPI_query_event(PAPI_TOT_INS) < 0);
+	PAPI_shutdown();
+
+	unsetenv(variable);
+	init_papi();
+	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
+	PAPI_shutdown();
+}
+
+TEST(a_bad_value_is_reported)
+{
+	check_disabled_by("PMUSCOPE_BACKEND", "stok", "PMUSCOPE_BACKEND");
+	check_disabled_by("PMUSCOPE_RELEASE", "perhaps", "PMUSCOPE_RELEASE");
+}
+
+TEST(a_missing_directory_is_reported)
+{
+	enter_scratch_directory();
+	check_disabled_by("PMUSCOPE_TABLES", "no-such-tables", "no-such-tables");
+	check_disabled_by("PMUSCOPE_SYSROOT", "no-such-root", "no-such-root");
+}
+
+TEST(a_broken_table_is_reported_by_file_and_line)
+{
+	enter_scratch_directory();
+	write_file("tables/site.table", "format 1\nmatch any\nTOT_INS = = nonsense\n");
+	check_disabled_by("PMUSCOPE_TABLES", "tables", "site.table:3");
+}
+
+static void init_on_a_described_skylake(void)
+{
+	static const char *const files[][2] = {
+	        {"proc/cpuinfo", "processor\t: 0\nvendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 85\n"
+	                         "stepping\t: 4\n"},
+	        {"sys/devices/system/cpu/online", "0\n"},
+	        {"sys/bus/event_source/devices/software/type", "1\n"},
+	        {"sys/bus/event_source/devices/cpu/type", "4\n"},
+	        {"sys/bus/event_source/devices/cpu/format/event", "config:0-7\n"},
+	        {"sys/bus/event_source/devices/cpu/format/umask", "config:8-15\n"},
+	        {"sys/bus/event_source/devices/cpu/events/instructions", "event=0xc0\n"},
+	        {"sys/bus/event_source/devices/cpu/events/only-on-paper", "event=0x42\n"},
+	};
+	setenv("PMUSCOPE_SYSROOT", enter_scratch_directory(), 1);
+	for (int i = 0; i < LENGTH(files); i++)
+		write_file(files[i][0], files[i][1]);
+	init_papi();
+}
+
+static bool is_listed(const char *wanted)
+{
+	char name[PAPI_HUGE_STR_LEN];
+	int code = PAPI_NATIVE_MASK;
+
+	for (int step = PAPI_ENUM_FIRST; PAPI_enum_cmp_event(&code, step, 0) == PAPI_OK;
+	     step = PAPI_ENUM_EVENTS)
+		if (PAPI_event_code_to_name(code, name) == PAPI_OK && strcmp(name, wanted) == 0)
+			return true;
+	return false;
+}
+
+TEST(a_described_machine_is_listed)
+{
+	init_on_a_described_skylake();
+	OK(PAPI_query_event(PAPI_TOT_INS));
+	OK(PAPI_query_event(PAPI_L1_DCM));
+	CHECK(is_listed("cpu::only-on-paper"));
+	CHECK(is_listed("concept::L1_DCM"));
+}
+
+TEST(a_described_machine_is_never_counted)
+{
+	static const char *const names[] = {"PAPI_TOT_INS", "cpu::only-on-paper", "perf::PAGE-FAULTS"};
+	setenv("PMUSCOPE_VERBOSE", "1", 1);
+	init_on_a_described_skylake();
+	int set = empty_set(0);
+
+	for (int i = 0; i < LENGTH(names); i++) {
+		context("%s", names[i]);
+		capture_stderr();
+		CHECK_PAPI(PAPI_add_named_event(set, names[i]), PAPI_ENOSUPP);
+		CHECK_CONTAINS(captured_stderr(), "PMUSCOPE_SYSROOT");
+	}
+	CHECK_EQ(open_counters(), 0);
+}
+
+/* Tools read `derived` to learn what they may sample. */
+TEST(a_preset_is_derived_only_if_it_has_several_terms)
+{
+	PAPI_event_info_t info;
+	init_on_a_described_skylake();
+
+	OK(PAPI_get_event_info(PAPI_TOT_INS, &info));
+	CHECK_TEXT(info.derived, "NOT_DERIVED");
+	OK(PAPI_get_event_info(PAPI_DP_OPS, &info));
+	CHECK(info.count > 0);
+	CHECK(strcmp(info.derived, "NOT_DERIVED") != 0);
+}
