@@ -16,4 +16,6 @@ TESTS += $(UNIT_TESTS)
 
 UNIT_TESTS += ctests/unit/cpuset
 ctests_unit_cpuset_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/snapshot
+ctests_unit_snapshot_LDADD = $(UNIT_LIBS)
 endif

@@ -18,6 +18,8 @@ libpmuscope_la_SOURCES += \
 	src/machine/private.h \
 	src/machine/scale.c \
 	src/machine/scale.h \
+	src/machine/snapshot.c \
+	src/machine/snapshot.h \
 	src/machine/term.c \
 	src/machine/text.c \
 	src/machine/text.h \

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "machine/private.h"
+#include "machine/snapshot.h"
 #include "machine/text.h"
 
 #include <errno.h>
@@ -13,13 +14,16 @@ static int check_format(const char *root, struct ps_error *error)
 {
 	char text[64];
 	uint64_t format;
-	int result = ps_file_read(root, PS_FORMAT_FILE, text, sizeof text);
+	int result = ps_file_read(root, PS_SNAPSHOT_FILE, text, sizeof text);
 
 	if (result)
-		return ps_file_absent(result) ? PS_OK : ps_file_fail(error, result, root, PS_FORMAT_FILE);
+		return ps_file_absent(result) ? PS_OK : ps_file_fail(error, result, root, PS_SNAPSHOT_FILE);
+	if (strcmp(text, PS_SNAPSHOT_UNFINISHED) == 0)
+		return ps_fail(error, PS_INVALID, "the snapshot in %s was never finished; take it again",
+		               root);
 	if (strncmp(text, "format ", strlen("format ")) != 0 ||
 	    !ps_parse_number(text + strlen("format "), &format) || !format)
-		return ps_file_malformed(error, root, PS_FORMAT_FILE, "a line such as \"format 1\"");
+		return ps_file_malformed(error, root, PS_SNAPSHOT_FILE, "a line such as \"format 1\"");
 	if (format > PS_SNAPSHOT_FORMAT)
 		return ps_fail(error, PS_UNSUPPORTED,
 		               "%s is a snapshot in %s, and this release reads up to format %d; use a newer "
@@ -141,6 +145,11 @@ bool ps_machine_is_described(const struct ps_machine *machine)
 const char *ps_machine_root(const struct ps_machine *machine)
 {
 	return machine->root;
+}
+
+bool ps_machine_kernel_release(const struct ps_machine *machine, char *text, size_t size)
+{
+	return size && ps_file_read(machine->root, PS_SYSCTL_FOLDER "/osrelease", text, size) == 0;
 }
 
 const struct ps_policy *ps_machine_policy(const struct ps_machine *machine)

@@ -30,6 +30,9 @@ bool ps_machine_is_described(const struct ps_machine *machine);
 
 /* That folder, or "" for this machine: what kernel/file.h takes. */
 const char *ps_machine_root(const struct ps_machine *machine);
+
+/* "6.12.0", of a described machine too. False, with an empty text, if it is not known. */
+bool ps_machine_kernel_release(const struct ps_machine *machine, char *text, size_t size);
 const struct ps_policy *ps_machine_policy(const struct ps_machine *machine);
 
 /* Core PMUs that have CPUs, in order of their lowest one. */

@@ -12,10 +12,9 @@
 #define PS_NODE_FOLDER "sys/devices/system/node"
 #define PS_SYSCTL_FOLDER "proc/sys/kernel"
 #define PS_MIDR_FILE "regs/identification/midr_el1"
-#define PS_FORMAT_FILE "pmuscope-snapshot"
+#define PS_SNAPSHOT_UNFINISHED "unfinished" /* stands for the format until a snapshot is whole */
 
 enum {
-	PS_SNAPSHOT_FORMAT = 1,
 	PS_MAX_PATH = 640,      /* below a folder: two names and some fixed words */
 	PS_MAX_TEXT = 4096,     /* sysfs gives at most a page */
 	PS_CPUINFO_START = 512, /* holds the first CPU's identity, and spares the kernel the other CPUs */
