@@ -75,8 +75,11 @@ struct ps_entry {
 int ps_catalog_list(struct ps_catalog *catalog, enum ps_side side, const struct ps_entry **entries,
                     size_t *count, struct ps_error *error);
 
-/* libpfm4's name and number for the only core PMU, which select PAPI's own presets. False if it has none. */
-bool ps_catalog_libpfm4_core(struct ps_catalog *catalog, const char **name, int *number);
+/*
+ * Whether libpfm4 finds a PMU of that name, in any letter case, even where the kernel has no core PMU. This
+ * selects the blocks of PAPI's own tables. False on a described machine.
+ */
+bool ps_catalog_libpfm4_detects(struct ps_catalog *catalog, const char *pmu);
 
 /* Takes a copy of a formula from one of PAPI's tables. Each operand's terms are a whole event name. */
 int ps_catalog_adopt(struct ps_catalog *catalog, const struct ps_concept *concept,

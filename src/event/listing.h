@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A list while it is being made. Each kind of name offers its events, and those that have a plan stay. */
+#ifndef PS_EVENT_LISTING_H
+#define PS_EVENT_LISTING_H
+
+#include "event/qualifier.h"
+#include "event/state.h"
+
+struct ps_listing {
+	struct ps_catalog *catalog;
+	enum ps_side side;
+	struct ps_list list;
+	struct ps_error error; /* once it has a cause, nothing more is listed */
+
+	/* Neighbours on the same counters take the same qualifiers, which are worked out once. */
+	struct ps_term last_term;
+	size_t last_count;
+	struct ps_entry_option qualifiers[PS_QUALIFIERS + PS_DOMAIN_TYPES];
+	size_t qualifier_count;
+};
+
+struct ps_offer {
+	const char *prefix, *event;
+	const char *description; /* NULL takes the plan's */
+	const struct ps_entry_option *options;
+	size_t option_count;
+	size_t mask_count; /* the first options: one of them may complete the event */
+};
+
+/* Whether it was listed. Copies the options' suffixes, but not their descriptions. */
+bool ps_listing_offer(struct ps_listing *listing, const struct ps_offer *offer);
+
+/* Whether a step succeeded. A failure that says nothing about the event, such as EMFILE, ends the listing. */
+bool ps_listing_check(struct ps_listing *listing, int cause, const struct ps_error *error);
+
+#endif

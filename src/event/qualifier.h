@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The qualifiers that every kind of name takes: privilege, sampling, and where to count. */
+#ifndef PS_EVENT_QUALIFIER_H
+#define PS_EVENT_QUALIFIER_H
+
+#include "event/name.h"
+
+enum ps_qualifier {
+	PS_QUALIFIER_USER,
+	PS_QUALIFIER_KERNEL,
+	PS_QUALIFIER_HYPERVISOR,
+	PS_QUALIFIER_GUEST,
+	PS_QUALIFIER_HOST,
+	PS_QUALIFIER_PERIOD,
+	PS_QUALIFIER_FREQUENCY,
+	PS_QUALIFIER_PRECISE,
+	PS_QUALIFIER_HARDWARE_SAMPLING,
+	PS_QUALIFIER_EXCLUSIVE,
+	PS_QUALIFIER_PINNED,
+	PS_QUALIFIERS
+};
+
+struct ps_qualifiers {
+	unsigned given, bare; /* a bit for each ps_qualifier */
+	uint64_t values[PS_QUALIFIERS];
+	const struct ps_pmu *core;      /* from pmu=, or NULL */
+	const struct ps_domain *domain; /* from cpu=, package=, ..., or NULL */
+};
+
+/* Reads the common fields of a name, and marks them so. */
+int ps_qualifiers_take(struct ps_qualifiers *qualifiers, struct ps_name *name, struct ps_machine *machine,
+                       struct ps_error *error);
+
+/* Writes them into a term, or says why they do not suit it. */
+int ps_qualifiers_apply(const struct ps_qualifiers *qualifiers, struct ps_term *term, struct ps_error *error);
+
+/* For listings: the qualifier with a value that is harmless. */
+struct ps_entry_option ps_qualifier_option(enum ps_qualifier qualifier);
+
+#endif
