@@ -13,6 +13,11 @@ enum {
 	ATTRIBUTE_WORDS
 };
 
+/* The kernel takes a precise event only if it samples, so one that just counts gets a long period. */
+enum {
+	IDLE_PERIOD = 1 << 30
+};
+
 union attribute {
 	uint64_t words[ATTRIBUTE_WORDS];
 	struct perf_event_attr fields;
@@ -35,8 +40,7 @@ static void set_event(union attribute *attribute, const struct ps_encoding *enco
 	attribute->words[CONFIG3_WORD] = encoding->config[3];
 	attribute->words[CONFIG4_WORD] = encoding->config[4];
 	attr->precise_ip = encoding->precise & 3;
-	attr->sample_period = encoding->period;
-	attr->freq = (encoding->flags & PS_FREQUENCY) != 0;
+	attr->sample_period = encoding->precise ? IDLE_PERIOD : 0;
 	attr->exclude_guest = (encoding->flags & PS_EXCLUDE_GUEST) != 0;
 	attr->exclude_host = (encoding->flags & PS_EXCLUDE_HOST) != 0;
 	attr->exclude_idle = (encoding->flags & PS_EXCLUDE_IDLE) != 0;
@@ -58,7 +62,6 @@ int ps_encoding_open(const struct ps_encoding *encoding, const struct ps_request
 	attr->inherit = request->inherit;
 	if (request->period) {
 		attr->sample_period = request->period;
-		attr->freq = 0;
 		attr->sample_type = PERF_SAMPLE_IP;
 		attr->wakeup_events = 1;
 	}

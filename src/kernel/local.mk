@@ -6,5 +6,9 @@ libpmuscope_la_SOURCES += \
 	src/kernel/error.h \
 	src/kernel/file.c \
 	src/kernel/file.h \
+	src/kernel/page.c \
+	src/kernel/page.h \
+	src/kernel/self.c \
+	src/kernel/self.h \
 	src/kernel/syscall.c \
 	src/kernel/syscall.h

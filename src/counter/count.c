@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Starting, reading and stopping a set: the path whose cost is the error of the measurement. */
+#include "counter/fold.h"
+#include "counter/run.h"
+#include "counter/state.h"
+#include "kernel/self.h"
+
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+static bool is_parents(const struct ps_layout *layout)
+{
+	return layout->opener != ps_known_self && layout->generation != ps_generation();
+}
+
+int ps_set_halt(struct ps_set *set, struct ps_error *error)
+{
+	enum ps_activity activity = set->activity;
+
+	set->activity = PS_IDLE;
+	if (activity == PS_IDLE || is_parents(set->layout))
+		return PS_OK;
+	if (activity == PS_KEPT && !ps_tenancy_reclaim(set->tenancy, set->layout))
+		return PS_OK;
+	if (set->manner == PS_VISITS)
+		ps_tenancy_end_visit();
+	return ps_run_disable(set->layout, PS_ALL_GROUPS, error);
+}
+
+static int abandon(struct ps_set *set, int cause)
+{
+	struct ps_error later; /* the first cause is the one to report */
+
+	ps_set_halt(set, &later);
+	return cause;
+}
+
+static int switch_on(struct ps_set *set, struct ps_error *error)
+{
+	if (set->manner == PS_VISITS)
+		ps_tenancy_begin_visit();
+	else if (set->manner != PS_APART)
+		ps_tenancy_evict(set->tenancy);
+	set->activity = PS_RUNNING;
+	set->spoiled = false;
+
+	int cause = set->layout->sampled ? ps_set_rearm(set, error) : PS_OK;
+	if (!cause)
+		cause = ps_run_enable(set->layout, PS_ALL_GROUPS, error);
+	if (!cause)
+		cause = ps_run_read_baselines(set->layout, error);
+	return cause ? abandon(set, cause) : PS_OK;
+}
+
+static int start_afresh(struct ps_set *set, struct ps_error *error)
+{
+	int cause = ps_set_is_current(set) ? ps_set_halt(set, error) : ps_set_reopen(set, error);
+
+	if (!cause)
+		cause = switch_on(set, error);
+	/* The groups of a CPU that was offline stay dead, though it may be back. */
+	if (cause == PS_LOST && set->layout->has_cpu_wide && !(cause = ps_set_reopen(set, error)))
+		cause = switch_on(set, error);
+	if (cause == PS_LOST) /* nothing was counted yet */
+		cause = (int)(error->cause = PS_NO_COUNTER);
+	return cause;
+}
+
+int ps_set_start(struct ps_set *set, struct ps_error *error)
+{
+	if (unlikely(set->activity != PS_KEPT || set->layout->opener != ps_known_self))
+		return start_afresh(set, error);
+	if (unlikely(!ps_tenancy_reclaim(set->tenancy, set->layout))) {
+		set->activity = PS_IDLE;
+		return start_afresh(set, error);
+	}
+	set->activity = PS_RUNNING;
+
+	int cause = ps_run_read_baselines(set->layout, error);
+	if (unlikely(cause)) /* losing the counters while stopped did no harm */
+		return cause == PS_LOST ? start_afresh(set, error) : abandon(set, cause);
+	return PS_OK;
+}
+
+int ps_set_stop(struct ps_set *set, struct ps_error *error)
+{
+	if (unlikely(set->activity != PS_RUNNING))
+		return PS_OK;
+	if (set->manner != PS_KEEPS || set->layout->opener != ps_known_self)
+		return ps_set_halt(set, error);
+	set->activity = PS_KEPT;
+	ps_tenancy_keep(set->tenancy, set->layout);
+	return PS_OK;
+}
+
+static int check_running(const struct ps_set *set, struct ps_error *error)
+{
+	if (set->activity != PS_RUNNING)
+		return ps_fail_plainly(error, PS_LOST, "the set has stopped after an earlier failure");
+	if (is_parents(set->layout))
+		return ps_fail_plainly(
+		        error, PS_LOST,
+		        "the parent process started this set; start it again to count in the child");
+	if (set->spoiled)
+		return ps_fail_plainly(error, PS_LOST, "the set lost its counters while it was sampling");
+	return PS_OK;
+}
+
+int ps_set_reset(struct ps_set *set, struct ps_error *error)
+{
+	int cause = check_running(set, error);
+
+	if (!cause)
+		cause = ps_run_read_baselines(set->layout, error);
+	return cause ? abandon(set, cause) : PS_OK;
+}
+
+static inline void subtract_baselines(const struct ps_layout *layout, long long *values)
+{
+	for (const struct ps_line *line = layout->lines, *end = line + layout->line_count; line != end;
+	     line++) {
+		const struct ps_tap *tap = &line->first;
+
+		values[line->position] = (long long)(tap->group->now->counts[tap->member] -
+		                                     tap->group->base->counts[tap->member]);
+	}
+}
+
+__attribute__((noinline)) static int read_in_full(struct ps_set *set, long long *values,
+                                                  struct ps_error *error)
+{
+	int cause = check_running(set, error);
+
+	if (!cause)
+		cause = ps_run_read_counts(set->layout, error);
+	if (!cause && set->layout->plain)
+		subtract_baselines(set->layout, values);
+	else if (!cause)
+		cause = ps_fold(set->layout, values, error);
+	return cause ? abandon(set, cause) : PS_OK;
+}
+
+int ps_set_read(struct ps_set *set, long long *values, struct ps_error *error)
+{
+	const struct ps_layout *layout = set->layout;
+
+	/* The usual case in a loop: plain events in one group, which this thread can read for itself. */
+	if (unlikely(set->activity != PS_RUNNING || layout->opener != ps_known_self))
+		return read_in_full(set, values, error);
+
+	const struct ps_group *group = layout->groups.first;
+	if (!group || group->next || !group->user_reads || !layout->plain ||
+	    !ps_group_peek(group, group->now))
+		return read_in_full(set, values, error);
+	subtract_baselines(layout, values);
+	return PS_OK;
+}
+
+struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t term)
+{
+	for (size_t i = 0; set->layout && i < set->layout->line_count; i++)
+		if (set->layout->lines[i].position == position)
+			return ps_fold_part(set->layout, &set->layout->lines[i], term);
+	return (struct ps_part){0};
+}

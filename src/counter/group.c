@@ -1,0 +1,304 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "counter/group.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "kernel/self.h"
+#include "kernel/syscall.h"
+
+enum {
+	RING_PAGES = 1,       /* each signal empties the ring */
+	READ_ATTEMPTS = 1000, /* an inherited group cannot be read while a child is exiting */
+	HOTPLUG_WAIT_MS = 250 /* a unit's events stand still while the kernel moves them to another CPU */
+};
+
+static size_t reading_size(size_t members)
+{
+	return sizeof(struct ps_reading) + members * sizeof(uint64_t);
+}
+
+static size_t ring_pages(const struct ps_member *member)
+{
+	return member->sampling.period ? RING_PAGES : 0;
+}
+
+struct ps_group *ps_group_new(const struct ps_term *place, const struct ps_request *request,
+                              const struct ps_policy *policy, bool user_reads)
+{
+	struct ps_group *group = malloc(sizeof *group);
+
+	if (group)
+		*group = (struct ps_group){.pmu = place->pmu,
+		                           .unit = place->unit,
+		                           .request = *request,
+		                           .policy = policy,
+		                           .wants_user_reads = user_reads,
+		                           .generation = ps_generation()};
+	return group;
+}
+
+static void note_user_reads(struct ps_group *group)
+{
+	group->user_reads = group->wants_user_reads && group->size;
+	for (size_t i = 0; i < group->size; i++)
+		if (!group->members[i].page || !ps_page_allows_reads(group->members[i].page))
+			group->user_reads = false;
+}
+
+static void close_members(struct ps_group *group, size_t size)
+{
+	while (group->size > size) {
+		struct ps_member *member = &group->members[--group->size];
+
+		/* A fork does not copy the mapping, and the child may have put something else there. */
+		if (member->page && group->generation == ps_generation())
+			ps_sys_unmap(member->page, ring_pages(member));
+		ps_sys_close(member->fd);
+	}
+}
+
+void ps_group_truncate(struct ps_group *group, size_t size)
+{
+	close_members(group, size);
+	note_user_reads(group);
+}
+
+void ps_group_free(struct ps_group *group)
+{
+	close_members(group, 0);
+	free(group->members);
+	free(group->now);
+	free(group->base);
+	free(group);
+}
+
+size_t ps_group_find(const struct ps_group *group, const struct ps_encoding *encoding,
+                     const struct ps_sampling *sampling)
+{
+	for (size_t i = 0; i < group->size; i++) {
+		const struct ps_sampling *its = &group->members[i].sampling;
+
+		if (ps_encoding_equal(&group->members[i].encoding, encoding) &&
+		    (!sampling->period || (its->period && its->position == sampling->position)))
+			return i;
+	}
+	return group->size;
+}
+
+static bool grow_reading(struct ps_reading **reading, size_t members)
+{
+	struct ps_reading *grown = calloc(1, reading_size(members));
+
+	if (!grown)
+		return false;
+	free(*reading);
+	*reading = grown;
+	return true;
+}
+
+static bool make_room(struct ps_group *group)
+{
+	struct ps_member *members = reallocarray(group->members, group->size + 1, sizeof *members);
+
+	if (!members)
+		return false;
+	group->members = members;
+	return grow_reading(&group->now, group->size + 1) && grow_reading(&group->base, group->size + 1);
+}
+
+static int open_in(const struct ps_group *group, int leader, const struct ps_encoding *encoding,
+                   uint64_t period)
+{
+	struct ps_request request = group->request;
+	struct ps_encoding opened = *encoding;
+
+	request.leader = leader;
+	request.period = period;
+	if (group->wants_user_reads)
+		opened.config[1] |= group->policy->user_read_bit;
+	return ps_encoding_open(&opened, &request);
+}
+
+static int refuse_as_full(const struct ps_group *group, const char *name, struct ps_error *error)
+{
+	bool watched = group->pmu->kind == PS_PMU_CORE && group->policy->watchdog;
+
+	return ps_fail(
+	        error, PS_NO_COUNTER,
+	        "cannot add %s: no free counter on %s; count fewer events at once, or multiplex the set "
+	        "(PAPI_set_multiplex)%s",
+	        name, group->pmu->name, watched ? "; kernel.nmi_watchdog=0 frees one counter" : "");
+}
+
+/* The kernel says EINVAL both for a bad event and for a full group. An event that opens alone is not bad. */
+static int refuse(const struct ps_group *group, const struct ps_member *member, const char *name,
+                  struct ps_error *error)
+{
+	int errnum = -member->fd;
+
+	if (errnum == EINVAL && group->size && group->pmu->kind != PS_PMU_TASK) {
+		int alone = open_in(group, -1, &member->encoding, member->sampling.period);
+
+		if (alone >= 0) {
+			ps_sys_close(alone);
+			return refuse_as_full(group, name, error);
+		}
+		errnum = -alone;
+	}
+	return ps_fail_errno(error, errnum, member->sampling.period ? "sample" : "count", name);
+}
+
+int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
+                 const struct ps_sampling *sampling, const char *name, struct ps_error *error)
+{
+	struct ps_member member = {.encoding = *encoding, .sampling = *sampling};
+	void *page = NULL;
+
+	if (!make_room(group))
+		return ps_fail_memory(error);
+	member.fd = open_in(group, group->size ? group->members[0].fd : -1, encoding, sampling->period);
+	if (member.fd < 0)
+		return refuse(group, &member, name, error);
+
+	int failure = sampling->period ? ps_sys_notify(member.fd, ps_self(), sampling->signal) : 0;
+	if (failure) {
+		ps_sys_close(member.fd);
+		return ps_fail_errno(error, -failure, "get signals from", name);
+	}
+	/* Without the page, counts come from read() and addresses from the signal. */
+	if ((sampling->period || group->wants_user_reads) &&
+	    !ps_sys_map(member.fd, ring_pages(&member), &page))
+		member.page = page;
+	group->members[group->size++] = member;
+	note_user_reads(group);
+	return PS_OK;
+}
+
+/* Opens each encoding as a further member, and closes them all again. Returns 0 or -errno. */
+static int try_beside(const struct ps_group *group, const struct ps_encoding *const *extras, size_t count)
+{
+	int fds[2], result = 0;
+	size_t opened = 0;
+
+	while (opened < count && (result = open_in(group, group->members[0].fd, extras[opened], 0)) >= 0)
+		fds[opened++] = result;
+	while (opened)
+		ps_sys_close(fds[--opened]);
+	return result < 0 ? result : 0;
+}
+
+/* The kernel checks a group against an empty PMU, and Arm's driver overlooks a leader that is disabled. */
+static int check_core_fit(const struct ps_group *group, const char *name, struct ps_error *error)
+{
+	const struct ps_encoding *stand_ins[2];
+	size_t count = 0;
+
+	if (!strcmp(group->pmu->identity.vendor, "arm") && group->size > 1)
+		stand_ins[count++] = &group->members[0].encoding;
+	if (group->policy->watchdog)
+		stand_ins[count++] = &group->pmu->cycles;
+
+	int failure = try_beside(group, stand_ins, count);
+	if (failure == -EINVAL)
+		return refuse_as_full(group, name, error);
+	return failure ? ps_fail_errno(error, -failure, "count", name) : PS_OK;
+}
+
+/* Some drivers, AMD's among them, check nothing. A pinned copy shows whether the unit can run the group. */
+static int check_unit_fit(const struct ps_group *group, const char *name, struct ps_error *error)
+{
+	struct ps_term place = {.pmu = group->pmu, .unit = group->unit};
+	struct ps_group *copy = ps_group_new(&place, &group->request, group->policy, false);
+	int cause = PS_OK;
+
+	if (!copy)
+		return ps_fail_memory(error);
+	copy->request.pinned = true;
+	for (size_t i = 0; !cause && i < group->size; i++)
+		cause = ps_group_add(copy, &group->members[i].encoding, &group->members[i].sampling, name,
+		                     error);
+	if (!cause)
+		cause = ps_group_enable(copy, error);
+	if (!cause && ps_group_is_evicted(copy))
+		cause = refuse_as_full(group, name, error);
+	ps_group_free(copy);
+	return cause;
+}
+
+int ps_group_check_fit(const struct ps_group *group, const char *name, struct ps_error *error)
+{
+	if (group->pmu->kind == PS_PMU_CORE)
+		return check_core_fit(group, name, error);
+	return group->unit && group->size > 1 ? check_unit_fit(group, name, error) : PS_OK;
+}
+
+static int control(const struct ps_group *group, unsigned long request, const char *action,
+                   struct ps_error *error)
+{
+	int failure = ps_sys_ioctl(group->members[0].fd, request, 0);
+
+	return failure ? ps_fail_errno(error, -failure, action, group->pmu->name) : PS_OK;
+}
+
+int ps_group_enable(const struct ps_group *group, struct ps_error *error)
+{
+	return control(group, PERF_EVENT_IOC_ENABLE, "start the counters of", error);
+}
+
+int ps_group_disable(const struct ps_group *group, struct ps_error *error)
+{
+	return control(group, PERF_EVENT_IOC_DISABLE, "stop the counters of", error);
+}
+
+static int fail_offline(struct ps_error *error)
+{
+	return ps_fail_plainly(error, PS_LOST, "the count is lost: the CPUs that it belongs to went offline");
+}
+
+static int fail_read(const struct ps_group *group, ssize_t result, struct ps_error *error)
+{
+	if (result < 0)
+		return ps_fail_errno(error, (int)-result, "read the counters of", group->pmu->name);
+	if (result > 0) /* the kernel breaks up the groups of a CPU that leaves */
+		return fail_offline(error);
+	return ps_fail_plainly(
+	        error, PS_LOST,
+	        "no free counter: another user of the PMU, such as the NMI watchdog or perf, holds "
+	        "one that this set needs; count fewer events at once, or multiplex the set");
+}
+
+int ps_group_read(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error)
+{
+	size_t size = reading_size(group->size);
+	int attempts = READ_ATTEMPTS;
+	ssize_t result;
+
+	do
+		result = ps_sys_read(group->members[0].fd, reading, size);
+	while (result == -ECHILD && --attempts);
+	return result == (ssize_t)size ? PS_OK : fail_read(group, result, error);
+}
+
+bool ps_group_is_evicted(const struct ps_group *group)
+{
+	char too_short; /* a healthy group answers ENOSPC, and reads no counter */
+
+	return ps_sys_read(group->members[0].fd, &too_short, sizeof too_short) == 0;
+}
+
+int ps_group_check_alive(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error)
+{
+	uint64_t enabled = reading->enabled;
+
+	for (int waited = 0; waited < HOTPLUG_WAIT_MS; waited++) {
+		int cause = ps_group_read(group, reading, error);
+
+		if (cause || reading->enabled != enabled)
+			return cause;
+		nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+	}
+	return fail_offline(error);
+}

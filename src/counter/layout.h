@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Plans laid out on open groups, for one target. */
+#ifndef PS_COUNTER_LAYOUT_H
+#define PS_COUNTER_LAYOUT_H
+
+#include "counter/group.h"
+#include "counter/set.h"
+
+/* A plan as a set holds it. */
+struct ps_item {
+	const struct ps_plan *plan;
+	struct ps_sampling sampling; /* its position is the item's */
+};
+
+/* Where a term is counted. The group is NULL if the target never runs on the term's PMU. */
+struct ps_tap {
+	struct ps_group *group;
+	size_t member;
+};
+
+struct ps_line {
+	size_t position;
+	struct ps_tap first; /* taps[0], at hand for the plain read */
+	const struct ps_plan *plan;
+	struct ps_tap *taps; /* one for each term */
+	bool guarded;        /* wrong once the target has run on a core type that the plan lacks */
+	bool split;          /* its terms on one PMU take turns */
+};
+
+struct ps_groups {
+	struct ps_group *first, *last;
+	size_t count;
+};
+
+struct ps_layout {
+	/*
+	 * Baselines are read first to last and counts last to first, with the clocks innermost. Each group's
+	 * interval then holds those after it, and times can be compared with no tolerance.
+	 */
+	struct ps_groups groups;
+	struct ps_groups clocks; /* multiplexed: the target's time on each CPU */
+	struct ps_line *lines;
+	size_t line_count;
+	bool plain;         /* each value is one counter less its baseline, and needs no check */
+	bool has_witnesses; /* some groups are there only to tell the time on their core type */
+	bool has_cpu_wide;
+	uint64_t read_at; /* the end of the last read, if any group is CPU-wide */
+
+	const struct ps_machine *machine;
+	struct ps_set_options options;
+	bool sampled;
+	pid_t opener;
+	unsigned generation;
+};
+
+int ps_layout_open(struct ps_layout **out, const struct ps_machine *machine,
+                   const struct ps_set_options *options, const struct ps_item *items, size_t count,
+                   struct ps_error *error);
+
+/* Accepts NULL. The groups must be disabled: a forked child's descriptors would keep them counting. */
+void ps_layout_close(struct ps_layout *layout);
+
+/* Whether one more plan can join the open groups. If not, it takes a new layout. */
+bool ps_layout_can_extend(const struct ps_layout *layout, const struct ps_plan *plan);
+
+/* Opens only what is new. If it fails, the layout is as it was. */
+int ps_layout_extend(struct ps_layout *layout, const struct ps_item *item, struct ps_error *error);
+
+/* Whether a group counts for the target on only some of the CPUs that it may run on. */
+bool ps_layout_is_confined(const struct ps_layout *layout, const struct ps_group *group);
+
+/* Whether a group could count the target while it is on that CPU. */
+bool ps_group_serves(const struct ps_group *group, int cpu);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Overflows. All but ps_set_rearm run in the signal's handler. */
+#include "counter/run.h"
+#include "counter/state.h"
+#include "kernel/syscall.h"
+
+#define each_member(member, group, layout)                                                                   \
+	for (struct ps_group *group = (layout)->groups.first; group; group = group->next)                    \
+		for (struct ps_member *member = group->members; member < group->members + group->size;       \
+		     member++)
+
+static bool has_ring(const struct ps_member *member)
+{
+	return member->sampling.period && member->page;
+}
+
+int ps_set_rearm(struct ps_set *set, struct ps_error *error)
+{
+	each_member (member, group, set->layout) {
+		uintptr_t address;
+
+		while (has_ring(member) && ps_page_take_overflows(member->page, &address))
+			continue;
+		member->overflows_due = 0;
+		if (!member->sampling.period)
+			continue;
+
+		int failure =
+		        ps_sys_ioctl(member->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&member->sampling.period);
+		if (failure)
+			return ps_fail_errno(error, -failure, "set the sampling period on", group->pmu->name);
+	}
+	return PS_OK;
+}
+
+void ps_set_pause(struct ps_set *set, int fd)
+{
+	struct ps_error error;
+
+	if (set->activity != PS_RUNNING)
+		return;
+	set->spoiled |= ps_run_disable(set->layout, PS_TARGET_GROUPS, &error) != PS_OK;
+	each_member (member, group, set->layout)
+		if (member->fd == fd && member->sampling.period && !member->page)
+			member->overflows_due++;
+}
+
+bool ps_set_next_sample(struct ps_set *set, struct ps_sample *sample)
+{
+	if (set->activity != PS_RUNNING)
+		return false;
+	each_member (member, group, set->layout) {
+		*sample = (struct ps_sample){.position = member->sampling.position};
+		if (!member->overflows_due && has_ring(member))
+			member->overflows_due = ps_page_take_overflows(member->page, &sample->address);
+		if (member->overflows_due) {
+			member->overflows_due--;
+			return true;
+		}
+	}
+	return false;
+}
+
+void ps_set_resume(struct ps_set *set)
+{
+	struct ps_error error;
+
+	if (set->activity != PS_RUNNING)
+		return;
+	for (const struct ps_group *group = set->layout->groups.first; group; group = group->next)
+		set->spoiled |= group->request.pinned && ps_group_is_evicted(group);
+	set->spoiled |= ps_run_enable(set->layout, PS_TARGET_GROUPS, &error) != PS_OK;
+}

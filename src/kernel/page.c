@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "kernel/page.h"
+
+#include <string.h>
+
+/* Records are whole words, so only a record can wrap around the ring's end, never a word. */
+static uint64_t ring_word(const struct perf_event_mmap_page *page, uint64_t position)
+{
+	uint64_t word;
+
+	memcpy(&word, (const char *)page + page->data_offset + position % page->data_size, sizeof word);
+	return word;
+}
+
+uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, uintptr_t *address)
+{
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = page->data_tail, overflows = 0;
+
+	*address = 0;
+	while (!overflows && tail != head) {
+		struct perf_event_header header;
+		uint64_t word = ring_word(page, tail);
+
+		memcpy(&header, &word, sizeof header);
+		if (header.type == PERF_RECORD_SAMPLE) {
+			*address = (uintptr_t)ring_word(page, tail + sizeof word);
+			overflows = 1;
+		} else if (header.type == PERF_RECORD_LOST) {
+			overflows = ring_word(page, tail + 2 * sizeof word);
+		}
+		tail += header.size;
+	}
+	__atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+	return overflows;
+}
