@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One of PAPI's event sets on either slot: the engine's set, and the core's view of it. */
+#ifndef PMUSCOPE_CONTROL_H
+#define PMUSCOPE_CONTROL_H
+
+#include "counter/set.h"
+#include "natives.h"
+
+enum {
+	PMUSCOPE_MAX_EVENTS = 384
+};
+
+/* What the program asked the set to count. */
+struct pmuscope_target {
+	pid_t thread; /* 0 unless it is attached */
+	int cpu;      /* -1 unless it is attached to one */
+	bool system;  /* everything on that CPU, or else on the one that the program was on */
+};
+
+/* The core allocates it, zeroed, and frees it after an update with no list. */
+struct pmuscope_control {
+	struct ps_set *set;
+	volatile sig_atomic_t counting; /* from the end of a start to the beginning of a stop */
+	volatile sig_atomic_t polling;  /* the core's overflow timer is reading the set */
+	bool has_signal;
+	EventSetInfo_t *owner;
+	enum ps_side side;
+	struct pmuscope_target target;
+	struct pmuscope_control *next, **link;
+
+	/* By position, which an event keeps for as long as it is in the set. */
+	size_t positions;
+	long long values[PMUSCOPE_MAX_EVENTS];
+	const struct pmuscope_native *natives[PMUSCOPE_MAX_EVENTS];
+	bool is_shared[PMUSCOPE_MAX_EVENTS];
+};
+
+int pmuscope_control_init(struct pmuscope_control *control, enum ps_side side);
+int pmuscope_control_update(hwd_control_state_t *state, NativeInfo_t *list, int count,
+                            hwd_context_t *context);
+int pmuscope_control_set_domain(hwd_control_state_t *state, int domain);
+int pmuscope_control_option(hwd_context_t *context, int code, _papi_int_option_t *option);
+
+/* Frees the sets that the core forgets: other threads' at shutdown, and the parent's when a child
+ * initialises. */
+void pmuscope_controls_free(void);
+
+int pmuscope_start(hwd_context_t *context, hwd_control_state_t *state);
+int pmuscope_read(hwd_context_t *context, hwd_control_state_t *state, long long **values, int flags);
+int pmuscope_reset(hwd_context_t *context, hwd_control_state_t *state);
+int pmuscope_stop(hwd_context_t *context, hwd_control_state_t *state);
+
+#endif

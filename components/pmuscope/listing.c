@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "listing.h"
+
+#include "counter/set.h"
+#include "natives.h"
+
+struct listing {
+	const struct ps_entry *entries;
+	size_t count;
+};
+
+static int get_listing(enum ps_side side, struct listing *listing)
+{
+	struct ps_catalog *catalog;
+	struct ps_error error;
+
+	if (pmuscope_catalog(&catalog, &error) ||
+	    ps_catalog_list(catalog, side, &listing->entries, &listing->count, &error))
+		return pmuscope_refuse(&error);
+	pmuscope_slots[side].cmp_info.num_native_events = (int)listing->count;
+	return PAPI_OK;
+}
+
+void pmuscope_count_natives(enum ps_side side)
+{
+	get_listing(side, &(struct listing){0});
+}
+
+static bool is_name_of(const char *name, const struct ps_entry *entry)
+{
+	const char *separator = strstr(entry->name, "::");
+
+	return !strcasecmp(name, entry->name) || (separator && !strcasecmp(name, separator + 2));
+}
+
+/* The entry that a native stands for, counted from 1, or 0 if it is not listed. */
+static size_t entry_of(const struct listing *listing, const struct pmuscope_native *native)
+{
+	if (native->entry)
+		return native->entry <= listing->count ? native->entry : 0;
+	for (size_t i = 0; i < listing->count; i++)
+		if (is_name_of(native->name, &listing->entries[i]))
+			return i + 1;
+	return 0;
+}
+
+static int answer(enum ps_side side, const struct listing *listing, size_t entry, size_t option, unsigned *id)
+{
+	char name[PS_MAX_NAME + 1];
+
+	if (!entry || entry > listing->count || option > listing->entries[entry - 1].option_count)
+		return PAPI_ENOEVNT;
+
+	const struct ps_entry *listed = &listing->entries[entry - 1];
+	snprintf(name, sizeof name, "%s%s%s", listed->name, option ? ":" : "",
+	         option ? listed->options[option - 1].suffix : "");
+
+	struct pmuscope_native *native = pmuscope_native_intern(side, name);
+	/* Two options may be spelt alike. With one code between them, the enumeration would go round for
+	 * ever. */
+	if (native && native->entry && (native->entry != entry || native->option != option))
+		native = pmuscope_native_copy(native);
+	if (!native)
+		return PAPI_ENOMEM;
+	memcpy(native->name, name, strlen(name)); /* the program may have named it first, in another case */
+	native->entry = entry;
+	native->option = option;
+	return pmuscope_answer(native->code, id);
+}
+
+/* The catalog has tried each counter alone. A concept's formula may still need more than there are. */
+static bool fits(enum ps_side side, const struct ps_entry *entry)
+{
+	struct ps_catalog *catalog;
+	struct ps_plan *plan;
+	struct ps_error error;
+
+	if (strncmp(entry->name, "concept::", strlen("concept::")) != 0 ||
+	    pmuscope_catalog(&catalog, &error) || ps_catalog_plan(catalog, side, entry->name, &plan, &error))
+		return true;
+
+	int cause = ps_set_try(ps_catalog_machine(catalog), plan, &error);
+	ps_plan_free(plan);
+	return cause != PS_NO_COUNTER;
+}
+
+static int answer_after(enum ps_side side, const struct listing *listing, size_t entry, unsigned *id)
+{
+	while (entry < listing->count && !fits(side, &listing->entries[entry]))
+		entry++;
+	return answer(side, listing, entry + 1, 0, id);
+}
+
+static int enumerate(enum ps_side side, unsigned *id, int modifier)
+{
+	struct listing listing;
+	int failure = get_listing(side, &listing);
+
+	if (failure)
+		return failure;
+	if (modifier == PAPI_ENUM_FIRST)
+		return answer_after(side, &listing, 0, id);
+
+	const struct pmuscope_native *native = pmuscope_native_at(*id);
+	size_t entry = native && native->side == side ? entry_of(&listing, native) : 0;
+	if (!entry)
+		return PAPI_ENOEVNT;
+	if (modifier == PAPI_ENUM_EVENTS)
+		return answer_after(side, &listing, entry, id);
+	if (modifier == PAPI_NTV_ENUM_UMASKS)
+		return answer(side, &listing, entry, native->option + 1, id);
+	return PAPI_ENOIMPL;
+}
+
+int pmuscope_enumerate(enum ps_side side, unsigned *id, int modifier)
+{
+	pmuscope_lock();
+	int result = enumerate(side, id, modifier);
+	pmuscope_unlock();
+	return result;
+}
+
+static int describe_listed(const struct pmuscope_native *native, PAPI_event_info_t *info)
+{
+	struct listing listing;
+	int failure = get_listing(native->side, &listing);
+	size_t index = failure ? 0 : entry_of(&listing, native);
+
+	if (!index)
+		return failure ? failure : PAPI_ENOEVNT;
+
+	const struct ps_entry *entry = &listing.entries[index - 1];
+	int half = (int)sizeof info->long_descr / 2 - 8;
+
+	SET_TEXT(info->units, entry->units);
+	/* The utilities show what follows "masks:" beside an option. */
+	if (native->option && native->option <= entry->option_count)
+		snprintf(info->long_descr, sizeof info->long_descr, "%.*s, masks:%.*s", half,
+		         entry->description, half, entry->options[native->option - 1].description);
+	else
+		SET_TEXT(info->long_descr, entry->description);
+	return PAPI_OK;
+}
+
+static int describe(const struct pmuscope_native *native, PAPI_event_info_t *info)
+{
+	struct ps_plan *plan;
+	struct ps_error error;
+
+	SET_TEXT(info->symbol, native->name);
+	if (native->entry)
+		return describe_listed(native, info);
+	if (pmuscope_native_plan(native, -1, &plan, &error)) {
+		if (describe_listed(native, info))
+			SET_TEXT(info->long_descr, error.text);
+		return PAPI_OK;
+	}
+	SET_TEXT(info->long_descr, plan->description);
+	SET_TEXT(info->units, plan->units);
+	if (plan->approximation)
+		snprintf(info->note, sizeof info->note, "approximate: %s", plan->approximation);
+	info->value_type = plan->is_level ? PAPI_VALUETYPE_ABSOLUTE : PAPI_VALUETYPE_RUNNING_SUM;
+	ps_plan_free(plan);
+	return PAPI_OK;
+}
+
+int pmuscope_code_to_info(unsigned id, PAPI_event_info_t *info)
+{
+	pmuscope_lock();
+	const struct pmuscope_native *native = pmuscope_native_at(id);
+	int result = native ? describe(native, info) : PAPI_ENOEVNT;
+	pmuscope_unlock();
+	return result;
+}

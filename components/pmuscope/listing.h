@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Enumerating and describing native events, as papi_native_avail asks for them. */
+#ifndef PMUSCOPE_LISTING_H
+#define PMUSCOPE_LISTING_H
+
+#include "backend.h"
+
+/* Makes the listing, so that the slot's num_native_events is known. */
+void pmuscope_count_natives(enum ps_side side);
+
+int pmuscope_enumerate(enum ps_side side, unsigned *id, int modifier);
+int pmuscope_code_to_info(unsigned id, PAPI_event_info_t *info);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The core's tables of presets and of the user's own events. */
+#ifndef PMUSCOPE_PRESETS_H
+#define PMUSCOPE_PRESETS_H
+
+#include "backend.h"
+
+/* Shutdown frees the presets' strings and leaves all else, so each initialisation begins with this. */
+void pmuscope_presets_clear(void);
+
+int pmuscope_presets_fill(struct ps_catalog *catalog, PAPI_component_info_t *info, struct ps_error *error);
+
+#endif
