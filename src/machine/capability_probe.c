@@ -395,7 +395,7 @@ const struct ps_probe_row ps_probe_rows[] = {
          "The kernel's reset clears a count but not its times. pmuscope subtracts baselines instead."},
         {"QUIRK_LEADER_UNCHECKED", leader_unchecked, PS_PROBE_ANY_CORE, LIVE,
          "The kernel leaves a disabled leader out when it checks that a group fits, so a group that is one "
-         "too big opens and never runs. pmuscope enables the leader for the check."},
+         "too big opens and never runs. pmuscope adds a stand-in for the leader during the check."},
         {"QUIRK_WATCHDOG_UNCHECKED", watchdog_unchecked, PS_PROBE_ANY_CORE, 0,
          "The kernel forgets the watchdog's counter when it checks that a group fits, so a full group opens "
          "and never runs. pmuscope adds a cycles event for the check, in the watchdog's place."},

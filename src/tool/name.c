@@ -160,14 +160,14 @@ static void consider_concepts(struct search *search, bool as_presets)
 	}
 }
 
-json_t *tool_near_misses(const struct tool_call *call, const char *name)
+json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps_cause cause)
 {
 	struct search search = {.names = json_array()};
 	const struct ps_entry *entries;
 	struct ps_error error;
 	size_t count;
 
-	if (tool_concept_of(name))
+	if ((cause != PS_NO_EVENT && cause != PS_NO_PMU) || tool_concept_of(name))
 		return search.names;
 	search.stem = tool_stem(name, &search.length);
 	search.distance = 1 + search.length / 5;

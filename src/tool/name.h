@@ -21,8 +21,8 @@ const struct ps_concept *tool_concept_of(const char *name);
 /* Makes the plan, on whichever side has the event. */
 int tool_plan(const struct tool_call *call, const char *name, struct ps_plan **out, struct ps_error *error);
 
-/* A few known names that are spelled nearly so, the nearest first. None if the name itself is known. */
-json_t *tool_near_misses(const struct tool_call *call, const char *name);
+/* For a name that was refused as unknown: the known ones that are spelled most nearly so. */
+json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps_cause cause);
 
 /* "thread", or the largest domain that one of the plan's shared units serves. */
 const char *tool_scope_of(const struct ps_plan *plan);

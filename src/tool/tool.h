@@ -15,6 +15,8 @@ enum {
 	TOOL_MISUSED,
 };
 
+#define TOOL_DOMAIN_TYPES "package, die, node, l3, cluster, core or cpu"
+
 struct tool_option {
 	const char *name;
 	char letter;          /* or 0 */

@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "counter/set.h"
+#include "tool/name.h"
+#include "tool/perf.h"
+#include "tool/terminal.h"
+#include "tool/text.h"
+
+enum {
+	FIELD_INDENT = 2,
+	VALUE_COLUMN = 14,
+};
+
+static const char *const coverages[] = {
+        [PS_COVERS_ALL] = "all", [PS_COVERS_SHARE] = "share", [PS_COVERS_SOME] = "some"};
+
+static json_t *counter_of(const struct ps_term *term)
+{
+	json_t *config = json_array();
+
+	for (int word = 0; word < PS_CONFIG_WORDS; word++)
+		json_array_append_new(config, json_sprintf("0x%" PRIx64, term->encoding.config[word]));
+	return json_pack("{so sI sb so so}", "label", tool_json_text(term->label), "weight",
+	                 (json_int_t)term->weight, "leads", term->leads, "encoding",
+	                 tool_json_take(tool_perf_terms(&term->encoding)), "config", config);
+}
+
+static const char *label_of(const json_t *counter)
+{
+	return tool_text_at(counter, *tool_text_at(counter, "label") ? "label" : "encoding");
+}
+
+/* "(A + 2 * B - C) / 4" */
+static char *formula_of(const json_t *counters, int64_t divisor)
+{
+	char *sum = tool_format("%s", ""), *formula;
+	size_t operands = 0;
+	json_t *counter;
+
+	tool_each (counter, counters) {
+		long long weight = tool_number_at(counter, "weight");
+
+		if (!weight)
+			continue;
+		tool_append(&sum, "%s", operands++ ? (weight < 0 ? " - " : " + ") : (weight < 0 ? "-" : ""));
+		if (llabs(weight) != 1)
+			tool_append(&sum, "%lld * ", llabs(weight));
+		tool_append(&sum, "%s", label_of(counter));
+	}
+	if (divisor == 1)
+		return sum;
+	formula = tool_format(operands > 1 ? "(%s) / %" PRId64 : "%s / %" PRId64, sum, divisor);
+	free(sum);
+	return formula;
+}
+
+/* Units of one family that count alike are one part, so that a large machine takes a few lines. */
+static json_t *part_for(json_t *parts, const struct ps_plan *plan, const struct ps_term *term,
+                        json_t *counters)
+{
+	json_t *name = tool_json_text(term->unit ? term->pmu->family : term->pmu->name), *part;
+
+	tool_each (part, parts)
+		if (json_equal(json_object_get(part, "name"), name) &&
+		    json_equal(json_object_get(part, "counters"), counters))
+			break;
+	if (!part) {
+		part = json_pack("{sO s[] si ss si so so sO}", "name", name, "pmus", "type",
+		                 (int)term->encoding.type, "cpus", "", "unit_count", 0, "source",
+		                 tool_json_text(term->source), "formula",
+		                 tool_json_take(formula_of(counters, plan->divisor)), "counters", counters);
+		json_array_append_new(parts, part);
+	}
+	json_decref(name);
+	return part;
+}
+
+static void add_place(json_t *part, const struct ps_term *term)
+{
+	struct ps_cpuset cpus = {0};
+
+	ps_cpuset_parse(&cpus, tool_text_at(part, "cpus"));
+	if (term->unit)
+		ps_cpuset_unite(&cpus, &term->unit->cpus);
+	else if (term->cpu >= 0)
+		ps_cpuset_add(&cpus, term->cpu);
+	else if (term->pmu->kind == PS_PMU_CORE)
+		ps_cpuset_unite(&cpus, &term->pmu->cpus);
+	json_object_set_new(part, "cpus", tool_json_cpus(&cpus));
+	json_object_set_new(part, "unit_count",
+	                    json_integer(tool_number_at(part, "unit_count") + (term->unit != NULL)));
+	tool_json_add_once(json_object_get(part, "pmus"), term->pmu->name);
+}
+
+static json_t *parts_of(const struct ps_plan *plan)
+{
+	json_t *parts = json_array();
+
+	for (const struct ps_term *term = plan->terms, *end = term + plan->count; term < end;) {
+		const struct ps_term *first = term;
+		json_t *counters = json_array();
+
+		for (; term < end && term->pmu == first->pmu && term->unit == first->unit; term++)
+			json_array_append_new(counters, counter_of(term));
+		add_place(part_for(parts, plan, first, counters), first);
+		json_decref(counters);
+	}
+	return parts;
+}
+
+static json_t *describe_plan(const struct tool_call *call, const struct ps_plan *plan)
+{
+	return json_pack("{so so so ss ss sb sb so sI so so}", "name", tool_json_text(plan->name),
+	                 "description", tool_json_text(plan->description), "units",
+	                 tool_json_text(plan->units), "scope", tool_scope_of(plan), "coverage",
+	                 coverages[plan->coverage], "level", plan->is_level, "exact", !plan->approximation,
+	                 "approximation", tool_json_text(plan->approximation), "divisor",
+	                 (json_int_t)plan->divisor, "parts", parts_of(plan), "perf",
+	                 tool_perf_command(call->machine, plan));
+}
+
+static json_t *describe(const struct tool_call *call, const char *name)
+{
+	const struct ps_concept *concept = tool_concept_of(name);
+	struct ps_plan *plan = NULL;
+	struct ps_error error;
+	int cause = tool_plan(call, name, &plan, &error);
+	bool is_planned = !cause;
+
+	if (!cause && !ps_machine_is_described(call->machine))
+		cause = ps_set_try(call->machine, plan, &error);
+
+	json_t *document =
+	        json_pack("{so sb so so so so}", "event", tool_json_text(name), "available", !cause, "reason",
+	                  tool_json_text(cause ? error.text : NULL), "near_misses",
+	                  cause && !is_planned ? tool_near_misses(call, name, error.cause) : json_array(),
+	                  "definition", tool_json_text(concept ? concept->definition : NULL), "plan",
+	                  is_planned ? describe_plan(call, plan) : json_null());
+	if (is_planned)
+		ps_plan_free(plan);
+	return document;
+}
+
+static void print_field(const char *field, enum tool_style style, const char *value)
+{
+	if (!*value)
+		return;
+	printf("%*s%-*s", FIELD_INDENT, "", VALUE_COLUMN - FIELD_INDENT, field);
+	tool_wrap(stdout, style, VALUE_COLUMN, VALUE_COLUMN, value);
+}
+
+static void print_part(const json_t *part)
+{
+	long long units = tool_number_at(part, "unit_count");
+	const char *cpus = tool_text_at(part, "cpus"), *field = "Encoding";
+	char *heading = tool_format("%s", tool_text_at(part, "name"));
+	json_t *counter;
+
+	if (units)
+		tool_append(&heading, ", %lld unit%s", units, units == 1 ? "" : "s");
+	if (*cpus)
+		tool_append(&heading, ", CPU%s %s", strpbrk(cpus, ",-") ? "s" : "", cpus);
+	putchar('\n');
+	tool_paragraph(stdout, TOOL_BOLD, 0, "On %s", heading);
+	free(heading);
+	print_field("Formula", TOOL_PLAIN, tool_text_at(part, "formula"));
+	tool_each (counter, json_object_get(part, "counters")) {
+		const char *label = tool_text_at(counter, "label");
+		char *line =
+		        tool_format("%s%s%s%s", label, *label ? ": " : "", tool_text_at(counter, "encoding"),
+		                    tool_flag_at(counter, "leads") ? " (leads the group)" : "");
+
+		print_field(field, TOOL_PLAIN, line);
+		field = "";
+		free(line);
+	}
+	print_field("Source", TOOL_PLAIN, tool_text_at(part, "source"));
+}
+
+/* So that it can be pasted: a line breaks only between options, and ends with a backslash. */
+static void print_command(const json_t *words)
+{
+	int at = printf("  perf stat");
+
+	for (size_t i = 2; i < json_array_size(words); i += 2) {
+		char *value = tool_quoted(json_string_value(json_array_get(words, i + 1)));
+		char *option = tool_format(" %s %s", json_string_value(json_array_get(words, i)), value);
+
+		if (at + (int)strlen(option) + 2 > tool_columns(stdout))
+			at = printf(" \\\n     ") - 3;
+		at += tool_print(stdout, TOOL_PLAIN, option);
+		free(option);
+		free(value);
+	}
+	putchar('\n');
+}
+
+static void print_plan(const json_t *plan)
+{
+	const char *scope = tool_text_at(plan, "scope"), *coverage = tool_text_at(plan, "coverage");
+	char *shared = tool_format("shared: each unit counts its whole %s", scope);
+	char *approximate = tool_format("approximate: %s", tool_text_at(plan, "approximation"));
+	bool exact = tool_flag_at(plan, "exact");
+	json_t *part;
+
+	print_field("Units", TOOL_PLAIN, tool_text_at(plan, "units"));
+	print_field("Scope", TOOL_PLAIN, strcmp(scope, "thread") != 0 ? shared : "the counted thread");
+	print_field("Accuracy", exact ? TOOL_GOOD : TOOL_WARN, exact ? "exact" : approximate);
+	if (!strcmp(coverage, "some"))
+		print_field(
+		        "Coverage", TOOL_WARN,
+		        "only the core types below count it; in PAPI, bind the thread to them or add :pmu=");
+	if (tool_flag_at(plan, "level"))
+		print_field("Kind", TOOL_PLAIN, "a reading, not a running total");
+	free(approximate);
+	free(shared);
+	tool_each (part, json_object_get(plan, "parts"))
+		print_part(part);
+	putchar('\n');
+	tool_paragraph(stdout, TOOL_BOLD, 0, "The same counters with perf");
+	print_command(json_object_get(plan, "perf"));
+}
+
+static void print(const json_t *document)
+{
+	const json_t *plan = json_object_get(document, "plan");
+	const char *name = tool_text_at(plan, "name"), *meaning = tool_text_at(document, "definition");
+	char *near_misses = tool_joined(json_object_get(document, "near_misses"), ", ");
+
+	if (!*meaning)
+		meaning = tool_text_at(plan, "description");
+	tool_paragraph(stdout, TOOL_BOLD, 0, "%s", *name ? name : tool_text_at(document, "event"));
+	if (*meaning)
+		tool_paragraph(stdout, TOOL_PLAIN, FIELD_INDENT, "%s", meaning);
+	putchar('\n');
+	print_field("Unavailable", TOOL_BAD, tool_text_at(document, "reason"));
+	print_field("Near misses", TOOL_PLAIN, near_misses);
+	free(near_misses);
+	if (json_is_object(plan))
+		print_plan(plan);
+}
+
+static int run(struct tool_call *call)
+{
+	json_t *document = describe(call, call->operands[0]);
+	int status = tool_flag_at(document, "available") ? TOOL_OK : TOOL_FAILED;
+
+	if (call->json)
+		tool_json_print(stdout, document, false);
+	else
+		print(document);
+	json_decref(document);
+	return status;
+}
+
+const struct tool_verb tool_explain = {
+        .name = "explain",
+        .operands = "EVENT",
+        .summary = "Show how an event is counted here, or why it cannot be",
+        .details =
+                "EVENT is any name that PAPI takes, such as PAPI_L1_DCM or concept::MEM_BYTES:package=0. The "
+                "exit status is 1 if this user cannot count it.",
+        .least = 1,
+        .most = 1,
+        .run = run,
+};

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/name.h"
+#include "tool/terminal.h"
+#include "tool/text.h"
+
+static json_t *preset_of(const char *name)
+{
+	const struct ps_concept *concept = tool_concept_of(name);
+
+	return concept && concept->is_preset ? json_sprintf("PAPI_%s", concept->name) : json_null();
+}
+
+static bool matches(const struct ps_entry *entry, const char *pattern)
+{
+	json_t *preset = preset_of(entry->name);
+	size_t length;
+	const char *names[] = {entry->name, tool_stem(entry->name, &length), json_string_value(preset)};
+	bool is_glob = strpbrk(pattern, "*?["), found = !is_glob && strcasestr(entry->description, pattern);
+
+	for (size_t i = 0; i < PS_COUNT(names) && names[i]; i++)
+		found |= is_glob ? !fnmatch(pattern, names[i], FNM_CASEFOLD)
+		                 : strcasestr(names[i], pattern) != NULL;
+	json_decref(preset);
+	return found;
+}
+
+/* The plan of the entry alone or, if it needs one, with its first option that completes it. */
+static struct ps_plan *plan_of(const struct tool_call *call, enum ps_side side, const struct ps_entry *entry,
+                               bool *needs_option)
+{
+	struct ps_plan *plan = NULL;
+	struct ps_error error;
+
+	*needs_option = ps_catalog_plan(call->catalog, side, entry->name, &plan, &error) != PS_OK;
+	for (size_t i = 0; !plan && i < entry->option_count; i++) {
+		char *name = tool_format("%s:%s", entry->name, entry->options[i].suffix);
+
+		if (ps_catalog_plan(call->catalog, side, name, &plan, &error))
+			plan = NULL;
+		free(name);
+	}
+	return plan;
+}
+
+static json_t *options_of(const struct ps_entry *entry)
+{
+	json_t *options = json_array();
+
+	for (size_t i = 0; i < entry->option_count; i++)
+		json_array_append_new(
+		        options, json_pack("{soso}", "suffix", tool_json_text(entry->options[i].suffix),
+		                           "description", tool_json_text(entry->options[i].description)));
+	return options;
+}
+
+static json_t *describe(const struct tool_call *call, enum ps_side side, const struct ps_entry *entry)
+{
+	bool needs_option;
+	struct ps_plan *plan = plan_of(call, side, entry, &needs_option);
+	json_t *event = json_pack("{so so ss so so so so sb sb so}", "name", tool_json_text(entry->name),
+	                          "preset", preset_of(entry->name), "component",
+	                          side == PS_SIDE_CORE ? "perf_event" : "perf_event_uncore", "description",
+	                          tool_json_text(entry->description), "units", tool_json_text(entry->units),
+	                          "scope", tool_json_text(plan ? tool_scope_of(plan) : NULL), "core_pmus",
+	                          plan ? tool_core_pmus_of(plan) : json_array(), "exact",
+	                          !plan || !plan->approximation, "needs_option", needs_option, "options",
+	                          options_of(entry));
+
+	ps_plan_free(plan);
+	return event;
+}
+
+static void add_core_types(struct tool_table *table, const struct tool_call *call, const json_t *event)
+{
+	const json_t *pmus = json_object_get(event, "core_pmus");
+	size_t types = ps_machine_core_count(call->machine);
+	char *names = tool_joined(pmus, ",");
+
+	if (types < 2 || !*names)
+		tool_table_cell(table, TOOL_PLAIN, "%s", "");
+	else if (json_array_size(pmus) == types)
+		tool_table_cell(table, TOOL_GOOD, "all");
+	else
+		tool_table_cell(table, TOOL_WARN, "%s", names);
+	free(names);
+}
+
+static void add_row(struct tool_table *table, const struct tool_call *call, const json_t *event)
+{
+	bool is_long = tool_option(call, "long");
+	json_t *option;
+
+	tool_table_cell(table, TOOL_PLAIN, "%s%s", tool_text_at(event, "name"),
+	                tool_flag_at(event, "needs_option") ? ":..." : "");
+	add_core_types(table, call, event);
+	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(event, "scope"));
+	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(event, "units"));
+	tool_table_cell(table, TOOL_WARN, "%s", tool_flag_at(event, "exact") ? "" : "approximate");
+	if ((is_long || call->operands[0]) && *tool_text_at(event, "description"))
+		tool_table_note(table, "%s", tool_text_at(event, "description"));
+	tool_each (option, is_long ? json_object_get(event, "options") : NULL)
+		tool_table_note(table, ":%s  %s", tool_text_at(option, "suffix"),
+		                tool_text_at(option, "description"));
+}
+
+static void print(const struct tool_call *call, const json_t *events)
+{
+	struct tool_table *table = tool_table_new("Event|Core types|Scope|Units|Note");
+	json_t *event;
+
+	tool_each (event, events)
+		add_row(table, call, event);
+	tool_table_print(table, stdout, 0);
+}
+
+/* On standard error, so that the list stays a list. */
+static void say_what_is_missing(const struct tool_call *call)
+{
+	struct ps_error error;
+
+	fflush(stdout);
+	if (ps_catalog_access(call->catalog, PS_SIDE_CORE, &error))
+		tool_paragraph(stderr, TOOL_WARN, 0,
+		               "No hardware events are listed; 'pmuscope doctor' says why.");
+	else if (ps_catalog_access(call->catalog, PS_SIDE_UNCORE, &error) == PS_NO_PERMISSION)
+		tool_paragraph(stderr, TOOL_WARN, 0,
+		               "No uncore events are listed; 'pmuscope doctor' says why.");
+}
+
+static int gather(const struct tool_call *call, json_t *events)
+{
+	const char *pattern = call->operands[0];
+	const struct ps_entry *entries;
+	struct ps_error error;
+	size_t count;
+
+	for (enum ps_side side = PS_SIDE_CORE; side < PS_SIDES; side++) {
+		if (ps_catalog_list(call->catalog, side, &entries, &count, &error))
+			return tool_fail(call, "%s", error.text);
+		for (size_t i = 0; i < count; i++)
+			if (!pattern || matches(&entries[i], pattern))
+				json_array_append_new(events, describe(call, side, &entries[i]));
+	}
+	return TOOL_OK;
+}
+
+static int run(struct tool_call *call)
+{
+	json_t *events = json_array(), *document = json_pack("{so}", "events", events);
+	int status = gather(call, events);
+
+	if (!status && call->json)
+		tool_json_print(stdout, document, false);
+	else if (!status)
+		print(call, events);
+	if (!status && call->operands[0] && !json_array_size(events))
+		status = tool_fail(call, "no event matches '%s'", call->operands[0]);
+	if (!call->json)
+		say_what_is_missing(call);
+	json_decref(document);
+	return status;
+}
+
+const struct tool_verb tool_list = {
+        .name = "list",
+        .operands = "[PATTERN]",
+        .summary = "List the events that this user can count here",
+        .details = "A PATTERN with * ? or [ must match a name; any other is looked for in names and "
+                   "descriptions. Letter case is ignored. An event that ends in ':...' needs one of the unit "
+                   "masks or parameters that --long shows.",
+        .options =
+                (const struct tool_option[]){
+                        {"long", 'l', NULL, "Show descriptions, unit masks and qualifiers"}, {0}},
+        .most = 1,
+        .run = run,
+};
