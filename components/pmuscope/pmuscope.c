@@ -16,12 +16,37 @@ static struct displaced {
 
 static bool is_open;
 
-static void take_over(enum ps_side side)
+/* Its place in the core's list, or that of the NULL at the end. */
+static papi_vector_t **place_of(const char *name)
 {
 	papi_vector_t **place = _papi_hwd;
 
-	while (*place && strcmp((*place)->cmp_info.name, pmuscope_slot_name(side)) != 0)
+	while (*place && strcmp((*place)->cmp_info.name, name) != 0)
 		place++;
+	return place;
+}
+
+static int know_no_name(const char *name, unsigned *code)
+{
+	(void)name;
+	(void)code;
+	return PAPI_ENOEVNT;
+}
+
+/* sysdetect has no events and is asked last, so its "not supported" would be the answer to each misspelt
+ * name. */
+static void mend_sysdetect(void)
+{
+	papi_vector_t *sysdetect = *place_of("sysdetect");
+
+	if (sysdetect)
+		sysdetect->ntv_name_to_code = know_no_name;
+}
+
+static void take_over(enum ps_side side)
+{
+	papi_vector_t **place = place_of(pmuscope_slot_name(side));
+
 	/* A positive value is PAPI_disable_component's; a negative one is stock's own, from an earlier run.
 	 */
 	if (!*place || (*place)->cmp_info.disabled > 0)
@@ -59,6 +84,7 @@ static int init_component(int index)
 	pmuscope_backend_open();
 	for (enum ps_side side = 0; side < PS_SIDES && !pmuscope_settings()->stock; side++)
 		take_over(side);
+	mend_sysdetect();
 
 	info->CmpIdx = index;
 	info->initialized = 1;
@@ -90,4 +116,5 @@ papi_vector_t _pmuscope_vector = {
                  .reg_alloc = 1},
         .init_component = init_component,
         .shutdown_component = shutdown_component,
+        .shutdown_thread = pmuscope_leave_thread,
 };

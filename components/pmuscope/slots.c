@@ -91,8 +91,11 @@ static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *inf
 	info->fast_real_timer = hardware->vendor == PAPI_VENDOR_INTEL || hardware->vendor == PAPI_VENDOR_AMD;
 	if (ps_machine_is_described(machine))
 		return;
-	if (!may_count_kernel())
-		info->available_domains &= ~PAPI_DOM_KERNEL;
+	if (!may_count_kernel()) {
+		info->available_domains &= ~PAPI_DOM_KERNEL; /* the core then refuses it without asking us */
+		pmuscope_explain("PAPI_DOM_KERNEL is unavailable: it takes kernel.perf_event_paranoid of 1 "
+		                 "or less, or CAP_PERFMON");
+	}
 	if (!has_hardware_counters)
 		return;
 
@@ -248,6 +251,7 @@ papi_vector_t *pmuscope_slot_new(enum ps_side side)
 	                 .reg_alloc = 1},
 	        .init_component = sides[side].init_component,
 	        .shutdown_component = shut_down,
+	        .shutdown_thread = pmuscope_leave_thread,
 	        .init_control_state = sides[side].init_control_state,
 	        .allocate_registers = adopt_set,
 	        .update_control_state = pmuscope_control_update,
