@@ -23,7 +23,10 @@ int ps_set_halt(struct ps_set *set, struct ps_error *error)
 		return PS_OK;
 	if (set->manner == PS_VISITS)
 		ps_tenancy_end_visit();
-	return ps_run_disable(set->layout, PS_ALL_GROUPS, error);
+
+	int cause = ps_run_disable(set->layout, PS_ALL_GROUPS, error);
+	set->spoiled |= cause != PS_OK;
+	return cause;
 }
 
 static int abandon(struct ps_set *set, int cause)
@@ -41,7 +44,6 @@ static int switch_on(struct ps_set *set, struct ps_error *error)
 	else if (set->manner != PS_APART)
 		ps_tenancy_evict(set->tenancy);
 	set->activity = PS_RUNNING;
-	set->spoiled = false;
 
 	int cause = set->layout->sampled ? ps_set_rearm(set, error) : PS_OK;
 	if (!cause)

@@ -36,6 +36,7 @@ static void close_layout(struct ps_set *set)
 	ps_tenancy_drop(set->tenancy);
 	set->layout = NULL;
 	set->tenancy = NULL;
+	set->spoiled = false;
 }
 
 static void free_item(struct ps_item *item)
@@ -75,7 +76,7 @@ bool ps_set_is_current(const struct ps_set *set)
 {
 	const struct ps_layout *layout = set->layout;
 
-	if (!layout || layout->generation != ps_generation())
+	if (!layout || set->spoiled || layout->generation != ps_generation())
 		return false;
 	return layout->opener == ps_self() || layout->options.pid ||
 	       (set->manner == PS_APART && layout->line_count);

@@ -24,7 +24,7 @@ struct ps_set {
 	struct ps_tenancy *tenancy; /* of the thread that opened the layout */
 	enum ps_activity activity;
 	enum ps_manner manner;
-	bool spoiled; /* a signal handler saw the counters lost; the next read reports it */
+	bool spoiled; /* the groups are in an unknown state: reads fail, and a start opens them anew */
 
 	const struct ps_machine *machine;
 	struct ps_set_options options;
