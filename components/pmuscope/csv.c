@@ -100,8 +100,8 @@ static int resolve(const struct reader *reader, const char *name, struct pmuscop
 	if (earlier || (reader->presets && reader->presets(name, operand)))
 		return PS_OK;
 
-	int cause =
-	        pmuscope_native_named(PS_SIDE_CORE, _papi_hwi_strip_component_prefix(name), &native, error);
+	const char *prefix_end = strstr(name, ":::");
+	int cause = pmuscope_native_named(PS_SIDE_CORE, prefix_end ? prefix_end + 3 : name, &native, error);
 	if (!cause)
 		pmuscope_expression_of(operand, native);
 	return cause;
