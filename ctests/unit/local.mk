@@ -16,6 +16,19 @@ TESTS += $(UNIT_TESTS)
 
 UNIT_TESTS += ctests/unit/cpuset
 ctests_unit_cpuset_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/machine
+ctests_unit_machine_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/sysfs
+ctests_unit_sysfs_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/units
+ctests_unit_units_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/snapshot
 ctests_unit_snapshot_LDADD = $(UNIT_LIBS)
+endif
+
+if HAVE_HWLOC
+check_PROGRAMS += ctests/unit/topology_oracle
+TESTS += ctests/unit/topology_oracle
+ctests_unit_topology_oracle_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
+ctests_unit_topology_oracle_LDADD = libpmuscope.la $(HWLOC_LIBS)
 endif
