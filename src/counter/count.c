@@ -4,6 +4,7 @@
 #include "counter/run.h"
 #include "counter/state.h"
 #include "kernel/self.h"
+#include "kernel/syscall.h"
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
@@ -53,7 +54,7 @@ static int switch_on(struct ps_set *set, struct ps_error *error)
 	return cause ? abandon(set, cause) : PS_OK;
 }
 
-static int start_afresh(struct ps_set *set, struct ps_error *error)
+__attribute__((noinline)) static int start_afresh(struct ps_set *set, struct ps_error *error)
 {
 	int cause = ps_set_is_current(set) ? ps_set_halt(set, error) : ps_set_reopen(set, error);
 
@@ -67,31 +68,24 @@ static int start_afresh(struct ps_set *set, struct ps_error *error)
 	return cause;
 }
 
-int ps_set_start(struct ps_set *set, struct ps_error *error)
+/* The usual set is plain events in one group, used by the thread that opened it. It takes the short ways
+ * below. */
+static inline struct ps_group *sole_group(const struct ps_set *set, enum ps_activity activity)
 {
-	if (unlikely(set->activity != PS_KEPT || set->layout->opener != ps_known_self))
-		return start_afresh(set, error);
-	if (unlikely(!ps_tenancy_reclaim(set->tenancy, set->layout))) {
-		set->activity = PS_IDLE;
-		return start_afresh(set, error);
-	}
-	set->activity = PS_RUNNING;
-
-	int cause = ps_run_read_baselines(set->layout, error);
-	if (unlikely(cause)) /* losing the counters while stopped did no harm */
-		return cause == PS_LOST ? start_afresh(set, error) : abandon(set, cause);
-	return PS_OK;
+	return set->activity == activity && set->layout->opener == ps_known_self ? set->layout->sole : NULL;
 }
 
-int ps_set_stop(struct ps_set *set, struct ps_error *error)
+static inline __attribute__((always_inline)) ssize_t read_sole(const struct ps_group *group,
+                                                               struct ps_reading *reading)
 {
-	if (unlikely(set->activity != PS_RUNNING))
-		return PS_OK;
-	if (set->manner != PS_KEEPS || set->layout->opener != ps_known_self)
-		return ps_set_halt(set, error);
-	set->activity = PS_KEPT;
-	ps_tenancy_keep(set->tenancy, set->layout);
-	return PS_OK;
+	if (group->user_reads && ps_group_peek(group, reading))
+		return ps_group_reading_size(group);
+	return ps_sys_read(group->members->fd, reading, (size_t)ps_group_reading_size(group));
+}
+
+__attribute__((noinline)) static int fail_sole(struct ps_set *set, ssize_t result, struct ps_error *error)
+{
+	return abandon(set, ps_group_fail_read(set->layout->sole, result, error));
 }
 
 static int check_running(const struct ps_set *set, struct ps_error *error)
@@ -107,7 +101,7 @@ static int check_running(const struct ps_set *set, struct ps_error *error)
 	return PS_OK;
 }
 
-int ps_set_reset(struct ps_set *set, struct ps_error *error)
+__attribute__((noinline)) static int reset_in_full(struct ps_set *set, struct ps_error *error)
 {
 	int cause = check_running(set, error);
 
@@ -116,15 +110,52 @@ int ps_set_reset(struct ps_set *set, struct ps_error *error)
 	return cause ? abandon(set, cause) : PS_OK;
 }
 
-static inline void subtract_baselines(const struct ps_layout *layout, long long *values)
+static inline __attribute__((always_inline)) int take_baselines(struct ps_set *set, struct ps_group *sole,
+                                                                struct ps_error *error)
+{
+	if (unlikely(!sole))
+		return reset_in_full(set, error);
+
+	ssize_t result = read_sole(sole, sole->base);
+	return unlikely(result != ps_group_reading_size(sole)) ? fail_sole(set, result, error) : PS_OK;
+}
+
+int ps_set_reset(struct ps_set *set, struct ps_error *error)
+{
+	return take_baselines(set, sole_group(set, PS_RUNNING), error);
+}
+
+int ps_set_start(struct ps_set *set, struct ps_error *error)
+{
+	if (unlikely(set->activity != PS_KEPT || set->layout->opener != ps_known_self))
+		return start_afresh(set, error);
+	if (unlikely(!ps_tenancy_reclaim(set->tenancy, set->layout))) {
+		set->activity = PS_IDLE;
+		return start_afresh(set, error);
+	}
+	set->activity = PS_RUNNING;
+
+	int cause = take_baselines(set, set->layout->sole, error);
+	return unlikely(cause == PS_LOST) ? start_afresh(set, error)
+	                                  : cause; /* lost while stopped is no harm */
+}
+
+int ps_set_stop(struct ps_set *set, struct ps_error *error)
+{
+	if (unlikely(set->activity != PS_RUNNING))
+		return PS_OK;
+	if (set->manner != PS_KEEPS || set->layout->opener != ps_known_self)
+		return ps_set_halt(set, error);
+	set->activity = PS_KEPT;
+	ps_tenancy_keep(set->tenancy, set->layout);
+	return PS_OK;
+}
+
+static inline void subtract_baselines(const struct ps_layout *layout, long long *restrict values)
 {
 	for (const struct ps_line *line = layout->lines, *end = line + layout->line_count; line != end;
-	     line++) {
-		const struct ps_tap *tap = &line->first;
-
-		values[line->position] = (long long)(tap->group->now->counts[tap->member] -
-		                                     tap->group->base->counts[tap->member]);
-	}
+	     line++)
+		values[line->position] = (long long)(*line->now - *line->base);
 }
 
 __attribute__((noinline)) static int read_in_full(struct ps_set *set, long long *values,
@@ -143,17 +174,15 @@ __attribute__((noinline)) static int read_in_full(struct ps_set *set, long long 
 
 int ps_set_read(struct ps_set *set, long long *values, struct ps_error *error)
 {
-	const struct ps_layout *layout = set->layout;
+	struct ps_group *sole = sole_group(set, PS_RUNNING);
 
-	/* The usual case in a loop: plain events in one group, which this thread can read for itself. */
-	if (unlikely(set->activity != PS_RUNNING || layout->opener != ps_known_self))
+	if (unlikely(!sole))
 		return read_in_full(set, values, error);
 
-	const struct ps_group *group = layout->groups.first;
-	if (!group || group->next || !group->user_reads || !layout->plain ||
-	    !ps_group_peek(group, group->now))
-		return read_in_full(set, values, error);
-	subtract_baselines(layout, values);
+	ssize_t result = read_sole(sole, sole->now);
+	if (unlikely(result != ps_group_reading_size(sole)))
+		return fail_sole(set, result, error);
+	subtract_baselines(set->layout, values);
 	return PS_OK;
 }
 

@@ -15,11 +15,6 @@ enum {
 	HOTPLUG_WAIT_MS = 250 /* a unit's events stand still while the kernel moves them to another CPU */
 };
 
-static size_t reading_size(size_t members)
-{
-	return sizeof(struct ps_reading) + members * sizeof(uint64_t);
-}
-
 static size_t ring_pages(const struct ps_member *member)
 {
 	return member->sampling.period ? RING_PAGES : 0;
@@ -88,9 +83,9 @@ size_t ps_group_find(const struct ps_group *group, const struct ps_encoding *enc
 	return group->size;
 }
 
-static bool grow_reading(struct ps_reading **reading, size_t members)
+static bool grow_reading(const struct ps_group *group, struct ps_reading **reading)
 {
-	struct ps_reading *grown = calloc(1, reading_size(members));
+	struct ps_reading *grown = calloc(1, (size_t)ps_group_reading_size(group) + sizeof(uint64_t));
 
 	if (!grown)
 		return false;
@@ -106,7 +101,7 @@ static bool make_room(struct ps_group *group)
 	if (!members)
 		return false;
 	group->members = members;
-	return grow_reading(&group->now, group->size + 1) && grow_reading(&group->base, group->size + 1);
+	return grow_reading(group, &group->now) && grow_reading(group, &group->base);
 }
 
 static int open_in(const struct ps_group *group, int leader, const struct ps_encoding *encoding,
@@ -258,7 +253,7 @@ static int fail_offline(struct ps_error *error)
 	return ps_fail_plainly(error, PS_LOST, "the count is lost: the CPUs that it belongs to went offline");
 }
 
-static int fail_read(const struct ps_group *group, ssize_t result, struct ps_error *error)
+int ps_group_fail_read(const struct ps_group *group, ssize_t result, struct ps_error *error)
 {
 	if (result < 0)
 		return ps_fail_errno(error, (int)-result, "read the counters of", group->pmu->name);
@@ -272,14 +267,14 @@ static int fail_read(const struct ps_group *group, ssize_t result, struct ps_err
 
 int ps_group_read(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error)
 {
-	size_t size = reading_size(group->size);
+	ssize_t size = ps_group_reading_size(group);
 	int attempts = READ_ATTEMPTS;
 	ssize_t result;
 
 	do
-		result = ps_sys_read(group->members[0].fd, reading, size);
+		result = ps_sys_read(group->members[0].fd, reading, (size_t)size);
 	while (result == -ECHILD && --attempts);
-	return result == (ssize_t)size ? PS_OK : fail_read(group, result, error);
+	return result == size ? PS_OK : ps_group_fail_read(group, result, error);
 }
 
 bool ps_group_is_evicted(const struct ps_group *group)

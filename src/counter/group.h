@@ -68,6 +68,9 @@ int ps_group_disable(const struct ps_group *group, struct ps_error *error);
 /* By a system call. PS_LOST if a pinned group could not keep its counters. */
 int ps_group_read(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error);
 
+/* Explains a read() of the leader that did not give a whole reading. */
+int ps_group_fail_read(const struct ps_group *group, ssize_t result, struct ps_error *error);
+
 /* Whether a pinned group has been put off the PMU. Enabling it would erase the evidence. */
 bool ps_group_is_evicted(const struct ps_group *group);
 
@@ -86,6 +89,11 @@ static inline __attribute__((always_inline)) bool ps_group_peek(const struct ps_
 			return false;
 	} while (++member != end);
 	return true;
+}
+
+static inline ssize_t ps_group_reading_size(const struct ps_group *group)
+{
+	return (ssize_t)(sizeof(struct ps_reading) + group->size * sizeof(uint64_t));
 }
 
 static inline bool ps_group_is_cpu_wide(const struct ps_group *group)

@@ -295,9 +295,7 @@ static int add_line(struct ps_layout *layout, const struct ps_item *item, struct
 	if (!line->taps)
 		return ps_fail_memory(error);
 
-	int cause = place_terms(layout, line, &item->sampling, error);
-	line->first = line->taps[0];
-	return cause;
+	return place_terms(layout, line, &item->sampling, error);
 }
 
 static void truncate_lines(struct ps_layout *layout, size_t count)
@@ -413,6 +411,16 @@ static void summarise(struct ps_layout *layout)
 		layout->plain &= group->request.pinned || group->pmu->kind == PS_PMU_TASK;
 		layout->has_cpu_wide |= ps_group_is_cpu_wide(group);
 	}
+	for (size_t i = 0; layout->plain && i < layout->line_count; i++) {
+		struct ps_line *line = &layout->lines[i];
+
+		line->now = &line->taps->group->now->counts[line->taps->member];
+		line->base = &line->taps->group->base->counts[line->taps->member];
+	}
+
+	bool needs_checks = layout->has_cpu_wide || layout->sampled || layout->options.inherit;
+	layout->sole =
+	        layout->plain && layout->groups.count == 1 && !needs_checks ? layout->groups.first : NULL;
 }
 
 static bool has_leader(const struct ps_plan *plan)

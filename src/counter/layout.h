@@ -20,7 +20,7 @@ struct ps_tap {
 
 struct ps_line {
 	size_t position;
-	struct ps_tap first; /* taps[0], at hand for the plain read */
+	const uint64_t *now, *base; /* of its one counter, in a plain layout */
 	const struct ps_plan *plan;
 	struct ps_tap *taps; /* one for each term */
 	bool guarded;        /* wrong once the target has run on a core type that the plan lacks */
@@ -41,8 +41,9 @@ struct ps_layout {
 	struct ps_groups clocks; /* multiplexed: the target's time on each CPU */
 	struct ps_line *lines;
 	size_t line_count;
-	bool plain;         /* each value is one counter less its baseline, and needs no check */
-	bool has_witnesses; /* some groups are there only to tell the time on their core type */
+	bool plain;            /* each value is one counter less its baseline, and needs no check */
+	struct ps_group *sole; /* its only group, if it is plain and no read needs more than that */
+	bool has_witnesses;    /* some groups are there only to tell the time on their core type */
 	bool has_cpu_wide;
 	uint64_t read_at; /* the end of the last read, if any group is CPU-wide */
 

@@ -29,9 +29,20 @@ void ps_sys_close(int fd)
 	close(fd);
 }
 
+/* Not libc's read(): that is a cancellation point, and each return after a system call is mispredicted. */
 ssize_t ps_sys_read(int fd, void *buffer, size_t size)
 {
-	return or_errno(read(fd, buffer, size));
+#if defined(__x86_64__)
+	long result = SYS_read;
+
+	__asm__ volatile("syscall"
+	                 : "+a"(result)
+	                 : "D"((long)fd), "S"(buffer), "d"(size)
+	                 : "rcx", "r11", "memory");
+	return result;
+#else
+	return or_errno(syscall(SYS_read, fd, buffer, size));
+#endif
 }
 
 int ps_sys_ioctl(int fd, unsigned long request, unsigned long argument)
