@@ -59,15 +59,16 @@ static inline uint64_t ps_hardware_counter(uint32_t number)
 }
 #endif
 
-/* Whether the kernel lets this process read the event's counter. */
+/* Whether the kernel lets this process read the event's counter. It decides that once, at the opening. */
 static inline bool ps_page_allows_reads(const struct perf_event_mmap_page *page)
 {
 	return page->cap_user_rdpmc;
 }
 
 /*
- * The count that read() would give. Only the counted thread may call it. False while the event is on no
- * counter. `counter` is ps_hardware_counter; it is a parameter so that tests need no hardware.
+ * The count that read() would give. Only the counted thread may call it, on a page that allows it. False
+ * while the event is on no counter. `counter` is ps_hardware_counter; it is a parameter so that tests need no
+ * hardware.
  */
 static inline __attribute__((always_inline)) bool
 ps_page_count(const volatile struct perf_event_mmap_page *page, uint64_t (*counter)(uint32_t),
@@ -80,11 +81,11 @@ ps_page_count(const volatile struct perf_event_mmap_page *page, uint64_t (*count
 		atomic_signal_fence(memory_order_seq_cst);
 
 		uint32_t index = page->index;
-		if (!index || !page->cap_user_rdpmc)
+		if (!index)
 			return false;
 
 		/* The counter runs up to zero from below, so its value is signed. */
-		unsigned unused_bits = 64U - page->pmc_width;
+		unsigned unused_bits = -(unsigned)page->pmc_width % 64;
 		int64_t raw = (int64_t)(counter(index - 1) << unused_bits) >> unused_bits;
 
 		*count = (uint64_t)page->offset + (uint64_t)raw;
