@@ -122,12 +122,6 @@ bool pmuscope_wants_totals(void)
 	return !strcmp(program_invocation_short_name, "papi_component_avail");
 }
 
-int pmuscope_leave_thread(hwd_context_t *context)
-{
-	(void)context;
-	return PAPI_OK;
-}
-
 void pmuscope_describe_versions(PAPI_component_info_t *info)
 {
 	struct utsname system;

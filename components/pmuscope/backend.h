@@ -39,9 +39,6 @@ int pmuscope_answer(unsigned code, unsigned *answer);
  * totals. */
 bool pmuscope_wants_totals(void);
 
-/* We keep nothing for a thread, but the core's stand-in for this function reports an error. */
-int pmuscope_leave_thread(hwd_context_t *context);
-
 /* Fills in our version, libpfm4's and the kernel's. */
 void pmuscope_describe_versions(PAPI_component_info_t *info);
 

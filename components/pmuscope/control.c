@@ -55,6 +55,32 @@ void pmuscope_controls_free(void)
 		release(controls);
 }
 
+static void move_home(struct pmuscope_control *control, const hwd_context_t *home)
+{
+	if (control->home == home)
+		return;
+	lock_controls();
+	control->home = home;
+	unlock_controls();
+}
+
+static struct pmuscope_control *control_at(const hwd_context_t *home)
+{
+	lock_controls();
+	struct pmuscope_control *control = controls;
+	while (control && control->home != home)
+		control = control->next;
+	unlock_controls();
+	return control;
+}
+
+int pmuscope_leave_thread(hwd_context_t *context)
+{
+	for (struct pmuscope_control *control; (control = control_at(context));)
+		release(control);
+	return PAPI_OK;
+}
+
 static unsigned privilege_of(int domain)
 {
 	return (domain & PAPI_DOM_USER ? PS_USER : 0U) | (domain & PAPI_DOM_KERNEL ? PS_KERNEL : 0U) |
@@ -160,13 +186,13 @@ int pmuscope_control_update(hwd_control_state_t *state, NativeInfo_t *list, int 
 	struct pmuscope_control *control = state;
 	int result = PAPI_OK;
 
-	(void)context;
 	if (!list) {
 		release(control);
 		return PAPI_OK;
 	}
 	if (!control->set)
 		return count ? PAPI_ENOMEM : PAPI_OK;
+	move_home(control, context);
 	remove_unlisted(control, list, count);
 	for (NativeInfo_t *event = list; !result && event < list + count; event++)
 		if (event->ni_position < 0)
@@ -227,6 +253,8 @@ static int retarget(struct pmuscope_control *control, const struct pmuscope_targ
 	                     : configure(control, &options);
 	if (result)
 		control->target = before;
+	else if (target->thread || target->cpu >= 0) /* the core now files it under its target */
+		move_home(control, NULL);
 	return result;
 }
 

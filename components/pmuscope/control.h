@@ -24,6 +24,7 @@ struct pmuscope_control {
 	volatile sig_atomic_t polling;  /* the core's overflow timer is reading the set */
 	bool has_signal;
 	EventSetInfo_t *owner;
+	const hwd_context_t *home; /* of the thread or CPU that the core files it under */
 	enum ps_side side;
 	struct pmuscope_target target;
 	struct pmuscope_control *next, **link;
@@ -44,6 +45,9 @@ int pmuscope_control_option(hwd_context_t *context, int code, _papi_int_option_t
 /* Frees the sets that the core forgets: other threads' at shutdown, and the parent's when a child
  * initialises. */
 void pmuscope_controls_free(void);
+
+/* Frees a departing thread's sets. The core means to, but fails if thread ids are wider than an int. */
+int pmuscope_leave_thread(hwd_context_t *context);
 
 int pmuscope_start(hwd_context_t *context, hwd_control_state_t *state);
 int pmuscope_read(hwd_context_t *context, hwd_control_state_t *state, long long **values, int flags);
