@@ -35,25 +35,22 @@ enum figure {
 	FIGURES
 };
 
-static const struct event {
-	const char *name;
+struct event {
+	const char *name, *preset;
 	unsigned type, config;
-} software[] =
-        {
-                {"perf::TASK-CLOCK", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK},
-                {"perf::PAGE-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
-                {"perf::MINOR-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN},
-                {"perf::MAJOR-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ},
-                {0},
-},
-  hardware[] =
-          {
-                  {"PAPI_TOT_INS", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
-                  {"PAPI_TOT_CYC", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
-                  {0},
-},
-  software_filler = {"perf::PAGE-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
-  hardware_filler = {"perf::INSTRUCTIONS", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS};
+};
+
+static const struct event software[] = {
+        {"perf::TASK-CLOCK", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK},
+        {"perf::PAGE-FAULTS", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
+        {"perf::MINOR-FAULTS", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN},
+        {"perf::MAJOR-FAULTS", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ},
+};
+
+static const struct event hardware[] = {
+        {"perf::INSTRUCTIONS", "PAPI_TOT_INS", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+        {"perf::CYCLES", "PAPI_TOT_CYC", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+};
 
 struct meter {
 	int handle; /* an event set, or a group's leader */
@@ -83,31 +80,36 @@ static inline void require(bool holds, const char *what)
 	exit(EXIT_FAILURE);
 }
 
-/* Past the named events, a period that is never reached makes each one a counter of its own. */
-static const struct event *nth_event(int nth, int *period)
+static int kinds_of_event(void)
 {
-	const struct event *event = run.hardware ? hardware : software;
+	return run.hardware ? sizeof hardware / sizeof *hardware : sizeof software / sizeof *software;
+}
 
-	for (int i = 0; i < nth && event->name; i++)
-		event++;
-	*period = event->name ? 0 : INT_MAX - nth;
-	if (event->name)
-		return event;
-	return run.hardware ? &hardware_filler : &software_filler;
+static const struct event *nth_event(int nth)
+{
+	return (run.hardware ? hardware : software) + nth % kinds_of_event();
+}
+
+/* An event that comes up again gets qualifiers, or pmuscope would serve both with one counter. */
+static void name_event(int nth, char *name, size_t size)
+{
+	static const char *const sides[] = {"", ":mg=0:mh=1", ":mg=1:mh=0", ":mg=0:mh=0"};
+	const struct event *event = nth_event(nth);
+	int variant = nth / kinds_of_event();
+
+	snprintf(name, size, "%s%s%s%s", !variant && event->preset ? event->preset : event->name,
+	         variant & 1 ? ":u=1" : "", variant & 2 ? ":k=0" : "", sides[variant / 4 % 4]);
 }
 
 static void papi_open(struct meter *meter)
 {
+	char name[PAPI_MAX_STR_LEN];
+
 	meter->handle = PAPI_NULL;
 	require(PAPI_create_eventset(&meter->handle) == PAPI_OK, "create an event set");
-	for (int i = 0, period; i < run.events; i++) {
-		const char *name = nth_event(i, &period)->name;
-		char qualified[PAPI_MAX_STR_LEN];
-
-		if (period)
-			snprintf(qualified, sizeof qualified, "%s:period=%d", name, period);
-		require(PAPI_add_named_event(meter->handle, period ? qualified : name) == PAPI_OK,
-		        "add an event");
+	for (int i = 0; i < run.events; i++) {
+		name_event(i, name, sizeof name);
+		require(PAPI_add_named_event(meter->handle, name) == PAPI_OK, "add an event");
 	}
 }
 
@@ -140,12 +142,11 @@ static void papi_accum(struct meter *meter)
 static void bare_open(struct meter *meter)
 {
 	meter->handle = -1;
-	for (int i = 0, period; i < run.events; i++) {
-		const struct event *event = nth_event(i, &period);
+	for (int i = 0; i < run.events; i++) {
+		const struct event *event = nth_event(i);
 		struct perf_event_attr attr = {.size = sizeof attr,
 		                               .type = event->type,
 		                               .config = event->config,
-		                               .sample_period = (unsigned)period,
 		                               .disabled = i == 0,
 		                               .exclude_kernel = 1,
 		                               .exclude_hv = 1,
@@ -284,6 +285,16 @@ static const char *library(void)
 	return strstr(PAPI_get_component_info(0)->version, "pmuscope") ? "pmuscope" : "stock";
 }
 
+static int open_counters(void)
+{
+	int count = 0;
+	__u64 id;
+
+	for (int fd = STDERR_FILENO + 1; fd < 4 * MOST_EVENTS; fd++)
+		count += ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
+	return count;
+}
+
 static int number(const char *text, long most)
 {
 	char *end;
@@ -314,6 +325,7 @@ int main(int argc, char **argv)
 	        "initialise PAPI");
 	run.interface->open(&meters[0]);
 	long long setup = cpu_time() - began;
+	require(open_counters() == run.events, "compare fairly: each event must have a counter of its own");
 
 	measure_in_threads(meters);
 	printf("{\"library\": \"%s\", \"setup\": %lld, \"start_stop\": %lld, \"read\": %lld, \"accum\": "
