@@ -245,6 +245,17 @@ TEST(a_privilege_qualifier_overrides_the_set)
 	}
 }
 
+TEST(a_qualifier_with_a_value_changes_only_its_own_level)
+{
+	long long counts[2];
+	need_kernel_counting();
+	init_papi();
+
+	count_in_both_modes(SET_OF("perf::PAGE-FAULTS:k=1", "perf::PAGE-FAULTS:u=0:k=1"), counts);
+	CHECK_FAULTS(counts[0], USER_FAULTS + KERNEL_FAULTS);
+	CHECK_FAULTS(counts[1], KERNEL_FAULTS);
+}
+
 static long context_switches(void)
 {
 	struct rusage usage;
@@ -274,9 +285,7 @@ TEST(kernel_only_events_count_in_a_user_only_set)
 TEST(msr_tsc_follows_the_threads_time)
 {
 	long long brief[2], longer[2];
-	if (access("/sys/bus/event_source/devices/msr/events/tsc", R_OK) != 0)
-		skip("this kernel has no msr PMU");
-	need_kernel_counting();
+	need_msr_tsc();
 	init_papi();
 	int set = SET_OF("msr::tsc", "perf::TASK-CLOCK");
 

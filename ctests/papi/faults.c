@@ -250,6 +250,8 @@ TEST(a_set_that_loses_its_counters_says_so_and_recovers)
 	CHECK_PAPI(PAPI_read(set, &count), PAPI_ECLOST);
 	CHECK_CONTAINS(captured_stderr(), "no free counter");
 	CHECK_PAPI(PAPI_stop(set, &count), PAPI_ENOTRUN);
+	OK(PAPI_read(set, &count));
+	CHECK_EQ(count, -1); /* PAPI repeats a stopped set's values, and these must not pass for counts */
 	OK(measure(SET_OF("perf::PAGE-FAULTS")));
 	OK(measure(set));
 	destroy_set(set);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The rest of PAPI, on top of the component: regions, rates, event files, disabling. */
+/* The rest of PAPI, on top of the component: regions, rates, disabling. */
 #include "support.h"
 
 #include <glob.h>
@@ -99,47 +99,6 @@ TEST(rate_calls_without_a_pmu_are_refused)
 	CHECK_PAPI(PAPI_ipc(&real_time, &process_time, &count, &rate), PAPI_ENOEVNT);
 	CHECK_PAPI(PAPI_flops_rate(PAPI_FP_OPS, &real_time, &process_time, &count, &rate), PAPI_ENOEVNT);
 	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
-}
-
-/* PAPI's files give events for one libpfm4 PMU at a time. The first that a component names is its own. */
-static void init_with_event_file(const char *variable, const char *events)
-{
-	char text[1024];
-
-	init_papi();
-	snprintf(text, sizeof text, "CPU,%s\n%s", PAPI_get_component_info(0)->pmu_names[0], events);
-	PAPI_shutdown();
-
-	enter_scratch_directory();
-	write_file("events.csv", text);
-	setenv(variable, "events.csv", 1);
-	init_papi();
-}
-
-TEST(user_events_come_from_their_file)
-{
-	init_with_event_file("PAPI_USER_EVENTS_FILE",
-	                     "EVENT,FAULTS_TWICE,DERIVED_ADD,perf::PAGE-FAULTS,perf::MINOR-FAULTS\n"
-	                     "EVENT,FAULTS_THRICE,DERIVED_POSTFIX,N0|3|*|,perf::PAGE-FAULTS\n");
-
-	const long long *counts =
-	        count_pages(SET_OF("FAULTS_TWICE", "perf::PAGE-FAULTS", "FAULTS_THRICE"), 1000);
-	CHECK_FAULTS(counts[1], 1000);
-	CHECK_FAULTS(counts[0], 2000);
-	CHECK_EQ(counts[2], 3 * counts[1]);
-	PAPI_shutdown();
-}
-
-TEST(presets_come_from_the_csv_file)
-{
-	init_with_event_file("PAPI_CSV_EVENT_FILE",
-	                     "PRESET,PAPI_TLB_SD,DERIVED_ADD,perf::PAGE-FAULTS,perf::MINOR-FAULTS\n"
-	                     "PRESET,PAPI_TOT_INS,NOT_DERIVED,perf::MINOR-FAULTS\n");
-
-	const long long *counts = count_pages(SET_OF("PAPI_TLB_SD", "PAPI_TOT_INS"), 1000);
-	CHECK_FAULTS(counts[1], 1000);
-	CHECK_FAULTS(counts[0], 2000);
-	PAPI_shutdown();
 }
 
 static void init_without(const char *component)

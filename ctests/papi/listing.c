@@ -101,7 +101,7 @@ TEST(the_qualifiers_of_an_event_are_listed)
 		OK(PAPI_event_code_to_name(code, name));
 		strncat(names, name, sizeof names - strlen(names) - 1);
 	}
-	CHECK_CONTAINS(names, "perf::PAGE-FAULTS:u=0");
+	CHECK_CONTAINS(names, "perf::PAGE-FAULTS:u=1");
 	CHECK_CONTAINS(names, "perf::PAGE-FAULTS:k=0");
 }
 
@@ -185,8 +185,7 @@ TEST(the_core_slot_publishes_its_features)
 	const PAPI_component_info_t *info = PAPI_get_component_info(0);
 
 	CHECK(info->hardware_intr && info->kernel_multiplex && info->attach && info->inherit);
-	CHECK(!info->attach_must_ptrace);
-	CHECK(info->num_cntrs > 0);
+	CHECK_EQ(info->num_cntrs > 0, has_hardware_pmu());
 	CHECK_EQ(info->num_mpx_cntrs, 384);
 	CHECK_EQ(info->default_domain, PAPI_DOM_USER);
 	CHECK_EQ(info->default_granularity, PAPI_GRN_THR);

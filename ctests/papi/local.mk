@@ -13,6 +13,7 @@ papi_test_libraries = ctests/papi/libharness.la $(PAPI_LIBS)
 
 papi_tests = \
 	ctests/papi/counting \
+	ctests/papi/event-files \
 	ctests/papi/faults \
 	ctests/papi/layers \
 	ctests/papi/listing \
@@ -31,6 +32,7 @@ TESTS += $(papi_tests)
 THREAD_TESTS += ctests/papi/threads
 
 ctests_papi_counting_LDADD = $(papi_test_libraries)
+ctests_papi_event_files_LDADD = $(papi_test_libraries)
 ctests_papi_layers_LDADD = $(papi_test_libraries)
 ctests_papi_listing_LDADD = $(papi_test_libraries)
 ctests_papi_model_LDADD = $(papi_test_libraries)
@@ -60,11 +62,31 @@ TESTS += ctests/papi/fortran.sh
 endif
 if HAVE_MPI
 TESTS += ctests/papi/mpi-example.sh
+
+EXTRA_PROGRAMS += ctests/papi/mpi-work
+CLEANFILES += ctests/papi/mpi-work
+ctests_papi_mpi_work_SOURCES = doc/examples/mpi.c ctests/papi/mpi-work.c
+ctests_papi_mpi_work_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
+ctests_papi_mpi_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
+
+# The MPI example against the x86 guest's uncore. MPICH's launcher finds its proxy beside itself.
+hydra = $(realpath $(MPIEXEC))
+hydra_proxy = $(wildcard $(dir $(hydra))hydra_pmi_proxy)
+check-guest-mpi: ctests/papi/mpi-work
+	$(AM_V_at)$(if $(and $(findstring hydra,$(hydra)),$(hydra_proxy)),$(srcdir)/ctests/guest/boot -c cascadelake \
+		-f $(hydra) -f $(hydra_proxy) -f $< $(srcdir)/ctests/papi/mpi-guest.sh $(hydra) $< || test $$? = 77,\
+		echo "skipped: the MPI example in a guest needs MPICH's mpiexec")
+else
+check-guest-mpi:
+	@echo 'skipped: the MPI example in a guest needs MPI'
 endif
+.PHONY: check-guest-mpi
+check-guest: check-guest-mpi
 
 EXTRA_DIST += \
 	ctests/papi/count-example.sh \
 	ctests/papi/fortran.F90 \
 	ctests/papi/fortran.sh \
 	ctests/papi/mpi-example.sh \
+	ctests/papi/mpi-guest.sh \
 	ctests/papi/ordinary-user.sh

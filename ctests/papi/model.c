@@ -32,7 +32,7 @@ static const struct event {
         {"perf::PAGE-FAULTS:u=1", USER_FAULTS},
         {"perf::MAJOR-FAULTS", NOTHING},
         {"perf::TASK-CLOCK", TIME},
-        {"perf::PAGE-FAULTS:k=1", KERNEL_FAULTS},
+        {"perf::PAGE-FAULTS:k", KERNEL_FAULTS},
 };
 
 struct tally {

@@ -2,8 +2,6 @@
 /* Multiplexing, by the kernel and by PAPI's own timer. */
 #include "support.h"
 
-#include <stdio.h>
-
 enum {
 	MOST_EVENTS = 384
 };
@@ -29,7 +27,8 @@ TEST(the_most_events_and_one_more)
 	int set = multiplexed_set(PAPI_MULTIPLEX_DEFAULT);
 	for (int i = 0; i < MOST_EVENTS; i++)
 		ADD(set, nth_fault_event(i));
-	CHECK(PAPI_add_named_event(set, nth_fault_event(MOST_EVENTS)) < 0);
+	CHECK(PAPI_add_named_event(set, "perf::TASK-CLOCK") < 0);
+	CHECK_EQ(open_counters(), MOST_EVENTS);
 
 	const long long *counts = count_pages(set, 1000);
 	for (int i = 0; i < MOST_EVENTS; i++) {
@@ -75,14 +74,11 @@ TEST(more_hardware_events_than_counters)
 {
 	const long long instructions = 1000000000;
 	long long counts[24];
-	char name[64];
 	need_hardware_pmu();
 	init_multiplexing();
 	int set = multiplexed_set(PAPI_MULTIPLEX_DEFAULT);
-	for (int i = 0; i < LENGTH(counts); i++) {
-		snprintf(name, sizeof name, "perf::INSTRUCTIONS:period=%d", 2000000000 - i);
-		ADD(set, name);
-	}
+	for (int i = 0; i < LENGTH(counts); i++)
+		ADD(set, variant_of("perf::INSTRUCTIONS", i));
 
 	OK(PAPI_start(set));
 	run_instructions(instructions);
@@ -104,6 +100,8 @@ static long fault_steadily(long milliseconds)
 TEST(forced_software_multiplexing_estimates)
 {
 	long long counts[3];
+	if (!has_hardware_pmu()) /* PAPI scales each event's turn by this preset */
+		use_event_file("PAPI_CSV_EVENT_FILE", "PRESET,PAPI_TOT_CYC,NOT_DERIVED,perf::TASK-CLOCK\n");
 	init_multiplexing();
 	int set = multiplexed_set(PAPI_MULTIPLEX_FORCE_SW);
 	ADD(set, "perf::PAGE-FAULTS", "perf::MAJOR-FAULTS", "perf::MINOR-FAULTS");

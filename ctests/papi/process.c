@@ -2,7 +2,6 @@
 /* A process's life: fork, exec, and initialising more than once. */
 #include "support.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -173,18 +172,12 @@ static void live_once(void)
 	PAPI_shutdown();
 }
 
+/* LeakSanitizer judges the memory, where the build has it. */
 TEST(repeated_initialisation_leaks_nothing)
 {
-	enum {
-		ROUNDS = 20
-	};
 	int descriptors = open_descriptors();
 
-	for (int round = 0; round < ROUNDS; round++)
+	for (int round = 0; round < 20; round++)
 		live_once();
-	size_t settled = mallinfo2().uordblks;
-	for (int round = 0; round < ROUNDS; round++)
-		live_once();
-	note("the heap grew by %zd bytes a round", (ssize_t)(mallinfo2().uordblks - settled) / ROUNDS);
 	CHECK_EQ(open_descriptors(), descriptors);
 }

@@ -2,18 +2,19 @@
 /* A refusal has the code that fits, leaves the set as it was, and explains itself only when asked. */
 #include "support.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+static char said_at_start[4096];
 
 static int init_verbosely(void)
 {
 	setenv("PMUSCOPE_VERBOSE", "1", 1);
 	capture_stderr();
 	init_papi();
-	captured_stderr();
+	strncpy(said_at_start, captured_stderr(), sizeof said_at_start - 1);
 	return SET_OF("perf::PAGE-FAULTS");
 }
 
@@ -104,11 +105,25 @@ TEST(malformed_names_are_refused)
 	check_intact(set);
 }
 
+TEST(a_preset_name_must_be_exact)
+{
+	int code = PAPI_NULL;
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+
+	CHECK_PAPI(PAPI_event_name_to_code("PAPI_NO_SUCH", &code), PAPI_ENOEVNT);
+	CHECK_PAPI(PAPI_add_named_event(set, "PAPI_"), PAPI_ENOEVNT);
+	CHECK(PAPI_add_named_event(set, "PAPI_TOT_INS:k") < 0);
+	CHECK_EQ(code_of("PAPI_TOT_INS"), PAPI_TOT_INS);
+	check_intact(set);
+}
+
 TEST(no_pmu_is_told_from_no_event)
 {
 	if (has_hardware_pmu())
 		skip("this machine has a hardware PMU");
 	int set = init_verbosely();
+	CHECK_CONTAINS(said_at_start, "no hardware PMU");
 	check_refused(set, "perf::CYCLES", PAPI_ENOEVNT, "no hardware PMU");
 	check_refused(set, "concept::TOT_CYC", PAPI_ENOEVNT, "no hardware PMU");
 }
@@ -127,16 +142,17 @@ TEST(kernel_events_name_the_missing_permission)
 	check_refused(set, "perf::CONTEXT-SWITCHES", PAPI_EPERM, "perf_event_paranoid");
 	check_refused(set, "perf::CPU-MIGRATIONS", PAPI_EPERM, "perf_event_paranoid");
 	check_refused(set, "perf::PAGE-FAULTS:k", PAPI_EPERM, "perf_event_paranoid");
-	if (access("/sys/bus/event_source/devices/msr/events/tsc", R_OK) == 0)
+	if (has_msr_tsc())
 		check_refused(set, "msr::tsc", PAPI_EPERM, "perf_event_paranoid");
 }
 
+/* PAPI's core refuses this without asking the component, so the explanation comes at the start. */
 TEST(a_refused_privilege_leaves_the_old_one)
 {
 	int set = init_without_kernel_counting();
-	capture_stderr();
-	CHECK_PAPI(set_privilege(set, PAPI_DOM_USER | PAPI_DOM_KERNEL), PAPI_EPERM);
-	CHECK_CONTAINS(captured_stderr(), "perf_event_paranoid");
+	CHECK_PAPI(set_privilege(set, PAPI_DOM_USER | PAPI_DOM_KERNEL), PAPI_EINVAL_DOM);
+	CHECK_CONTAINS(said_at_start, "PAPI_DOM_KERNEL");
+	CHECK_CONTAINS(said_at_start, "perf_event_paranoid");
 	check_intact(set);
 }
 
@@ -182,25 +198,22 @@ TEST(no_descriptor_for_a_software_event)
 
 TEST(no_descriptor_for_a_sysfs_event)
 {
-	if (access("/sys/bus/event_source/devices/msr/events/tsc", R_OK) != 0)
-		skip("this kernel has no msr PMU");
-	need_kernel_counting();
+	need_msr_tsc();
 	check_no_descriptor_for("msr::tsc");
 }
 
 TEST(one_event_more_than_the_counters_hold)
 {
-	long long counts[64];
-	char name[64];
+	long long counts[24];
 	int status = PAPI_OK, added = 0;
 	need_hardware_pmu();
 	init_papi();
 	int set = empty_set(0);
 
-	for (; status == PAPI_OK && added < LENGTH(counts); added += status == PAPI_OK) {
-		snprintf(name, sizeof name, "perf::INSTRUCTIONS:period=%d", 2000000000 - added);
-		status = PAPI_add_named_event(set, name);
-	}
+	for (; status == PAPI_OK && added < LENGTH(counts); added += status == PAPI_OK)
+		status = PAPI_add_named_event(set, variant_of("perf::INSTRUCTIONS", added));
+	if (added == LENGTH(counts))
+		skip("this PMU has %d counters or more", added);
 	CHECK_PAPI(status, PAPI_ECNFLCT);
 	CHECK_EQ(PAPI_num_events(set), added);
 	CHECK(added >= 2);

@@ -158,6 +158,36 @@ TEST(sampling_survives_changes_to_the_set)
 	}
 }
 
+TEST(sampling_survives_the_removal_of_an_earlier_event)
+{
+	init_papi();
+	int set = SET_OF("perf::MAJOR-FAULTS", "perf::TASK-CLOCK", "perf::PAGE-FAULTS");
+	sample(set, "perf::PAGE-FAULTS", 500);
+	OK(PAPI_remove_named_event(set, "perf::MAJOR-FAULTS"));
+
+	CHECK_FAULTS(count_pages(set, 2000)[1], 2000);
+	CHECK_EQ(take_signals(1), 4);
+	CHECK_EQ(take_signals(0) + take_signals(2), 0);
+	destroy_set(set);
+}
+
+/* The msr PMU cannot sample. */
+TEST(a_refused_overflow_leaves_the_others)
+{
+	need_msr_tsc();
+	init_papi();
+	int set = SET_OF("msr::tsc", "perf::PAGE-FAULTS");
+
+	for (int signals = 0; signals <= 4; signals += 4) {
+		CHECK(PAPI_overflow(set, code_of("msr::tsc"), 1000, 0, on_overflow) < 0);
+		CHECK(count_pages(set, 2000)[0] > 0);
+		CHECK_EQ(take_signals(0), 0);
+		CHECK_EQ(take_signals(1), signals);
+		sample(set, "perf::PAGE-FAULTS", 500);
+	}
+	destroy_set(set);
+}
+
 TEST(the_clock_overflows)
 {
 	long long clock = 0;

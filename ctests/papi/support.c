@@ -163,11 +163,27 @@ const long long *count_pages(int set, long pages)
 	return counts;
 }
 
+const char *variant_of(const char *event, int nth)
+{
+	static const char *const choices[][3] = {
+	        {":u=1", ""},       {":k=0", ""},      {":h=0", ":h=1", ""}, {":mg=0", ":mg=1"},
+	        {":mh=1", ":mh=0"}, {"", ":pinned=1"}, {"", ":excl=1"},
+	};
+	static _Thread_local char name[PAPI_MAX_STR_LEN];
+	char *end = stpcpy(name, event);
+
+	for (int i = 0; i < LENGTH(choices); i++) {
+		int count = choices[i][2] ? 3 : 2;
+		end = stpcpy(end, choices[i][nth % count]);
+		nth /= count;
+	}
+	CHECK_EQ(nth, 0);
+	return name;
+}
+
 const char *nth_fault_event(int nth)
 {
-	static _Thread_local char name[64];
-	snprintf(name, sizeof name, "perf::PAGE-FAULTS:period=%d", 1000000000 + nth);
-	return name;
+	return variant_of(nth % 2 ? "perf::MINOR-FAULTS" : "perf::PAGE-FAULTS", nth / 2);
 }
 
 int set_privilege(int set, int papi_domain)
@@ -294,6 +310,17 @@ void write_file(const char *path, const char *text)
 	CHECK_EQ(fclose(file), 0);
 }
 
+void use_event_file(const char *variable, const char *lines)
+{
+	char *text = NULL;
+
+	enter_scratch_directory();
+	CHECK(asprintf(&text, "CPU,perf\n%s", lines) > 0);
+	write_file("events.csv", text);
+	free(text);
+	setenv(variable, "events.csv", 1);
+}
+
 pid_t fork_child(void (*run)(void *), void *argument)
 {
 	fflush(stdout);
@@ -344,6 +371,11 @@ bool has_hardware_pmu(void)
 	                0, -1);
 }
 
+bool has_msr_tsc(void)
+{
+	return access("/sys/bus/event_source/devices/msr/events/tsc", R_OK) == 0;
+}
+
 bool may_count(void)
 {
 	return can_open((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1}, 0, -1);
@@ -363,6 +395,13 @@ void need_hardware_pmu(void)
 {
 	if (!has_hardware_pmu())
 		skip("no hardware PMU");
+}
+
+void need_msr_tsc(void)
+{
+	if (!has_msr_tsc())
+		skip("this kernel has no msr PMU");
+	need_kernel_counting();
 }
 
 void need_kernel_counting(void)

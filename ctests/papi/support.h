@@ -53,7 +53,13 @@ bool is_running(int set);
 /* Starts a set, touches the pages and stops it. The counts last until this thread's next call. */
 const long long *count_pages(int set, long pages);
 
-/* The nth of any number of events that PAPI tells apart, each of which counts page faults. */
+/*
+ * Names that differ in qualifiers which change no count in user mode, but make each a counter of its own.
+ * A hardware event has 24 such variants. A name lasts until this thread's next call.
+ */
+const char *variant_of(const char *event, int nth);
+
+/* The nth of 384 counters of page faults. */
 const char *nth_fault_event(int nth);
 
 /* Each needs a set that has a component. They return PAPI's code. */
@@ -78,6 +84,9 @@ const char *captured_stderr(void);
 const char *enter_scratch_directory(void);
 void write_file(const char *path, const char *text); /* makes the directories above it too */
 
+/* Points a variable of PAPI's at a file with these definitions, from its second line on, for any CPU. */
+void use_event_file(const char *variable, const char *lines);
+
 /* Runs a function in a child process, where checks work too; join_child() passes on a failure or a skip. */
 pid_t fork_child(void (*run)(void *), void *argument);
 void join_child(pid_t child);
@@ -87,12 +96,14 @@ void become_ordinary_user(void);
 
 /* What the kernel grants this user, found by opening an event without PAPI. */
 bool has_hardware_pmu(void);
+bool has_msr_tsc(void);
 bool may_count(void);
 bool may_count_kernel(void);
 bool may_count_cpus(void);
 
 /* These skip the case without it. */
 void need_hardware_pmu(void);
+void need_msr_tsc(void);
 void need_kernel_counting(void);
 void need_cpu_counting(void);
 void need_two_cpus(void);

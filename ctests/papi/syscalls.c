@@ -4,7 +4,6 @@
 #include "support.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Checks that a call makes that many reads, and no other system call. */
 #define CHECK_READS(call, reads)                                                                             \
@@ -33,9 +32,7 @@ TEST(a_kept_set_takes_one_read)
 
 TEST(two_pmus_take_a_read_each)
 {
-	if (access("/sys/bus/event_source/devices/msr/events/tsc", R_OK) != 0)
-		skip("this kernel has no msr PMU");
-	need_kernel_counting();
+	need_msr_tsc();
 	init_papi();
 	check_one_read_per_group(SET_OF("perf::PAGE-FAULTS", "msr::tsc", "perf::TASK-CLOCK"), 2);
 }
