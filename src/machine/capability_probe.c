@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "kernel/file.h"
 #include "kernel/syscall.h"
 
 enum {
@@ -76,7 +77,8 @@ static bool attr_size(struct ps_probe *probe)
 
 static bool paranoid(struct ps_probe *probe)
 {
-	return with_number(probe, ps_machine_policy(probe->machine)->paranoid);
+	return !ps_file_find(ps_machine_root(probe->machine), "proc/sys/kernel/perf_event_paranoid") &&
+	       with_number(probe, ps_machine_policy(probe->machine)->paranoid);
 }
 
 static bool watchdog(struct ps_probe *probe)

@@ -100,7 +100,7 @@ static bool is_filtered(const struct tool_call *call, int errnum)
 
 	return has_filter &&
 	       (errnum == KILLED || errnum == EPERM || (errnum == EACCES && paranoid(call) <= 2) ||
-	        (errnum == ENOSYS && !ps_file_find("", "/proc/sys/kernel/perf_event_paranoid")));
+	        (errnum == ENOSYS && !ps_file_find("", "proc/sys/kernel/perf_event_paranoid")));
 }
 
 static struct tool_finding check_system_call(const struct tool_call *call)
@@ -128,9 +128,9 @@ static struct tool_finding check_system_call(const struct tool_call *call)
 static bool is_virtual(void)
 {
 	static const char *const signs[][2] = {
-	        {"/proc/cpuinfo", " hypervisor"},          {"/sys/hypervisor/type", ""},
-	        {"/sys/class/dmi/id/sys_vendor", "QEMU"},  {"/sys/class/dmi/id/sys_vendor", "Amazon EC2"},
-	        {"/proc/device-tree/compatible", "-virt"},
+	        {"proc/cpuinfo", " hypervisor"},          {"sys/hypervisor/type", ""},
+	        {"sys/class/dmi/id/sys_vendor", "QEMU"},  {"sys/class/dmi/id/sys_vendor", "Amazon EC2"},
+	        {"proc/device-tree/compatible", "-virt"},
 	};
 	char text[8192];
 
@@ -303,7 +303,7 @@ static struct tool_finding check_user_reads(const struct tool_call *call)
 
 	struct tool_finding finding = tool_finding(TOOL_NOTE, "Every read of the counters is a system call.");
 	char *rdpmc = tool_format("/sys/bus/event_source/devices/%s/rdpmc", core->name);
-	if (!ps_file_read("", "/proc/sys/kernel/perf_user_access", text, sizeof text) && !strcmp(text, "0"))
+	if (!ps_file_read("", "proc/sys/kernel/perf_user_access", text, sizeof text) && !strcmp(text, "0"))
 		finding.command = tool_format("sysctl kernel.perf_user_access=1");
 	else if (!ps_file_read("", rdpmc, text, sizeof text) && !strcmp(text, "0"))
 		finding.command = tool_format("echo 1 >%s", rdpmc);

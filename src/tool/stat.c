@@ -15,6 +15,7 @@
 
 enum {
 	MAX_EVENTS = 256,
+	LONGEST_ECHO = 128,
 	SHORTEST_INTERVAL = 10, /* ms */
 	CANNOT_EXECUTE = 126,
 	NOT_FOUND = 127,
@@ -153,8 +154,10 @@ static int refuse_event(const struct run *run, const char *name, const struct ps
 {
 	json_t *names = tool_near_misses(run->call, name, error->cause);
 	char *near_misses = tool_joined(names, ", ");
-	int status = tool_fail(run->call, "%s%s%s", error->text, *near_misses ? "; near misses: " : "",
-	                       near_misses);
+	bool is_named = strcasestr(error->text, name) != NULL;
+	int status =
+	        tool_fail(run->call, "%.*s%s%s%s%s", is_named ? 0 : LONGEST_ECHO, name, is_named ? "" : ": ",
+	                  error->text, *near_misses ? "; near misses: " : "", near_misses);
 
 	free(near_misses);
 	json_decref(names);
@@ -170,8 +173,7 @@ static int add_named(struct run *run, char *name)
 	if (qualifier)
 		*qualifier = '\0';
 	if (!*name)
-		return tool_misused(run->call,
-		                    "--events has an empty name; write a comma within a name as \\,");
+		return tool_misused(run->call, "--events has an empty name");
 	if (run->meter.count == MAX_EVENTS)
 		return tool_misused(run->call, "there are more than %d events", MAX_EVENTS);
 	if (add_event(run, name, qualifier ? qualifier + strlen(LABEL_QUALIFIER) : name, &error))
