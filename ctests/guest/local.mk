@@ -21,7 +21,7 @@ EXTRA_DIST += \
 	ctests/guest/try-ctests
 
 x86_guest_programs = $(addprefix ctests/guest/,crowding hybrid permission presets uncore)
-arm_guest_programs = $(addprefix ctests/guest/,clusters direct migrate pmu-names sampling)
+arm_guest_programs = $(addprefix ctests/guest/,clusters direct migrate pmu-names sampling selftest)
 if HAVE_HWLOC
 x86_guest_programs += ctests/guest/domains
 endif
@@ -63,6 +63,9 @@ ctests_guest_presets_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/sampling
 ctests_guest_sampling_CPPFLAGS = $(guest_cppflags)
 ctests_guest_sampling_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/selftest
+ctests_guest_selftest_CPPFLAGS = $(guest_cppflags)
+ctests_guest_selftest_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/uncore
 ctests_guest_uncore_CPPFLAGS = $(guest_cppflags)
 ctests_guest_uncore_LDADD = $(guest_libraries)

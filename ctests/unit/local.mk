@@ -24,6 +24,14 @@ UNIT_TESTS += ctests/unit/units
 ctests_unit_units_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/snapshot
 ctests_unit_snapshot_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/concept
+ctests_unit_concept_LDADD = $(UNIT_LIBS)
+if HAVE_JANSSON
+UNIT_TESTS += ctests/unit/selftest
+ctests_unit_selftest_SOURCES = ctests/unit/selftest.c src/tool/text.c \
+	src/tool/selftest_arm.c src/tool/selftest_chains.c src/tool/selftest_kernels.c src/tool/selftest_x86.c
+ctests_unit_selftest_LDADD = $(UNIT_LIBS) $(JANSSON_LIBS)
+endif
 endif
 
 if HAVE_HWLOC

@@ -30,6 +30,15 @@ pmuscope_SOURCES = \
 	src/tool/ratio.h \
 	src/tool/report.c \
 	src/tool/report.h \
+	src/tool/selftest.c \
+	src/tool/selftest.h \
+	src/tool/selftest_arm.c \
+	src/tool/selftest_chains.c \
+	src/tool/selftest_kernels.c \
+	src/tool/selftest_loops.h \
+	src/tool/selftest_report.c \
+	src/tool/selftest_report.h \
+	src/tool/selftest_x86.c \
 	src/tool/snapshot.c \
 	src/tool/stat.c \
 	src/tool/terminal.c \

@@ -17,7 +17,8 @@ enum {
 };
 
 static const struct tool_verb *const verbs[] = {
-        &tool_doctor, &tool_caps, &tool_topology, &tool_list, &tool_explain, &tool_stat, &tool_snapshot,
+        &tool_doctor,  &tool_caps, &tool_topology, &tool_list,
+        &tool_explain, &tool_stat, &tool_selftest, &tool_snapshot,
 };
 
 static const struct tool_option common_options[] = {

@@ -55,7 +55,7 @@ struct tool_verb {
 };
 
 extern const struct tool_verb tool_caps, tool_doctor, tool_topology, tool_list, tool_explain, tool_stat,
-        tool_snapshot;
+        tool_selftest, tool_snapshot;
 
 /* The last value given for an option, or NULL. */
 const char *tool_option(const struct tool_call *call, const char *name);
