@@ -22,6 +22,11 @@ UNIT_TESTS += ctests/unit/sysfs
 ctests_unit_sysfs_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/units
 ctests_unit_units_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/page
+ctests_unit_page_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/layout
+ctests_unit_layout_LDADD = $(UNIT_LIBS)
+ctests_unit_layout_LDFLAGS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_read,--wrap=ps_sys_ioctl
 UNIT_TESTS += ctests/unit/snapshot
 ctests_unit_snapshot_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/concept

@@ -72,9 +72,15 @@ static wide term_count(const struct ps_layout *layout, const struct ps_line *lin
 		return (int64_t)group->now->counts[member];
 
 	wide count = group->now->counts[member] - group->base->counts[member];
-	if (!scaled || !ps_group_running(group))
+	uint64_t running = ps_group_running(group);
+
+	if (!scaled)
 		return count;
-	return count * time_wanted(layout, group) / ps_group_running(group);
+	if (!running) { /* a region too short for its turn: go by the rate in its earlier turns */
+		count = group->now->counts[member];
+		running = group->now->running;
+	}
+	return running ? count * time_wanted(layout, group) / running : 0;
 }
 
 static bool counts_on(const struct ps_plan *plan, int cpu)

@@ -20,7 +20,6 @@ enum ps_encoding_flag {
 	PS_EXCLUDE_IDLE = 1 << 2,
 	PS_EXCLUSIVE = 1 << 3,
 	PS_PINNED = 1 << 4,
-	PS_FREQUENCY = 1 << 5, /* period is in samples a second */
 };
 
 enum {
@@ -31,7 +30,6 @@ struct ps_encoding {
 	uint32_t type;
 	uint32_t breakpoint_type;
 	uint64_t config[PS_CONFIG_WORDS]; /* config, config1, ... config4 */
-	uint64_t period;                  /* from a period= or freq= qualifier */
 	unsigned flags;
 	unsigned precise;
 	/*

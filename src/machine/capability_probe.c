@@ -254,13 +254,17 @@ static bool lbr(struct ps_probe *probe)
 /* Older IBS drivers can neither leave the kernel out nor follow a thread. */
 static bool samples(struct ps_probe *probe, struct ps_pmu *pmu)
 {
-	struct ps_encoding encoding = {.type = pmu->type, .period = SAMPLE_PERIOD};
-	struct ps_request whole_cpu = {.pid = -1, .leader = -1, .privilege = PS_ANY_PRIVILEGE};
-	struct ps_request whole_thread = {.cpu = -1, .leader = -1, .privilege = PS_ANY_PRIVILEGE};
+	struct ps_encoding encoding = {.type = pmu->type};
+	struct ps_request requests[] = {ps_trial_request,
+	                                {.cpu = -1, .leader = -1, .privilege = PS_ANY_PRIVILEGE},
+	                                {.pid = -1, .leader = -1, .privilege = PS_ANY_PRIVILEGE}};
 
-	return ps_trial_opens(probe, &encoding, &ps_trial_request) ||
-	       ps_trial_opens(probe, &encoding, &whole_thread) ||
-	       ps_trial_opens(probe, &encoding, &whole_cpu);
+	for (size_t i = 0; i < PS_COUNT(requests); i++) {
+		requests[i].period = SAMPLE_PERIOD;
+		if (ps_trial_opens(probe, &encoding, &requests[i]))
+			return true;
+	}
+	return false;
 }
 
 static bool ibs(struct ps_probe *probe)
