@@ -14,20 +14,21 @@ static char *keep_plain(struct ps_table *table, const char *start, const char *e
 
 	for (char *next = text; text && start < end; start++)
 		if (*start != ' ' && *start != '\t')
-			*next++ = ps_scan_lower(*start);
+			*next++ = ps_lower(*start);
 	return text;
 }
 
 static int parse_label(struct ps_table *table, const char **at, const char **label, struct ps_error *error)
 {
-	char word[PS_TABLE_MAX_WORD + 1];
+	size_t length = ps_scan_measure(at);
 	const char *start = *at;
-	size_t length = ps_scan_word(at, word, sizeof word);
 
-	if (!length || ps_scan_is_digit(word[0]) || (**at && **at != ' ' && **at != '\t'))
+	*at += length;
+	if (!length || length > PS_TABLE_MAX_WORD || ps_is_digit(*start) ||
+	    (**at && **at != ' ' && **at != '\t'))
 		return ps_table_expected(error, "a label: a letter, then up to 126 letters, digits, _ and .",
 		                         start);
-	*label = ps_table_keep(table, word, length);
+	*label = ps_table_keep(table, start, length);
 	return *label ? PS_OK : ps_fail_memory(error);
 }
 
@@ -57,7 +58,7 @@ static int parse_terms(struct ps_table *table, const char **at, struct ps_table_
 		char name[PS_TABLE_MAX_WORD + 1];
 		uint64_t value = 0;
 
-		if (ps_scan_is_digit(ps_scan_peek(at)) || !ps_scan_name(at, name, sizeof name))
+		if (ps_is_digit(ps_scan_peek(at)) || !ps_scan_name(at, name, sizeof name))
 			return ps_table_expected(error, "a term such as event=0x51, or a name in sysfs", *at);
 		if (ps_scan_char(at, '=')) {
 			if (!ps_scan_number(at, &value))
@@ -151,6 +152,7 @@ int ps_table_parse_event(struct ps_table *table, const char *at, struct ps_table
 	int cause = parse_label(table, &at, &event->label, error);
 	if (cause)
 		return cause;
+	event->length = strlen(event->label);
 	if (ps_scan_keyword(&at, "none"))
 		return ps_scan_peek(&at) ? ps_table_expected(error, "the end of the line", at) : PS_OK;
 

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum {
-	BLOCK_BYTES = 4096
+	BLOCK_BYTES = 4096,
+	MAX_QUOTE = 40
 };
 
 struct ps_table_block {
@@ -63,25 +64,34 @@ int ps_table_expected(struct ps_error *error, const char *what, const char *at)
 {
 	if (!ps_scan_peek(&at))
 		return ps_fail(error, PS_INVALID, "expected %s, but the line ends", what);
-	if ((unsigned char)*at > '~')
-		return ps_fail(error, PS_INVALID, "expected %s, not a character outside ASCII (byte 0x%02x)",
-		               what, (unsigned char)*at);
-	return ps_fail(error, PS_INVALID, "expected %s, not \"%.40s\"", what, at);
+
+	int length = 0;
+	while (length < MAX_QUOTE && at[length] >= ' ' && at[length] <= '~')
+		length++;
+	if (!length)
+		return ps_fail(error, PS_INVALID,
+		               "expected %s, not byte 0x%02x, which is not printable ASCII", what,
+		               (unsigned char)*at);
+	return ps_fail(error, PS_INVALID, "expected %s, not \"%.*s\"", what, length, at);
 }
 
-static int compare_label(const void *label, const void *event)
+int ps_table_compare_labels(const void *first, const void *second)
 {
-	return ps_scan_compare(label, ((const struct ps_table_event *)event)->label);
+	const struct ps_table_event *a = first, *b = second;
+
+	if (a->length != b->length)
+		return a->length < b->length ? -1 : 1;
+	return memcmp(a->label, b->label, a->length) == 0 ? 0 : ps_compare_caseless(a->label, b->label);
 }
 
 const struct ps_table_event *ps_table_event(const struct ps_table *table, const char *label)
 {
-	const struct ps_table_event *event = NULL;
+	const struct ps_table_event key = {.label = label, .length = strlen(label)}, *event = NULL;
 
 	for (; table && !event; table = table->parent)
 		if (table->event_count)
-			event = bsearch(label, table->events, table->event_count, sizeof *event,
-			                compare_label);
+			event = bsearch(&key, table->events, table->event_count, sizeof *event,
+			                ps_table_compare_labels);
 	return event;
 }
 

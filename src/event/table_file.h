@@ -24,6 +24,7 @@ enum ps_placement {
 
 struct ps_table_event {
 	const char *label, *family;
+	size_t length;      /* of the label */
 	const char *terms;  /* NULL if this core lacks the event */
 	const char *leader; /* a label, or NULL */
 	bool is_code;       /* raw terms, which no kernel can vouch for */
@@ -49,7 +50,7 @@ struct ps_table {
 	int extends_line;
 	const char *matches[PS_TABLE_MAX_MATCHES + 1]; /* what follows each "match"; ends with NULL */
 
-	struct ps_table_event *events; /* sorted by label */
+	struct ps_table_event *events; /* in the order of ps_table_compare_labels() */
 	size_t event_count;
 	struct ps_table_rule **rules; /* a list for each of ps_concepts[] */
 
@@ -72,6 +73,9 @@ int ps_table_blame(const struct ps_table *table, int line, struct ps_error *erro
 
 /* Reports PS_INVALID: what should stand at this point of a line, and what does. */
 int ps_table_expected(struct ps_error *error, const char *what, const char *at);
+
+/* Orders two events by label, the shorter first: many labels start alike. */
+int ps_table_compare_labels(const void *first, const void *second);
 
 /* The event of that label in the table, or in the nearest one that it extends. NULL if there is none. */
 const struct ps_table_event *ps_table_event(const struct ps_table *table, const char *label);

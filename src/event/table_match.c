@@ -53,10 +53,10 @@ static const char *scan_identity(const char **at, const struct ps_identity *iden
 
 	if (!vendor)
 		return "GenuineIntel, AuthenticAMD, HygonGenuine, CentaurHauls, Shanghai, arm, power or any";
-	judge(verdict, ps_scan_compare(vendor, identity->vendor) == 0, BY_IDENTITY);
-	if (ps_scan_is_digit(ps_scan_peek(at)) && !scan_list(at, identity->family, BY_IDENTITY, verdict))
+	judge(verdict, ps_compare_caseless(vendor, identity->vendor) == 0, BY_IDENTITY);
+	if (ps_is_digit(ps_scan_peek(at)) && !scan_list(at, identity->family, BY_IDENTITY, verdict))
 		return "a family, such as 6 or 0x19";
-	if (ps_scan_is_digit(ps_scan_peek(at)) && !scan_list(at, identity->model, BY_IDENTITY, verdict))
+	if (ps_is_digit(ps_scan_peek(at)) && !scan_list(at, identity->model, BY_IDENTITY, verdict))
 		return "models, such as 0x8f,0x10-0x1f";
 	return NULL;
 }
@@ -72,7 +72,7 @@ static const char *scan_details(const char **at, const struct ps_pmu *core, stru
 		} else if (ps_scan_keyword(at, "pmu")) {
 			if (!ps_scan_name(at, name, sizeof name))
 				return "a PMU's name";
-			judge(verdict, ps_scan_compare(name, core->name) == 0, BY_DETAIL);
+			judge(verdict, ps_compare_caseless(name, core->name) == 0, BY_DETAIL);
 		} else {
 			return "\"stepping\", \"pmu\" or the end of the line";
 		}
@@ -107,7 +107,7 @@ static bool may_match(const char *at, const struct ps_pmu *core)
 	char vendor[sizeof core->identity.vendor];
 
 	return ps_scan_keyword(&at, "any") || (core && ps_scan_word(&at, vendor, sizeof vendor) &&
-	                                       ps_scan_compare(vendor, core->identity.vendor) == 0);
+	                                       ps_compare_caseless(vendor, core->identity.vendor) == 0);
 }
 
 int ps_table_closeness(const char *const *matches, const struct ps_pmu *core)

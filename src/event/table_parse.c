@@ -2,6 +2,7 @@
 /* A table's text, line by line. doc/tables.md gives the format. */
 #include "event/table_file.h"
 #include "event/table_scan.h"
+#include "event/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ struct parser {
 	int line;
 	unsigned seen; /* a bit for each of keywords[] */
 	bool in_body;
-	size_t match_count, event_room;
+	size_t match_count;
 };
 
 static int expect_end(struct parser *parser, const char *at)
@@ -134,15 +135,11 @@ static int parse_counters(struct parser *parser, const char *at)
 static int parse_event(struct parser *parser, const char *at)
 {
 	struct ps_table *table = parser->table;
+	struct ps_table_event *events = ps_make_room(table->events, table->event_count, sizeof *events);
 
-	if (table->event_count == parser->event_room) {
-		size_t room = 2 * parser->event_room + 32;
-		struct ps_table_event *events = reallocarray(table->events, room, sizeof *events);
-		if (!events)
-			return ps_fail_memory(parser->error);
-		table->events = events;
-		parser->event_room = room;
-	}
+	if (!events)
+		return ps_fail_memory(parser->error);
+	table->events = events;
 
 	struct ps_table_event *event = &table->events[table->event_count++];
 	int cause = ps_table_parse_event(table, at, event, parser->error);
@@ -195,8 +192,10 @@ static int add_rule(struct parser *parser, const struct ps_concept *concept, con
 
 static int unknown_concept(struct parser *parser, const char *name)
 {
-	if (strncasecmp(name, "PAPI_", 5) == 0 && ps_concept_named(name + 5))
-		return ps_fail(parser->error, PS_INVALID, "unknown concept %s; write %s", name, name + 5);
+	const char *bare = ps_text_after(name, "PAPI_");
+
+	if (bare && ps_concept_named(bare))
+		return ps_fail(parser->error, PS_INVALID, "unknown concept %s; write %s", name, bare);
 	return ps_fail(parser->error, PS_INVALID, "unknown concept or keyword %s", name);
 }
 
@@ -249,7 +248,7 @@ static int parse_header(struct parser *parser, const struct keyword *keyword, co
 
 static int parse_line(struct parser *parser, const char *at)
 {
-	char first = ps_scan_lower(ps_scan_peek(&at));
+	char first = ps_lower(ps_scan_peek(&at));
 
 	if (!first)
 		return PS_OK;
@@ -282,7 +281,7 @@ static char *cut_line(char *line)
 static int compare_events(const void *first, const void *second)
 {
 	const struct ps_table_event *a = first, *b = second;
-	int order = ps_scan_compare(a->label, b->label);
+	int order = ps_table_compare_labels(a, b);
 
 	return order ? order : a->line - b->line;
 }
@@ -295,7 +294,7 @@ static int sort_events(struct parser *parser)
 	if (count)
 		qsort(events, count, sizeof *events, compare_events);
 	for (size_t i = 1; i < count; i++) {
-		if (ps_scan_compare(events[i - 1].label, events[i].label) == 0) {
+		if (ps_table_compare_labels(&events[i - 1], &events[i]) == 0) {
 			parser->line = events[i].line;
 			return ps_fail(parser->error, PS_INVALID, "line %d has already defined %s",
 			               events[i - 1].line, events[i].label);

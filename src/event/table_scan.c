@@ -3,11 +3,30 @@
 
 #include <string.h>
 
-int ps_scan_compare(const char *a, const char *b)
+enum {
+	IN_NAME = '1',
+	IN_WORD = '2'
+};
+
+/* By ASCII code. Every start of a program passes each character of its tables through here. */
+static const char classes[256] = "00000000000000000000000000000000"
+                                 "00000000000001202222222222000000"
+                                 "02222222222222222222222222200002"
+                                 "02222222222222222222222222200000";
+
+static size_t span(const char *text, char least_class)
 {
-	for (; *a && (*a == *b || ps_scan_lower(*a) == ps_scan_lower(*b)); a++)
-		b++;
-	return ps_scan_lower(*a) - ps_scan_lower(*b);
+	size_t length = 0;
+
+	while (classes[(unsigned char)text[length]] >= least_class)
+		length++;
+	return length;
+}
+
+size_t ps_scan_measure(const char **at)
+{
+	ps_scan_peek(at);
+	return span(*at, IN_WORD);
 }
 
 bool ps_scan_keyword(const char **at, const char *keyword)
@@ -16,22 +35,20 @@ bool ps_scan_keyword(const char **at, const char *keyword)
 	const char *next = *at;
 
 	for (; *keyword; keyword++, next++)
-		if (ps_scan_lower(*next) != *keyword)
+		if (ps_lower(*next) != *keyword)
 			return false;
-	if (ps_scan_is_word(*next))
+	if (span(next, IN_WORD))
 		return false;
 	*at = next;
 	return true;
 }
 
-static size_t scan_run(const char **at, bool dashes, char *word, size_t size)
+static size_t scan_run(const char **at, char least_class, char *word, size_t size)
 {
 	ps_scan_peek(at);
 	const char *start = *at;
-	size_t length = 0;
+	size_t length = span(start, least_class);
 
-	while (ps_scan_is_word(start[length]) || (dashes && start[length] == '-'))
-		length++;
 	if (length >= size)
 		return 0;
 	memcpy(word, start, length);
@@ -42,45 +59,31 @@ static size_t scan_run(const char **at, bool dashes, char *word, size_t size)
 
 size_t ps_scan_word(const char **at, char *word, size_t size)
 {
-	return scan_run(at, false, word, size);
+	return scan_run(at, IN_WORD, word, size);
 }
 
 size_t ps_scan_name(const char **at, char *name, size_t size)
 {
-	return scan_run(at, true, name, size);
-}
-
-static unsigned digit_value(char c)
-{
-	if (ps_scan_is_digit(c))
-		return (unsigned)(c - '0');
-	c = ps_scan_lower(c);
-	return c >= 'a' && c <= 'f' ? (unsigned)(c - 'a') + 10 : 16;
+	return scan_run(at, IN_NAME, name, size);
 }
 
 bool ps_scan_number(const char **at, uint64_t *value)
 {
-	if (!ps_scan_is_digit(ps_scan_peek(at)))
+	if (!ps_is_digit(ps_scan_peek(at)))
 		return false;
 
 	const char *digits = *at;
 	unsigned base = 10;
-	if (digits[0] == '0' && ps_scan_lower(digits[1]) == 'x') {
+	if (digits[0] == '0' && ps_lower(digits[1]) == 'x') {
 		base = 16;
 		digits += 2;
-	} else if (digits[0] == '0' && ps_scan_is_digit(digits[1])) {
+	} else if (digits[0] == '0' && ps_is_digit(digits[1])) {
 		return false;
 	}
 
-	const char *next = digits;
-	uint64_t sum = 0;
-	for (unsigned digit = 0; (digit = digit_value(*next)) < base; next++)
-		if (__builtin_mul_overflow(sum, base, &sum) || __builtin_add_overflow(sum, digit, &sum))
-			return false;
-	if (next == digits || ps_scan_is_word(*next))
+	if (!ps_take_digits(&digits, base, value) || span(digits, IN_WORD))
 		return false;
-	*value = sum;
-	*at = next;
+	*at = digits;
 	return true;
 }
 

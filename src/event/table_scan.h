@@ -3,24 +3,9 @@
 #ifndef PS_EVENT_TABLE_SCAN_H
 #define PS_EVENT_TABLE_SCAN_H
 
-#include <stdbool.h>
+#include "machine/text.h"
+
 #include <stddef.h>
-#include <stdint.h>
-
-static inline bool ps_scan_is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static inline char ps_scan_lower(char c)
-{
-	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-}
-
-static inline bool ps_scan_is_word(char c)
-{
-	return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || c == '.' || ps_scan_is_digit(c);
-}
 
 /* Skips blanks, and returns the next character. */
 static inline char ps_scan_peek(const char **at)
@@ -38,11 +23,11 @@ static inline bool ps_scan_char(const char **at, char c)
 	return true;
 }
 
-/* Like strcasecmp() in the C locale. */
-int ps_scan_compare(const char *a, const char *b);
-
 /* Takes the next word if it is this one, in any letter case. */
 bool ps_scan_keyword(const char **at, const char *keyword);
+
+/* Skips blanks, and returns the length of the word that follows: letters, digits, '_' and '.'. */
+size_t ps_scan_measure(const char **at);
 
 /* Copies the next word, and returns its length: 0 if there is none or it does not fit. A name may hold '-'.
  */

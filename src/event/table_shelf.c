@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/table_shelf.h"
-#include "event/table_scan.h"
+#include "machine/text.h"
 
 #include <string.h>
 
@@ -26,7 +26,7 @@ static struct ps_table *find(const struct ps_shelf *shelf, const char *name, boo
 {
 	struct ps_table *table = shelf->first;
 
-	while (table && (table->is_site != is_site || ps_scan_compare(table->name, name) != 0))
+	while (table && (table->is_site != is_site || ps_compare_caseless(table->name, name) != 0))
 		table = table->next;
 	return table;
 }
@@ -66,7 +66,7 @@ static int join(struct ps_shelf *shelf, struct ps_table *table,
 static const struct ps_built_in *built_in_named(const char *name)
 {
 	for (size_t i = 0; i < ps_built_in_count; i++)
-		if (ps_scan_compare(ps_built_ins[i].name, name) == 0)
+		if (ps_compare_caseless(ps_built_ins[i].name, name) == 0)
 			return &ps_built_ins[i];
 	return NULL;
 }

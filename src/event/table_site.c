@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The files of a site's folder of tables. */
-#include "event/table_scan.h"
+#include "machine/text.h"
 #include "event/table_shelf.h"
 
 #include <dirent.h>
@@ -28,7 +28,7 @@ static int is_table(const struct dirent *entry)
 {
 	const char *dot = strrchr(entry->d_name, '.');
 
-	return entry->d_name[0] != '.' && dot && ps_scan_compare(dot, ".table") == 0;
+	return entry->d_name[0] != '.' && dot && ps_compare_caseless(dot, ".table") == 0;
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)

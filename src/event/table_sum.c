@@ -20,7 +20,7 @@ struct sum {
 	const char *at;
 	struct ps_error *error;
 	size_t count;
-	struct term terms[PS_TABLE_MAX_OPERANDS];
+	struct term *terms; /* PS_TABLE_MAX_OPERANDS of them */
 };
 
 static int too_large(struct sum *sum)
@@ -59,18 +59,18 @@ static int parse_factor(struct sum *sum, int64_t *factor)
 
 static int parse_label(struct sum *sum)
 {
-	char word[PS_TABLE_MAX_WORD + 1];
-	size_t length = ps_scan_word(&sum->at, word, sizeof word);
+	size_t length = ps_scan_measure(&sum->at);
 
-	if (!length)
+	if (!length || length > PS_TABLE_MAX_WORD)
 		return ps_table_expected(sum->error, "an event's label", sum->at);
 	if (sum->count == PS_TABLE_MAX_OPERANDS)
 		return ps_fail(sum->error, PS_INVALID, "a formula has at most %d operands",
 		               PS_TABLE_MAX_OPERANDS);
 
-	const char *label = ps_table_keep(sum->table, word, length);
+	const char *label = ps_table_keep(sum->table, sum->at, length);
 	if (!label)
 		return ps_fail_memory(sum->error);
+	sum->at += length;
 	sum->terms[sum->count++] = (struct term){label, 1, 1};
 	return PS_OK;
 }
@@ -98,7 +98,7 @@ static int parse_product(struct sum *sum, int64_t sign, int depth)
 	int64_t factor = 1;
 	int cause = PS_OK;
 
-	if (ps_scan_is_digit(ps_scan_peek(&sum->at))) {
+	if (ps_is_digit(ps_scan_peek(&sum->at))) {
 		cause = parse_factor(sum, &factor);
 		if (!cause && !ps_scan_char(&sum->at, '*'))
 			return ps_table_expected(sum->error, "\"*\" after a weight", sum->at);
@@ -142,7 +142,7 @@ static int64_t common_multiple(int64_t a, int64_t b)
 static struct ps_operand *operand_for(struct ps_operand *operands, size_t *count, const char *label)
 {
 	for (size_t i = 0; i < *count; i++)
-		if (ps_scan_compare(operands[i].label, label) == 0)
+		if (ps_compare_caseless(operands[i].label, label) == 0)
 			return &operands[i];
 	operands[*count].label = label;
 	return &operands[(*count)++];
@@ -176,7 +176,8 @@ static int collect(struct sum *sum, struct ps_formula *formula)
 int ps_table_parse_sum(struct ps_table *table, const char **at, struct ps_formula *formula,
                        struct ps_error *error)
 {
-	struct sum sum = {.table = table, .at = *at, .error = error};
+	struct term terms[PS_TABLE_MAX_OPERANDS];
+	struct sum sum = {.table = table, .at = *at, .error = error, .terms = terms};
 	int cause = parse_sum(&sum, 0);
 
 	*at = sum.at;
