@@ -22,3 +22,5 @@ EXTRA_DIST += src/tables/embed.awk $(srcdir)/src/tables/*.table
 src/event/table_built_in.c: $(srcdir)/src/tables/embed.awk $(srcdir)/src/tables $(srcdir)/src/tables/*.table
 	$(AM_V_GEN)$(MKDIR_P) src/event && export LC_ALL=C && \
 	$(AWK) -f $(srcdir)/src/tables/embed.awk $(srcdir)/src/tables/*.table >$@.new && mv $@.new $@
+
+EXTRA_DIST += scripts/check-tables scripts/coverage scripts/tablefile.py
