@@ -50,6 +50,7 @@ include src/counter/local.mk
 include src/tool/local.mk
 include components/pmuscope/local.mk
 include ctests/unit/local.mk
+include ctests/tables/local.mk
 include ctests/papi/local.mk
 include ctests/guest/local.mk
 include ctests/tool/local.mk

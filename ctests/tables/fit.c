@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Every built-in table loads, and each formula fits its core's counters while the NMI watchdog runs. */
+#include "event/table_shelf.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static struct ps_shelf shelf;
+static struct ps_error error;
+
+/* Whether the events can all be placed on the free counters. */
+static bool place(const struct ps_table_event *const *events, size_t count, uint64_t free_counters)
+{
+	if (count == 0)
+		return true;
+	if (events[0]->placement == PS_ON_FIXED)
+		return place(events + 1, count - 1, free_counters);
+
+	int width = events[0]->placement == PS_ON_PAIR ? 2 : 1;
+	for (int first = 0; first < 64; first += width) {
+		uint64_t taken = (uint64_t)(width == 2 ? 3 : 1) << first;
+		if ((taken & free_counters & events[0]->counters) == taken &&
+		    place(events + 1, count - 1, free_counters & ~taken))
+			return true;
+	}
+	return false;
+}
+
+/* On Intel the watchdog has the fixed cycles counter, so the tables put their own cycles on a general one. */
+static uint64_t free_counters(const struct ps_table *table)
+{
+	const struct ps_table *owner = table;
+
+	while (owner->parent && !owner->counters)
+		owner = owner->parent;
+	if (!owner->counters)
+		return 0;
+
+	uint64_t all = UINT64_MAX >> (64 - owner->counters);
+	return strncmp(table->name, "intel-", strlen("intel-")) == 0 ? all : all - 1;
+}
+
+static bool fits(const struct ps_table *table, const struct ps_formula *formula, uint64_t counters)
+{
+	const struct ps_table_event *events[2 * PS_TABLE_MAX_OPERANDS];
+	size_t count = 0;
+
+	for (size_t i = 0; i < formula->count; i++) {
+		const struct ps_table_event *event = ps_table_event(table, formula->operands[i].label);
+		if (!event->terms)
+			return true; /* never offered */
+		events[count++] = event;
+		if (event->leader)
+			events[count++] = ps_table_event(table, event->leader);
+	}
+	return place(events, count, counters);
+}
+
+static const char *first_misfit(const struct ps_table *table, uint64_t counters)
+{
+	for (size_t i = 0; i < ps_concept_count; i++) {
+		const struct ps_table *owner = NULL;
+		for (const struct ps_table_rule *rule = ps_table_rules(table, &ps_concepts[i], &owner); rule;
+		     rule = rule->next)
+			if (!fits(table, &rule->formula, counters))
+				return ps_concepts[i].name;
+	}
+	return NULL;
+}
+
+static int load_all(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < ps_built_in_count; i++) {
+		struct ps_table *table = NULL;
+		if (ps_shelf_built_in(&shelf, ps_built_ins[i].name, &table, &error) ||
+		    (table->matches[0] && ps_table_check_labels(table, &error))) {
+			print_error("%s\n", error.text);
+			return -1;
+		}
+	}
+	return 0;
+}
+
+static int clear(void **state)
+{
+	(void)state;
+	ps_shelf_clear(&shelf);
+	return 0;
+}
+
+static void the_index_repeats_each_header(void **state)
+{
+	(void)state;
+	for (const struct ps_built_in *file = ps_built_ins; file < ps_built_ins + ps_built_in_count; file++) {
+		struct ps_table *table = NULL;
+		size_t i = 0;
+
+		assert_int_equal(ps_shelf_built_in(&shelf, file->name, &table, &error), PS_OK);
+		assert_int_equal(file->is_shared, table->is_shared);
+		for (; table->matches[i]; i++)
+			assert_string_equal(file->matches[i], table->matches[i] + 1);
+		assert_null(file->matches[i]);
+	}
+}
+
+static void every_formula_fits(void **state)
+{
+	(void)state;
+	for (const struct ps_table *table = shelf.first; table; table = table->next) {
+		if (table->is_shared || !table->matches[0])
+			continue;
+
+		/* A fallback cannot know its core, and makes do with four. */
+		uint64_t counters = table->source == PS_SOURCE_CORE ? free_counters(table) : 0xf;
+		const char *misfit = first_misfit(table, counters);
+		if (misfit)
+			fail_msg("%s of %s does not fit", misfit, table->name);
+	}
+}
+
+/* The kernel gives this one event two counters, whatever a table says. */
+static void zen_flops_are_declared_paired(void **state)
+{
+	size_t seen = 0;
+
+	(void)state;
+	for (const struct ps_table *table = shelf.first; table; table = table->next) {
+		for (size_t i = 0;
+		     strncmp(table->name, "amd-", strlen("amd-")) == 0 && i < table->event_count; i++) {
+			const struct ps_table_event *event = &table->events[i];
+			bool is_flops = event->terms &&
+			                strncmp(event->terms, "event=0x03,", strlen("event=0x03,")) == 0;
+
+			assert_int_equal(event->placement == PS_ON_PAIR, is_flops);
+			seen += is_flops;
+		}
+	}
+	assert_true(seen > 0);
+}
+
+static void misfits_are_found(void **state)
+{
+	static const char text[] =
+	        "format 1\nevent A event=1 on pair\nevent B event=2 on pair\nevent C event=3 on 0-2\n"
+	        "FP_OPS = A + B + C\n";
+	struct ps_table *table = NULL;
+
+	(void)state;
+	assert_int_equal(ps_table_parse(&table, "t", text, strlen(text), &error), PS_OK);
+	assert_null(first_misfit(table, 0x3e));
+	assert_string_equal(first_misfit(table, 0x1e), "FP_OPS");  /* too few */
+	assert_string_equal(first_misfit(table, 0xf8), "FP_OPS");  /* none for C */
+	assert_string_equal(first_misfit(table, 0x157), "FP_OPS"); /* one pair */
+	ps_table_free(table);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+	        cmocka_unit_test(the_index_repeats_each_header),
+	        cmocka_unit_test(every_formula_fits),
+	        cmocka_unit_test(zen_flops_are_declared_paired),
+	        cmocka_unit_test(misfits_are_found),
+	};
+
+	return cmocka_run_group_tests(tests, load_all, clear);
+}

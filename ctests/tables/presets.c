@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the tables offer on described machines, and what their plans make of a workload with a known answer.
+ */
+#include "../unit/support.h"
+#include "event/catalog.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define EVERYWHERE                                                                                           \
+	"TOT_CYC TOT_INS BR_INS BR_MSP L1_DCM L1_ICM L2_TCM TLB_DM TLB_IM RES_STL STALL_FRONTEND "           \
+	"STALL_BACKEND "
+#define INTEL EVERYWHERE "LD_INS SR_INS BR_CN "
+#define XEON INTEL "DP_OPS SP_OPS"
+#define ZEN EVERYWHERE "FP_OPS"
+
+/* The described Arm core has every common event; a real one's kernel leaves out those that it lacks. */
+#define N3_LACKS "ld_retired st_retired "
+#define V1_LACKS N3_LACKS "l2i_cache l2i_cache_refill "
+#define N1_LACKS V1_LACKS "cnt_cycles stall stall_backend_mem"
+#define A64FX_LACKS N1_LACKS " br_retired br_mis_pred_retired dtlb_walk itlb_walk"
+
+static const struct cpu {
+	const char *title;
+	const char *machine[4];
+	int presets; /* at least */
+	const char *required, *lacks;
+} cpus[] = {
+        {"Skylake-SP", {"intel", "model=85", "core=intel-core"}, 60, XEON, ""},
+        {"Cascade Lake", {"xeon", "stepping=7"}, 60, XEON, ""},
+        {"Ice Lake-SP", {"intel", "model=106", "core=intel-cove"}, 55, XEON, ""},
+        {"Sapphire Rapids", {"intel", "model=143", "core=intel-cove"}, 55, XEON, ""},
+        {"Emerald Rapids", {"intel", "model=207", "core=intel-cove"}, 55, XEON, ""},
+        {"Granite Rapids", {"intel", "model=173", "core=intel-cove"}, 55, XEON, ""},
+        {"Sierra Forest", {"intel", "model=175", "core=intel-mont"}, 30, XEON, ""},
+        {"Alder Lake", {"alderlake"}, 30, INTEL, ""},
+        {"Meteor Lake", {"alderlake", "model=170"}, 30, INTEL, ""},
+        {"Lunar Lake", {"alderlake", "model=189", "big=intel-any", "little=intel-any"}, 30, INTEL, ""},
+        {"Arrow Lake", {"arrowlake"}, 30, INTEL, ""},
+        {"Panther Lake", {"alderlake", "model=204", "big=intel-any", "little=intel-any"}, 30, INTEL, ""},
+        {"Zen 2", {"rome"}, 35, ZEN, ""},
+        {"Zen 3", {"amd", "family=25", "model=1"}, 35, ZEN, ""},
+        {"Zen 4", {"genoa"}, 42, ZEN, ""},
+        {"Zen 5", {"amd", "family=26", "model=2"}, 42, ZEN, ""},
+        {"Neoverse N1", {"arm", "part=0xd0c"}, 40, EVERYWHERE, N1_LACKS},
+        {"Neoverse V1", {"arm", "part=0xd40"}, 45, EVERYWHERE, V1_LACKS},
+        {"Neoverse N2", {"arm", "part=0xd49"}, 50, EVERYWHERE, V1_LACKS},
+        {"Neoverse V2", {"arm", "part=0xd4f"}, 50, EVERYWHERE, V1_LACKS},
+        {"Neoverse N3", {"arm", "part=0xd8e"}, 50, EVERYWHERE, N3_LACKS},
+        {"Neoverse V3", {"arm", "part=0xd84"}, 50, EVERYWHERE, V1_LACKS},
+        {"A64FX", {"arm", "implementer=0x46", "part=0x001"}, 40, EVERYWHERE, A64FX_LACKS},
+};
+
+static struct ps_catalog *catalog;
+static struct ps_plan *plan;
+
+static int close_all(void **state)
+{
+	(void)state;
+	ps_plan_free(plan);
+	ps_catalog_close(catalog);
+	plan = NULL;
+	catalog = NULL;
+	return 0;
+}
+
+static bool next_word(const char **list, char word[64])
+{
+	int length = 0;
+	bool found = sscanf(*list, "%63s%n", word, &length) == 1;
+
+	*list += length;
+	return found;
+}
+
+static void open_cpu(const char *title)
+{
+	const struct cpu *cpu = cpus;
+	char word[64], path[128];
+
+	while (strcmp(cpu->title, title) != 0)
+		assert_true(++cpu < cpus + PS_COUNT(cpus));
+
+	const char *root = describe(cpu->machine[0], cpu->machine[1], cpu->machine[2], cpu->machine[3]);
+	for (const char *lacks = cpu->lacks; next_word(&lacks, word);) {
+		snprintf(path, sizeof path, "armv8_pmuv3_0/events/%s", word);
+		put_pmu_file(root, path, NULL);
+	}
+	close_all(NULL);
+	assert_ok(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
+}
+
+static int make_plan(const char *concept)
+{
+	char name[128];
+
+	ps_plan_free(plan);
+	plan = NULL;
+	snprintf(name, sizeof name, "concept::%s", concept);
+	return ps_catalog_plan(catalog, PS_SIDE_CORE, name, &plan, &why);
+}
+
+static bool is_offered(const char *concept)
+{
+	return make_plan(concept) == PS_OK && plan->coverage == PS_COVERS_ALL;
+}
+
+static void each_cpu_has_its_presets(void **state)
+{
+	int failures = 0;
+
+	(void)state;
+	for (const struct cpu *cpu = cpus; cpu < cpus + PS_COUNT(cpus); cpu++) {
+		char word[64];
+		int presets = 0;
+
+		open_cpu(cpu->title);
+		for (size_t i = 0; i < ps_concept_count; i++)
+			presets += ps_concepts[i].is_preset && is_offered(ps_concepts[i].name);
+		print_message("%s: %d presets, of at least %d\n", cpu->title, presets, cpu->presets);
+		failures += presets < cpu->presets;
+		for (const char *required = cpu->required; next_word(&required, word);) {
+			if (!is_offered(word)) {
+				print_error("%s lacks %s\n", cpu->title, word);
+				failures++;
+			}
+		}
+	}
+	assert_int_equal(failures, 0);
+}
+
+static void zen_s_l3_misses_are_shared(void **state)
+{
+	(void)state;
+	open_cpu("Zen 4");
+	assert_refused(make_plan("L3_TCM"), PS_NO_EVENT, "concept::SHARED_L3_MISSES");
+	assert_ok(make_plan("SHARED_L3_MISSES"));
+	assert_int_equal(plan->count, 8);
+	assert_ok(make_plan("SHARED_L3_MISSES:l3=1"));
+	assert_int_equal(plan->count, 1);
+	assert_string_equal(cpus_text(&plan->terms[0].unit->cpus), "4-7,36-39");
+	assert_non_null(strstr(plan->description, "share"));
+}
+
+/* A concept's value, where a model of the hardware says what each encoding has counted. */
+static int64_t value_of(const char *concept, int64_t (*count)(uint64_t config))
+{
+	int64_t sum = 0;
+
+	assert_ok(make_plan(concept));
+	assert_false(plan->is_level);
+	for (size_t i = 0; i < plan->count; i++)
+		sum += plan->terms[i].weight * count(plan->terms[i].encoding.config[0]);
+	return sum / plan->divisor;
+}
+
+/* 1000 cycles of a Zen 4 that gave 600 slots to its other thread. */
+static int64_t zen4_region(uint64_t config)
+{
+	static const uint64_t counts[][2] = {{0x76, 1000},        {0x1000060a0, 600}, {0x1000001a0, 900},
+	                                     {0x100001ea0, 2000}, {0x07aa, 2500},     {0xc1, 2400}};
+
+	for (size_t i = 0; i < PS_COUNT(counts); i++)
+		if (counts[i][0] == config)
+			return (int64_t)counts[i][1];
+	return 0;
+}
+
+static void top_down_comes_in_slots(void **state)
+{
+	static const char *const parts[] = {"SLOTS_RETIRING", "SLOTS_BAD_SPEC", "SLOTS_FRONTEND",
+	                                    "SLOTS_BACKEND"};
+	static const int64_t slots[] = {2400, 100, 900, 2000};
+
+	(void)state;
+	open_cpu("Zen 4");
+	assert_int_equal(value_of("SLOTS", zen4_region), 2400 + 100 + 900 + 2000);
+	for (size_t i = 0; i < PS_COUNT(parts); i++)
+		assert_int_equal(value_of(parts[i], zen4_region), slots[i]);
+
+	open_cpu("Sapphire Rapids");
+	assert_ok(make_plan("SLOTS_RETIRING"));
+	assert_string_equal(plan->units, "slots");
+	assert_false(plan->is_level);
+	assert_int_equal(plan->count, 2);
+	assert_true(plan->terms[0].leads);
+	assert_int_equal(plan->terms[0].encoding.config[0], 0x400);
+	assert_int_equal(plan->terms[0].weight, 0);
+	assert_int_equal(plan->terms[1].encoding.config[0], 0x8000);
+}
+
+/* Fused multiply-adds: 1 scalar double, 10 scalar singles, 100 doubles of 128 bits, ... 10^7 singles of 512.
+ */
+enum {
+	DOUBLE_OPS = 2 * (1 + 2 * 100 + 4 * 10000 + 8 * 1000000),
+	SINGLE_OPS = 2 * (10 + 4 * 1000 + 8 * 100000 + 16 * 10000000),
+};
+
+static int64_t intel_fma_loop(uint64_t config)
+{
+	int64_t count = 0, instructions = 1;
+
+	for (int bit = 8; bit < 16 && (config & 0xff) == 0xc7; bit++, instructions *= 10)
+		if (config >> bit & 1)
+			count += 2 * instructions;
+	return count;
+}
+
+/* 1000 fused multiply-adds on whole SVE vectors of doubles, and 10 on scalars. */
+static int64_t sve_fma_loop(uint64_t config)
+{
+	if (config == 0x80c0 || config == 0x80c6)
+		return 1000 * 2 * 2;
+	return config == 0x80c1 || config == 0x80c7 ? 10 * 2 : 0;
+}
+
+static void flops_are_operations(void **state)
+{
+	static const char *const xeons[] = {"Skylake-SP", "Cascade Lake", "Ice Lake-SP", "Sapphire Rapids",
+	                                    "Granite Rapids"};
+	static const struct {
+		const char *title;
+		int lanes;
+	} arms[] = {{"Neoverse V2", 2}, {"Neoverse N2", 2}, {"Neoverse V1", 4}, {"A64FX", 8}};
+
+	(void)state;
+	for (size_t i = 0; i < PS_COUNT(xeons); i++) {
+		open_cpu(xeons[i]);
+		assert_int_equal(value_of("DP_OPS", intel_fma_loop), DOUBLE_OPS);
+		assert_int_equal(value_of("SP_OPS", intel_fma_loop), SINGLE_OPS);
+		assert_int_equal(value_of("FP_OPS", intel_fma_loop), DOUBLE_OPS + SINGLE_OPS);
+	}
+	for (size_t i = 0; i < PS_COUNT(arms); i++) {
+		open_cpu(arms[i].title);
+		assert_int_equal(value_of("FP_OPS", sve_fma_loop), 2 * (1000 * arms[i].lanes + 10));
+	}
+	open_cpu("Neoverse N1");
+	assert_refused(make_plan("FP_OPS"), PS_NO_EVENT, "by instruction, not by element");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+	        cmocka_unit_test(each_cpu_has_its_presets),
+	        cmocka_unit_test(zen_s_l3_misses_are_shared),
+	        cmocka_unit_test(top_down_comes_in_slots),
+	        cmocka_unit_test(flops_are_operations),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, close_all);
+}
