@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -41,6 +42,33 @@ static void a_list_reads_back_as_it_was_written(void **state)
 		for (int cpu = 0; cpu < PS_MAX_CPUS; cpu++)
 			assert_int_equal(ps_cpuset_has(&again, cpu), sample.has[cpu]);
 	}
+}
+
+static void a_mask_reads_as_its_bits(void **state)
+{
+	static const char *const malformed[] = {"", ",", "1,", "0-3", "100000000", "0x1"};
+	static struct sample sample;
+	struct ps_cpuset set;
+	char mask[PS_MAX_CPUS / 32 * 9 + 16];
+
+	(void)state;
+	for (int round = 0; round < ROUNDS; round++) {
+		char *end = mask;
+
+		make_sample(&sample);
+		for (int word = PS_MAX_CPUS / 64 - 1; word >= 0; word--)
+			end += sprintf(end, ",%08x,%08x", (unsigned)(sample.set.words[word] >> 32),
+			               (unsigned)sample.set.words[word]);
+		assert_true(ps_cpuset_parse_mask(&set, mask + 1));
+		assert_true(ps_cpuset_equal(&set, &sample.set));
+	}
+	memmove(mask + 1, mask, strlen(mask) + 1);
+	mask[0] = '1'; /* one CPU past the limit */
+	assert_false(ps_cpuset_parse_mask(&set, mask));
+	for (size_t i = 0; i < PS_COUNT(malformed); i++)
+		assert_false(ps_cpuset_parse_mask(&set, malformed[i]));
+	assert_true(ps_cpuset_parse_mask(&set, "3,000000f0"));
+	assert_string_equal(cpus_text(&set), "4-7,32-33");
 }
 
 static void operations_agree_with_the_model(void **state)
@@ -128,6 +156,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 	        cmocka_unit_test(a_list_reads_back_as_it_was_written),
+	        cmocka_unit_test(a_mask_reads_as_its_bits),
 	        cmocka_unit_test(operations_agree_with_the_model),
 	        cmocka_unit_test(malformed_lists_are_refused),
 	        cmocka_unit_test(the_longest_list_fits_and_a_cut_one_says_so),

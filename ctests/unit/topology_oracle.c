@@ -60,8 +60,10 @@ static bool is_domain(const struct hwloc_obj *object, size_t our_count)
 {
 	if (object->type == HWLOC_OBJ_GROUP)
 		return object->subtype && strcmp(object->subtype, "Cluster") == 0;
-	if (object->type == HWLOC_OBJ_NUMANODE && (!our_count || object->parent->memory_arity > 1))
+	if (object->type == HWLOC_OBJ_NUMANODE && object->parent->memory_arity > 1)
 		return false;
+	if (object->type == HWLOC_OBJ_NUMANODE && !our_count) /* it makes up one for a kernel without NUMA */
+		return object->next_cousin || object->prev_cousin;
 	return !hwloc_bitmap_iszero(object->cpuset);
 }
 

@@ -30,6 +30,25 @@ bool ps_cpuset_parse(struct ps_cpuset *set, const char *list)
 	}
 }
 
+bool ps_cpuset_parse_mask(struct ps_cpuset *set, const char *mask)
+{
+	size_t halves = 1;
+
+	*set = (struct ps_cpuset){0};
+	for (const char *comma = strchr(mask, ','); comma; comma = strchr(comma + 1, ','))
+		halves++;
+	if (halves > 2 * WORDS)
+		return false;
+	for (; halves--; mask++) {
+		uint64_t bits;
+
+		if (!ps_take_digits(&mask, 16, &bits) || bits > UINT32_MAX || *mask != (halves ? ',' : '\0'))
+			return false;
+		set->words[halves / 2] |= bits << (halves % 2 * 32);
+	}
+	return true;
+}
+
 /* Cuts at a comma, so that no number is shown in part. */
 static void mark_cut(char *list, size_t size)
 {

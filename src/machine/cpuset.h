@@ -23,7 +23,10 @@ struct ps_cpuset {
 /* Reads a list such as "0-3,8". False if it is malformed or names a CPU past the limit. */
 bool ps_cpuset_parse(struct ps_cpuset *set, const char *list);
 
-/* Writes such a list. One that does not fit ends in "...". */
+/* The same for a mask such as "00000001,000000ff". */
+bool ps_cpuset_parse_mask(struct ps_cpuset *set, const char *mask);
+
+/* Writes a list. One that does not fit ends in "...". */
 void ps_cpuset_format(const struct ps_cpuset *set, char *list, size_t size);
 
 /* The CPUs that a thread (0: the caller) may run on. Returns 0 or -errno. */

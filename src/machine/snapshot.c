@@ -135,7 +135,7 @@ static void copy_cpu(struct copier *copier, int cpu)
 	for (size_t i = 0; i < PS_COUNT(cpu_files); i++)
 		copy(copier, "%s/%s", folder, cpu_files[i]);
 	for (int cache = 0; copy(copier, "%s/cache/index%d/level", folder, cache); cache++)
-		copy(copier, "%s/cache/index%d/shared_cpu_list", folder, cache);
+		copy(copier, "%s/cache/index%d/shared_cpu_map", folder, cache);
 
 	/* The link to its node becomes a plain file, which every archive and attachment keeps. */
 	struct ps_names entries = list(copier, folder);

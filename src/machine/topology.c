@@ -130,6 +130,22 @@ static int read_listed(const char *root, const struct type *type, int cpu, struc
 	return read_own_list(root, path, cpu, cpus, error);
 }
 
+/* As a mask, because POWER has no list for its caches before Linux 5.8. */
+static int read_cache_sharers(const char *root, int cpu, int cache, struct ps_cpuset *cpus,
+                              struct ps_error *error)
+{
+	char path[PS_MAX_PATH];
+	char mask[PS_MAX_TEXT];
+
+	snprintf(path, sizeof path, PS_CPU_FOLDER "/cpu%d/cache/index%d/shared_cpu_map", cpu, cache);
+	int result = ps_file_read(root, path, mask, sizeof mask);
+	if (result)
+		return ps_file_absent(result) ? PS_OK : ps_file_fail(error, result, root, path);
+	if (!ps_cpuset_parse_mask(cpus, mask) || !ps_cpuset_has(cpus, cpu))
+		return ps_file_malformed(error, root, path, "a mask with its own CPU");
+	return PS_OK;
+}
+
 static int read_l3(const char *root, const struct type *type, int cpu, struct ps_cpuset *cpus,
                    struct ps_error *error)
 {
@@ -142,11 +158,8 @@ static int read_l3(const char *root, const struct type *type, int cpu, struct ps
 		int result = ps_file_read(root, path, level, sizeof level);
 		if (result)
 			return ps_file_absent(result) ? PS_OK : ps_file_fail(error, result, root, path);
-		if (strcmp(level, "3") == 0) {
-			snprintf(path, sizeof path, PS_CPU_FOLDER "/cpu%d/cache/index%d/shared_cpu_list", cpu,
-			         cache);
-			return read_own_list(root, path, cpu, cpus, error);
-		}
+		if (strcmp(level, "3") == 0)
+			return read_cache_sharers(root, cpu, cache, cpus, error);
 	}
 	return PS_OK;
 }
