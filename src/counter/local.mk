@@ -7,6 +7,8 @@ libpmuscope_la_SOURCES += \
 	src/counter/group.h \
 	src/counter/layout.c \
 	src/counter/layout.h \
+	src/counter/place.c \
+	src/counter/place.h \
 	src/counter/run.c \
 	src/counter/run.h \
 	src/counter/sample.c \
