@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event/journal.h"
 #include "event/libpfm.h"
 #include "event/probe.h"
 #include "event/sysfs.h"
@@ -15,7 +16,8 @@ int ps_catalog_open(struct ps_catalog **out, const struct ps_settings *settings,
 	if (!catalog)
 		return ps_fail_memory(error);
 	if (ps_machine_open(&catalog->machine, settings->sysroot, error) ||
-	    ps_tables_open(&catalog->tables, catalog->machine, settings->tables, error)) {
+	    ps_tables_open(&catalog->tables, catalog->machine, settings->tables, error) ||
+	    ps_journal_load(catalog, error)) {
 		ps_catalog_close(catalog);
 		return (int)error->cause;
 	}
@@ -33,6 +35,7 @@ void ps_catalog_close(struct ps_catalog *catalog)
 		ps_pool_free(catalog->lists[side].pool);
 	}
 	free(catalog->answers);
+	free(catalog->journal);
 	free(catalog->families);
 	free(catalog->pfm_pmus);
 	ps_pool_free(catalog->pool);

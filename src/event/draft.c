@@ -179,7 +179,7 @@ static int check_top_down(struct ps_draft *draft, const struct ps_pmu *core, uns
 	struct ps_pmu *pmu;
 	char terms[128];
 
-	if (ps_machine_is_described(draft->machine))
+	if (ps_machine_is_described(draft->machine) && !draft->catalog->journal)
 		return PS_OK;
 	if (ps_machine_find_pmu(draft->machine, core->name, &pmu, draft->error))
 		return (int)draft->error->cause;

@@ -65,7 +65,7 @@ static int encode(struct ps_catalog *catalog, struct ps_pmu *core, const struct 
 	native->term.encoding.type = generic->type;
 	native->term.encoding.config[0] =
 	        generic->config | (is_hybrid ? (uint64_t)core->type << PMU_TYPE_SHIFT : 0);
-	if (ps_machine_is_described(catalog->machine))
+	if (ps_machine_is_described(catalog->machine) && !catalog->journal)
 		return check_described(core, generic, error);
 
 	int cause = ps_probe_term(catalog, &native->term, NULL, error);

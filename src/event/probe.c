@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 
+#include "event/journal.h"
 #include "kernel/syscall.h"
 
 /* The highest kernel.perf_event_paranoid that allows each use. */
@@ -92,7 +93,7 @@ int ps_probe_term(struct ps_catalog *catalog, const struct ps_term *term, const 
 	const struct ps_encoding *encoding = &term->encoding;
 	const struct ps_answer *answer = recall(catalog, encoding);
 	int allowed = encoding->always & PS_KERNEL ? PARANOID_KERNEL : PARANOID_USER;
-	int errnum = answer ? answer->errnum : 0;
+	int errnum = answer ? answer->errnum : ps_journal_refusal(catalog, encoding);
 	int cpu = -1;
 
 	if (!answer && !ps_machine_is_described(catalog->machine)) {
@@ -100,6 +101,7 @@ int ps_probe_term(struct ps_catalog *catalog, const struct ps_term *term, const 
 			return (int)error->cause;
 		errnum = -(leader ? try_in_group(encoding, leader) : ps_encoding_probe(encoding, cpu));
 		remember(catalog, encoding, errnum);
+		ps_journal_note(catalog, encoding, errnum);
 	}
 	return explain(catalog, errnum, term->unit ? PARANOID_WHOLE_CPU : allowed,
 	               term->label ? term->label : term->pmu->name, error);
@@ -124,9 +126,10 @@ int ps_probe_whole_cpus(struct ps_catalog *catalog, struct ps_error *error)
 	static const struct ps_encoding clock = {
 	        .type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_CPU_CLOCK}, .always = PS_ANY_PRIVILEGE};
 	int cpu = sched_getcpu();
+	int errnum = ps_machine_is_described(catalog->machine)
+	                     ? ps_journal_refusal(catalog, &clock)
+	                     : -ps_encoding_probe(&clock, cpu < 0 ? 0 : cpu);
 
-	if (ps_machine_is_described(catalog->machine))
-		return PS_OK;
-	return explain(catalog, -ps_encoding_probe(&clock, cpu < 0 ? 0 : cpu), PARANOID_WHOLE_CPU,
-	               "a whole CPU", error);
+	ps_journal_note(catalog, &clock, errnum);
+	return explain(catalog, errnum, PARANOID_WHOLE_CPU, "a whole CPU", error);
 }

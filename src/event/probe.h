@@ -5,7 +5,7 @@
 
 #include "event/state.h"
 
-/* All of these succeed, with nothing opened, on a described machine. */
+/* On a described machine these open nothing, and succeed unless its journal has a refusal. */
 
 /* Tries a term, as a member of the leader's group if there is one. */
 int ps_probe_term(struct ps_catalog *catalog, const struct ps_term *term, const struct ps_encoding *leader,

@@ -13,6 +13,7 @@ struct ps_catalog {
 
 	struct ps_answer *answers; /* probe.c */
 	size_t answer_count;
+	char *journal; /* journal.c */
 
 	struct ps_adopted *adopted; /* formula.c */
 	bool in_adopted;

@@ -13,9 +13,8 @@
 #include "tool/doctor.h"
 #include "tool/text.h"
 
-/* Texts that only our libpapi holds, and that any libpapi does. */
+/* A text that only our libpapi holds. */
 #define OUR_MARK "PMUSCOPE_BACKEND"
-#define PAPI_MARK "PAPI_CSV_EVENT_FILE"
 
 struct library {
 	char *soname; /* NULL if none is loaded */
@@ -130,7 +129,7 @@ static bool ask_loader(struct library *library, const char *program, const char 
 }
 
 static struct tool_finding with_setting(struct tool_finding finding, const char *remedy, const char *variable,
-                                        char *value)
+                                        const char *value)
 {
 	char *quoted = tool_quoted(value);
 
@@ -138,7 +137,6 @@ static struct tool_finding with_setting(struct tool_finding finding, const char 
 	finding.command = tool_format("export %s=%s%s%s", variable, quoted, getenv(variable) ? ":$" : "",
 	                              getenv(variable) ? variable : "");
 	free(quoted);
-	free(value);
 	return finding;
 }
 
@@ -165,18 +163,34 @@ static struct tool_finding with_way_to_ours(struct tool_finding finding, const c
 		return finding;
 	}
 
-	char *folder = our_folder(soname);
-	if (!is_first_in_path(folder))
-		return with_setting(finding, "Put ours first:", "LD_LIBRARY_PATH", folder);
-	tool_append(&folder, "/%s", soname);
-	return with_setting(finding,
-	                    "An RPATH or LD_PRELOAD outranks LD_LIBRARY_PATH, so preload ours:", "LD_PRELOAD",
-	                    folder);
+	char *folder = our_folder(soname), *ours = tool_format("%s/%s", folder, soname);
+
+	if (!file_holds(ours, OUR_MARK))
+		finding.remedy = tool_format("Ours is not installed in %s; run 'make install'.", folder);
+	else if (!is_first_in_path(folder))
+		finding = with_setting(finding, "Put ours first:", "LD_LIBRARY_PATH", folder);
+	else
+		finding = with_setting(finding,
+		                       "An RPATH or LD_PRELOAD outranks LD_LIBRARY_PATH, so preload ours:",
+		                       "LD_PRELOAD", ours);
+	free(ours);
+	free(folder);
+	return finding;
+}
+
+/* By a text that every libpapi holds. It is put together here so that this command does not. */
+static bool holds_papi(const char *path)
+{
+	char *mark = tool_format("PAPI_%s", "CSV_EVENT_FILE");
+	bool holds = file_holds(path, mark);
+
+	free(mark);
+	return holds;
 }
 
 static struct tool_finding judge_static(const char *program)
 {
-	if (!file_holds(program, PAPI_MARK))
+	if (!holds_papi(program))
 		return tool_finding(TOOL_NOTE, "%s is not linked with PAPI, though it may load it later.",
 		                    program);
 	if (file_holds(program, OUR_MARK))

@@ -11,7 +11,7 @@
 
 enum {
 	FIELD_INDENT = 2,
-	VALUE_COLUMN = 14,
+	VALUE_COLUMN = 15,
 };
 
 static const char *const coverages[] = {
@@ -133,9 +133,11 @@ static json_t *describe(const struct tool_call *call, const char *name)
 	if (!cause && !ps_machine_is_described(call->machine))
 		cause = ps_set_try(call->machine, plan, &error);
 
+	/* What does not fit the counters at once can still take turns on them. */
+	bool is_available = !cause || (is_planned && cause == PS_NO_COUNTER);
 	json_t *document =
-	        json_pack("{so sb so so so so}", "event", tool_json_text(name), "available", !cause, "reason",
-	                  tool_json_text(cause ? error.text : NULL), "near_misses",
+	        json_pack("{so sb so so so so}", "event", tool_json_text(name), "available", is_available,
+	                  "reason", tool_json_text(cause ? error.text : NULL), "near_misses",
 	                  cause && !is_planned ? tool_near_misses(call, name, error.cause) : json_array(),
 	                  "definition", tool_json_text(concept ? concept->definition : NULL), "plan",
 	                  is_planned ? describe_plan(call, plan) : json_null());
@@ -152,6 +154,26 @@ static void print_field(const char *field, enum tool_style style, const char *va
 	tool_wrap(stdout, style, VALUE_COLUMN, VALUE_COLUMN, value);
 }
 
+/* One that is too long for a line gets a line for each operand. */
+static void print_formula(const char *formula)
+{
+	const char *field = "Formula";
+	bool fits = (int)strlen(formula) <= tool_columns(stdout) - VALUE_COLUMN;
+
+	while (*formula) {
+		const char *end = formula;
+
+		while (*end && (fits || (strncmp(end, " + ", 3) != 0 && strncmp(end, " - ", 3) != 0)))
+			end++;
+
+		char *line = tool_format("%.*s", (int)(end - formula), formula);
+		print_field(field, TOOL_PLAIN, line);
+		free(line);
+		field = "";
+		formula = end + (*end == ' ');
+	}
+}
+
 static void print_part(const json_t *part)
 {
 	long long units = tool_number_at(part, "unit_count");
@@ -166,7 +188,7 @@ static void print_part(const json_t *part)
 	putchar('\n');
 	tool_paragraph(stdout, TOOL_BOLD, 0, "On %s", heading);
 	free(heading);
-	print_field("Formula", TOOL_PLAIN, tool_text_at(part, "formula"));
+	print_formula(tool_text_at(part, "formula"));
 	tool_each (counter, json_object_get(part, "counters")) {
 		const char *label = tool_text_at(counter, "label");
 		char *line =
@@ -236,7 +258,8 @@ static void print(const json_t *document)
 	if (*meaning)
 		tool_paragraph(stdout, TOOL_PLAIN, FIELD_INDENT, "%s", meaning);
 	putchar('\n');
-	print_field("Unavailable", TOOL_BAD, tool_text_at(document, "reason"));
+	print_field(tool_flag_at(document, "available") ? "Caution" : "Unavailable", TOOL_BAD,
+	            tool_text_at(document, "reason"));
 	print_field("Near misses", TOOL_PLAIN, near_misses);
 	free(near_misses);
 	if (json_is_object(plan))

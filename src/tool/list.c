@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include "tool/list.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "tool/name.h"
 #include "tool/terminal.h"
@@ -14,17 +17,17 @@ static json_t *preset_of(const char *name)
 	return concept && concept->is_preset ? json_sprintf("PAPI_%s", concept->name) : json_null();
 }
 
-static bool matches(const struct ps_entry *entry, const char *pattern)
+static bool matches(const json_t *event, const char *pattern)
 {
-	json_t *preset = preset_of(entry->name);
+	const char *name = tool_text_at(event, "name");
 	size_t length;
-	const char *names[] = {entry->name, tool_stem(entry->name, &length), json_string_value(preset)};
-	bool is_glob = strpbrk(pattern, "*?["), found = !is_glob && strcasestr(entry->description, pattern);
+	const char *names[] = {name, tool_stem(name, &length), tool_text_at(event, "preset")};
+	bool is_glob = strpbrk(pattern, "*?[");
+	bool found = !is_glob && strcasestr(tool_text_at(event, "description"), pattern);
 
-	for (size_t i = 0; i < PS_COUNT(names) && names[i]; i++)
+	for (size_t i = 0; i < PS_COUNT(names); i++)
 		found |= is_glob ? !fnmatch(pattern, names[i], FNM_CASEFOLD)
 		                 : strcasestr(names[i], pattern) != NULL;
-	json_decref(preset);
 	return found;
 }
 
@@ -91,7 +94,8 @@ static void add_core_types(struct tool_table *table, const struct tool_call *cal
 
 static void add_row(struct tool_table *table, const struct tool_call *call, const json_t *event)
 {
-	bool is_long = tool_option(call, "long");
+	bool is_long = tool_option(call, "long"), is_exact = tool_flag_at(event, "exact");
+	bool is_preset = *tool_text_at(event, "preset") && !strstr(tool_text_at(event, "name"), ":pmu=");
 	json_t *option;
 
 	tool_table_cell(table, TOOL_PLAIN, "%s%s", tool_text_at(event, "name"),
@@ -99,7 +103,8 @@ static void add_row(struct tool_table *table, const struct tool_call *call, cons
 	add_core_types(table, call, event);
 	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(event, "scope"));
 	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(event, "units"));
-	tool_table_cell(table, TOOL_WARN, "%s", tool_flag_at(event, "exact") ? "" : "approximate");
+	tool_table_cell(table, is_exact ? TOOL_PLAIN : TOOL_WARN, "%s%s%s", is_preset ? "preset" : "",
+	                is_preset && !is_exact ? ", " : "", is_exact ? "" : "approximate");
 	if ((is_long || call->operands[0]) && *tool_text_at(event, "description"))
 		tool_table_note(table, "%s", tool_text_at(event, "description"));
 	tool_each (option, is_long ? json_object_get(event, "options") : NULL)
@@ -131,21 +136,77 @@ static void say_what_is_missing(const struct tool_call *call)
 		               "No uncore events are listed; 'pmuscope doctor' says why.");
 }
 
-static int gather(const struct tool_call *call, json_t *events)
+static bool has_prefix(const char *name, const char *prefix)
 {
-	const char *pattern = call->operands[0];
+	return tool_skip_prefix(&name, prefix) && !strncmp(name, "::", 2);
+}
+
+static enum tool_origin origin_of(const struct tool_call *call, const char *name)
+{
+	if (has_prefix(name, "concept"))
+		return TOOL_CONCEPTS;
+	for (size_t i = 0; i < ps_machine_pmu_count(call->machine); i++)
+		if (has_prefix(name, ps_machine_pmu_family(call->machine, i)))
+			return TOOL_KERNEL;
+	return has_prefix(name, "perf") || has_prefix(name, "perf_raw") ? TOOL_KERNEL : TOOL_LIBPFM4;
+}
+
+/* Sets *events to NULL if the machine is not a snapshot's. */
+static int load_recorded(const struct tool_call *call, json_t **events)
+{
+	char *path = tool_format("%s/" TOOL_LIBPFM4_FILE, ps_machine_root(call->machine));
+	int status = TOOL_OK;
+	json_error_t error;
+	struct stat file;
+
+	*events = NULL;
+	if (ps_machine_is_described(call->machine) && !stat(path, &file)) {
+		json_t *document = S_ISREG(file.st_mode) ? json_load_file(path, 0, &error) : NULL;
+
+		*events = json_incref(json_object_get(document, "events"));
+		if (!json_is_array(*events))
+			status = tool_fail(call, "%s is not a list of events", path);
+		json_decref(document);
+	}
+	free(path);
+	return status;
+}
+
+int tool_list_events(const struct tool_call *call, enum tool_origin origin, json_t *events)
+{
 	const struct ps_entry *entries;
+	json_t *recorded = NULL;
 	struct ps_error error;
 	size_t count;
+	int status = origin == TOOL_LIBPFM4 ? load_recorded(call, &recorded) : TOOL_OK;
 
+	if (status || recorded) {
+		json_array_extend(events, recorded);
+		json_decref(recorded);
+		return status;
+	}
 	for (enum ps_side side = PS_SIDE_CORE; side < PS_SIDES; side++) {
 		if (ps_catalog_list(call->catalog, side, &entries, &count, &error))
 			return tool_fail(call, "%s", error.text);
 		for (size_t i = 0; i < count; i++)
-			if (!pattern || matches(&entries[i], pattern))
+			if (origin_of(call, entries[i].name) == origin)
 				json_array_append_new(events, describe(call, side, &entries[i]));
 	}
 	return TOOL_OK;
+}
+
+static int gather(const struct tool_call *call, json_t *events)
+{
+	json_t *all = json_array(), *event;
+	int status = TOOL_OK;
+
+	for (enum tool_origin origin = 0; !status && origin < TOOL_ORIGINS; origin++)
+		status = tool_list_events(call, origin, all);
+	tool_each (event, all)
+		if (!call->operands[0] || matches(event, call->operands[0]))
+			json_array_append(events, event);
+	json_decref(all);
+	return status;
 }
 
 static int run(struct tool_call *call)

@@ -19,6 +19,7 @@ pmuscope_SOURCES = \
 	src/tool/doctor_libpapi.c \
 	src/tool/explain.c \
 	src/tool/list.c \
+	src/tool/list.h \
 	src/tool/main.c \
 	src/tool/meter.c \
 	src/tool/meter.h \

@@ -42,7 +42,7 @@ char *tool_perf_terms(const struct ps_encoding *encoding)
 
 	if (terms)
 		return terms;
-	tool_append(&terms, "config=%#" PRIx64, encoding->config[0]);
+	tool_append(&terms, "config=0x%" PRIx64, encoding->config[0]);
 	for (int word = 1; word < PS_CONFIG_WORDS; word++)
 		if (encoding->config[word])
 			tool_append(&terms, ",config%d=%#" PRIx64, word, encoding->config[word]);

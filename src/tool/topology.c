@@ -2,6 +2,7 @@
 /* The tree is made by inclusion of CPU sets, as no order of the domain types holds on every machine. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tool/terminal.h"
 #include "tool/text.h"
@@ -197,14 +198,23 @@ static json_t *core_pmus(const struct tool_call *call)
 }
 
 /* Prints the lines of a tree's drawing, then a name, then what is said of it. */
-static void print_line(const char *lines, enum tool_style style, const char *name, char *remark)
+static void print_line(const char *lines, enum tool_style style, const char *name, int width, char *remark)
 {
-	int at = tool_print(stdout, TOOL_DIM, lines);
+	int at = tool_print(stdout, TOOL_DIM, lines), taken = tool_print(stdout, style, name);
 
-	at += tool_print(stdout, style, name);
-	at += printf("  ");
+	at += taken + printf("%*s", 2 + MAX(width - taken, 0), "");
 	tool_wrap(stdout, TOOL_PLAIN, at, at, remark);
 	free(remark);
+}
+
+static int widest(const json_t *members, const char *key)
+{
+	size_t width = 0;
+	json_t *member;
+
+	tool_each (member, members)
+		width = MAX(width, strlen(tool_text_at(member, key)));
+	return (int)width;
 }
 
 static char *cpus_of(const json_t *object)
@@ -239,7 +249,7 @@ static char *units_of(const json_t *family, const json_t *node)
 	tool_each (domain, json_object_get(node, "domains"))
 		if (!strcmp(tool_text_at(domain, "type"), scope))
 			return text;
-	tool_append(&text, ", by %s", scope);
+	tool_append(&text, ", %sfor one %s", count == 1 ? "" : "each ", scope);
 	return text;
 }
 
@@ -249,13 +259,15 @@ static void print_node(const json_t *node, const char *branch, const char *trunk
 	const json_t *children = json_object_get(node, "children");
 	char *name = name_of(node),
 	     *beside = tool_format("%s%s", trunk, json_array_size(children) ? "|   " : "    ");
+	const json_t *cores = json_object_get(node, "core_pmus"), *units = json_object_get(node, "units");
+	int width = MAX(widest(cores, "name"), widest(units, "family"));
 	json_t *member;
 
-	print_line(branch, TOOL_BOLD, name, cpus_of(node));
-	tool_each (member, json_object_get(node, "core_pmus"))
-		print_line(beside, TOOL_GOOD, tool_text_at(member, "name"), cpus_of(member));
-	tool_each (member, json_object_get(node, "units"))
-		print_line(beside, TOOL_PLAIN, tool_text_at(member, "family"), units_of(member, node));
+	print_line(branch, TOOL_BOLD, name, 0, cpus_of(node));
+	tool_each (member, cores)
+		print_line(beside, TOOL_GOOD, tool_text_at(member, "name"), width, cpus_of(member));
+	tool_each (member, units)
+		print_line(beside, TOOL_PLAIN, tool_text_at(member, "family"), width, units_of(member, node));
 	tool_each (member, children) {
 		bool is_last = member_index + 1 == json_array_size(children);
 		char *its_branch = tool_format("%s%s", trunk, is_last ? "`- " : "|- ");
