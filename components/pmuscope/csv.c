@@ -155,26 +155,38 @@ static int read_definition(struct reader *reader, struct pmuscope_definition *de
 }
 
 /* A later line for a name replaces the earlier one. */
-static int store(struct pmuscope_definitions *out, const struct pmuscope_definition *definition,
-                 struct ps_error *error)
+static bool store(struct pmuscope_definitions *out, const struct pmuscope_definition *definition)
 {
 	struct pmuscope_definition *place =
 	        (struct pmuscope_definition *)pmuscope_definition_named(out, definition->name);
 
 	if (place) {
 		free_texts(place);
-	} else if (out->count == MAX_DEFINITIONS) {
-		return ps_fail(error, PS_INVALID, "more than %d definitions", MAX_DEFINITIONS);
 	} else {
-		struct pmuscope_definition *items = reallocarray(out->items, out->count + 1, sizeof *items);
+		struct pmuscope_definition *items =
+		        out->count < MAX_DEFINITIONS ? reallocarray(out->items, out->count + 1, sizeof *items)
+		                                     : NULL;
 
 		if (!items)
-			return ps_fail_memory(error);
+			return false;
 		out->items = items;
 		place = &items[out->count++];
 	}
 	*place = *definition;
-	return PS_OK;
+	return true;
+}
+
+static int define(struct reader *reader, struct ps_error *error)
+{
+	struct pmuscope_definition definition = {0};
+	int cause = read_definition(reader, &definition, error);
+
+	if (!cause && definition.name && store(reader->out, &definition))
+		return PS_OK;
+	free_texts(&definition);
+	if (!cause && reader->out->count == MAX_DEFINITIONS)
+		return ps_fail(error, PS_INVALID, "more than %d definitions", MAX_DEFINITIONS);
+	return cause ? cause : ps_fail_memory(error);
 }
 
 static int read_line(struct reader *reader, struct ps_error *error)
@@ -188,14 +200,8 @@ static int read_line(struct reader *reader, struct ps_error *error)
 		                  (pmu && ps_catalog_libpfm4_detects(reader->catalog, pmu));
 		reader->in_block = false;
 	} else if (keyword && (!strcasecmp(keyword, "PRESET") || !strcasecmp(keyword, "EVENT"))) {
-		struct pmuscope_definition definition = {0};
-
 		reader->in_block = true;
-		if (reader->applies &&
-		    (read_definition(reader, &definition, error) || store(reader->out, &definition, error))) {
-			free_texts(&definition);
-			return (int)error->cause;
-		}
+		return reader->applies ? define(reader, error) : PS_OK;
 	}
 	return PS_OK;
 }

@@ -93,7 +93,7 @@ static int answer_after(enum ps_side side, const struct listing *listing, size_t
 
 static int enumerate(enum ps_side side, unsigned *id, int modifier)
 {
-	struct listing listing;
+	struct listing listing = {0};
 	int failure = get_listing(side, &listing);
 
 	if (failure)
@@ -122,7 +122,7 @@ int pmuscope_enumerate(enum ps_side side, unsigned *id, int modifier)
 
 static int describe_listed(const struct pmuscope_native *native, PAPI_event_info_t *info)
 {
-	struct listing listing;
+	struct listing listing = {0};
 	int failure = get_listing(native->side, &listing);
 	size_t index = failure ? 0 : entry_of(&listing, native);
 

@@ -43,6 +43,22 @@ static void mend_sysdetect(void)
 		sysdetect->ntv_name_to_code = know_no_name;
 }
 
+/* The core moves its table of event sets when it grows, under threads that read it with no lock. */
+static void make_room_for_sets(void)
+{
+	enum {
+		ROOM = 4096
+	};
+	DynamicArray_t *map = &_papi_hwi_system_info.global_eventset_map;
+	EventSetInfo_t **slots = map->fullSlots ? NULL : papi_calloc(ROOM, sizeof(EventSetInfo_t *));
+
+	if (!slots)
+		return;
+	papi_free(map->dataSlotArray);
+	map->dataSlotArray = slots;
+	map->totalSlots = map->availSlots = ROOM;
+}
+
 static void take_over(enum ps_side side)
 {
 	papi_vector_t **place = place_of(pmuscope_slot_name(side));
@@ -85,6 +101,7 @@ static int init_component(int index)
 	for (enum ps_side side = 0; side < PS_SIDES && !pmuscope_settings()->stock; side++)
 		take_over(side);
 	mend_sysdetect();
+	make_room_for_sets();
 
 	info->CmpIdx = index;
 	info->initialized = 1;

@@ -215,9 +215,9 @@ static int check_unit_fit(const struct ps_group *group, const char *name, struct
 	for (size_t i = 0; !cause && i < group->size; i++)
 		cause = ps_group_add(copy, &group->members[i].encoding, &group->members[i].sampling, name,
 		                     error);
-	if (!cause)
+	if (!cause && copy->members)
 		cause = ps_group_enable(copy, error);
-	if (!cause && ps_group_is_evicted(copy))
+	if (!cause && copy->members && ps_group_is_evicted(copy))
 		cause = refuse_as_full(group, name, error);
 	ps_group_free(copy);
 	return cause;

@@ -22,7 +22,7 @@ static void append(struct ps_groups *groups, struct ps_group *group)
 
 void ps_groups_truncate(struct ps_groups *groups, size_t count)
 {
-	for (; groups->count > count; groups->count--) {
+	for (; groups->last && groups->count > count; groups->count--) {
 		struct ps_group *group = groups->last;
 
 		groups->last = group->previous;
