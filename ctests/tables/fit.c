@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -107,6 +108,19 @@ static void the_index_repeats_each_header(void **state)
 	}
 }
 
+static void the_build_leaves_nothing_to_tidy(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < ps_built_in_count; i++) {
+		char *text = strdup(ps_built_ins[i].text);
+		int line = 0;
+
+		assert_int_equal(ps_table_tidy(text, strlen(text), &line, &error), PS_OK);
+		assert_string_equal(text, ps_built_ins[i].text);
+		free(text);
+	}
+}
+
 static void every_formula_fits(void **state)
 {
 	(void)state;
@@ -150,7 +164,7 @@ static void misfits_are_found(void **state)
 	struct ps_table *table = NULL;
 
 	(void)state;
-	assert_int_equal(ps_table_parse(&table, "t", text, strlen(text), &error), PS_OK);
+	assert_int_equal(ps_table_parse(&table, "t", text, strlen(text), false, &error), PS_OK);
 	assert_null(first_misfit(table, 0x3e));
 	assert_string_equal(first_misfit(table, 0x1e), "FP_OPS");  /* too few */
 	assert_string_equal(first_misfit(table, 0xf8), "FP_OPS");  /* none for C */
@@ -162,6 +176,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 	        cmocka_unit_test(the_index_repeats_each_header),
+	        cmocka_unit_test(the_build_leaves_nothing_to_tidy),
 	        cmocka_unit_test(every_formula_fits),
 	        cmocka_unit_test(zen_flops_are_declared_paired),
 	        cmocka_unit_test(misfits_are_found),

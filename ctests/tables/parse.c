@@ -96,6 +96,8 @@ static void saved_forms_read_alike(void **state)
 	         "format 1\nmatch any\nevent A event=0x5a,umask=1\nL1_DCM = 2 * A ; approximate: a Note"),
 	        "\n \n#\nformat 1\n\nmatch any\n\t\nevent A event=0x5a,umask=1\nL1_DCM=2*A;approximate:a "
 	        "Note#\n\n",
+	        "format 1\nmatch any\nevent A\xc2\xa0 event=0x5a,umask=1\nL1_DCM = 2 * A\xc2\xa0; "
+	        "approximate: a Note\xc2\xa0",
 	        "FORMAT 1\nMatch ANY\nEVENT a EVENT=0X5A,UMask=1\nl1_dcm = 2 * A ; Approximate: a Note\n",
 	        " format\t1 \n\tmatch  any\nevent\tA  event = 0x5a , umask =1 \n L1_DCM = 2 * A ; "
 	        "approximate : a \t Note ",
@@ -122,7 +124,7 @@ static void mistakes_name_their_line_and_cause(void **state)
 	        {HEAD "counters 0\n", "3: expected a number of counters"},
 	        {HEAD "source mine\n", "3: expected core, architecture or generic"},
 	        {HEAD "title a\ntitle b\n", "4: a table has one \"title\" line"},
-	        {HEAD "title \x1b[2J\n", "3: a title holds the control character 0x1b"},
+	        {HEAD "title \x1b[2J\n", "3: the line holds the control character 0x1b"},
 	        {HEAD "extends nothing\n", "3: no table is named nothing"},
 	        {HEAD "extends t\n", "3: a cycle: t extends t"},
 	        {HEAD "extends uncore-kernel\n", "3: t cannot extend uncore-kernel"},

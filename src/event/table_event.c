@@ -13,7 +13,7 @@ static char *keep_plain(struct ps_table *table, const char *start, const char *e
 	char *text = ps_table_allocate(table, (size_t)(end - start) + 1);
 
 	for (char *next = text; text && start < end; start++)
-		if (*start != ' ' && *start != '\t')
+		if (*start != ' ')
 			*next++ = ps_lower(*start);
 	return text;
 }
@@ -24,8 +24,7 @@ static int parse_label(struct ps_table *table, const char **at, const char **lab
 	const char *start = *at;
 
 	*at += length;
-	if (!length || length > PS_TABLE_MAX_WORD || ps_is_digit(*start) ||
-	    (**at && **at != ' ' && **at != '\t'))
+	if (!length || length > PS_TABLE_MAX_WORD || ps_is_digit(*start) || (**at && **at != ' '))
 		return ps_table_expected(error, "a label: a letter, then up to 126 letters, digits, _ and .",
 		                         start);
 	*label = ps_table_keep(table, start, length);

@@ -59,8 +59,14 @@ struct ps_table {
 	struct ps_table_block *blocks; /* private */
 };
 
+/*
+ * Rewrites a text as people save it into a tidy one, as embed.awk does for the built-in tables: lines that
+ * end in '\n', with no comments, and single spaces only between words. On failure *line is the one at fault.
+ */
+int ps_table_tidy(char *text, size_t size, int *line, struct ps_error *error);
+
 /* The table's name is the stem of the path. The caller ends *out with ps_table_free(). */
-int ps_table_parse(struct ps_table **out, const char *path, const char *text, size_t size,
+int ps_table_parse(struct ps_table **out, const char *path, const char *text, size_t size, bool is_tidy,
                    struct ps_error *error);
 void ps_table_free(struct ps_table *table);
 

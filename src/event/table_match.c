@@ -104,10 +104,10 @@ int ps_table_check_match(const char *match, struct ps_error *error)
 /* Most lines are for another vendor, and every start of a program looks at them all. */
 static bool may_match(const char *at, const struct ps_pmu *core)
 {
-	char vendor[sizeof core->identity.vendor];
+	char first = ps_lower(ps_scan_peek(&at));
 
-	return ps_scan_keyword(&at, "any") || (core && ps_scan_word(&at, vendor, sizeof vendor) &&
-	                                       ps_compare_caseless(vendor, core->identity.vendor) == 0);
+	return (core && first == ps_lower(core->identity.vendor[0])) ||
+	       (first == 'a' && ps_scan_keyword(&at, "any"));
 }
 
 int ps_table_closeness(const char *const *matches, const struct ps_pmu *core)

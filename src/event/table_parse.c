@@ -27,27 +27,15 @@ static int expect_end(struct parser *parser, const char *at)
 	return ps_scan_peek(&at) ? ps_table_expected(parser->error, "the end of the line", at) : PS_OK;
 }
 
-/* The rest of the line, with each run of blanks as one space. */
+/* The rest of the line. */
 static int take_text(struct parser *parser, const char *at, const char *what, const char **out)
 {
-	char text[MAX_TEXT + 1];
-	size_t length = 0;
-
 	if (!ps_scan_peek(&at))
 		return ps_table_expected(parser->error, what, at);
-	for (; *at; at++) {
-		if (length == MAX_TEXT)
-			return ps_fail(parser->error, PS_INVALID, "%s has at most %d bytes", what, MAX_TEXT);
-		if ((unsigned char)*at > ' ')
-			text[length++] = *at;
-		else if (*at != ' ' && *at != '\t')
-			return ps_fail(parser->error, PS_INVALID, "%s holds the control character 0x%02x",
-			               what, *at);
-		else if (at[1] != ' ' && at[1] != '\t')
-			text[length++] = ' ';
-	}
-	*out = ps_table_keep(parser->table, text, length);
-	return *out ? PS_OK : ps_fail_memory(parser->error);
+	if (strlen(at) > MAX_TEXT)
+		return ps_fail(parser->error, PS_INVALID, "%s has at most %d bytes", what, MAX_TEXT);
+	*out = at;
+	return PS_OK;
 }
 
 static int take_name(struct parser *parser, const char *at, const char *what, const char **out)
@@ -199,16 +187,9 @@ static int unknown_concept(struct parser *parser, const char *name)
 	return ps_fail(parser->error, PS_INVALID, "unknown concept or keyword %s", name);
 }
 
-static int parse_rule(struct parser *parser, const char *at)
+static int parse_rule(struct parser *parser, const struct ps_concept *concept, const char *at)
 {
-	char name[PS_TABLE_MAX_WORD + 1];
-
-	if (!ps_scan_word(&at, name, sizeof name))
-		return ps_table_expected(parser->error, "a keyword or a concept", at);
-
-	const struct ps_concept *concept = ps_concept_named(name);
-	if (!concept)
-		return unknown_concept(parser, name);
+	parser->in_body = true;
 	if (concept->is_shared && !parser->table->is_shared)
 		return ps_fail(parser->error, PS_INVALID,
 		               "%s is counted by shared units, so it belongs in an uncore-* table",
@@ -220,7 +201,7 @@ static int parse_rule(struct parser *parser, const char *at)
 	return add_rule(parser, concept, at);
 }
 
-/* The header's. "format" is first. */
+/* The header's. */
 static const struct keyword {
 	const char *name;
 	int (*parse)(struct parser *parser, const char *at);
@@ -233,10 +214,15 @@ static const struct keyword {
         {"counters", parse_counters, false},
 };
 
-static int parse_header(struct parser *parser, const struct keyword *keyword, const char *at)
+static int parse_header(struct parser *parser, const char *name, const char *at)
 {
-	unsigned bit = 1U << (keyword - keywords);
+	const struct keyword *keyword = keywords;
 
+	while (ps_compare_caseless(keyword->name, name) != 0)
+		if (++keyword == keywords + PS_COUNT(keywords))
+			return unknown_concept(parser, name);
+
+	unsigned bit = 1U << (keyword - keywords);
 	if (parser->in_body)
 		return ps_fail(parser->error, PS_INVALID, "\"%s\" must stand before all events and formulas",
 		               keyword->name);
@@ -248,34 +234,23 @@ static int parse_header(struct parser *parser, const struct keyword *keyword, co
 
 static int parse_line(struct parser *parser, const char *at)
 {
-	char first = ps_lower(ps_scan_peek(&at));
+	const char *word = at;
 
-	if (!first)
+	if (!*at)
 		return PS_OK;
-	for (const struct keyword *keyword = keywords; keyword < keywords + PS_COUNT(keywords); keyword++) {
-		if (first == keyword->name[0] && ps_scan_keyword(&at, keyword->name))
-			return parse_header(parser, keyword, at);
-		if (!parser->seen)
-			return ps_table_expected(parser->error, "\"format 1\" before all else", at);
+	if (!parser->seen && !ps_scan_keyword(&word, "format"))
+		return ps_table_expected(parser->error, "\"format 1\" before all else", at);
+	if (ps_scan_keyword(&at, "event")) {
+		parser->in_body = true;
+		return parse_event(parser, at);
 	}
-	parser->in_body = true;
-	return ps_scan_keyword(&at, "event") ? parse_event(parser, at) : parse_rule(parser, at);
-}
 
-/* Ends the line before its comment and trailing blanks, and returns the next: NULL after the last. */
-static char *cut_line(char *line)
-{
-	char *end = line + strcspn(line, "#\r\n");
-	char *next = *end == '#' ? end + strcspn(end, "\r\n") : end;
+	char name[PS_TABLE_MAX_WORD + 1];
+	if (!ps_scan_word(&at, name, sizeof name))
+		return ps_table_expected(parser->error, "a keyword or a concept", at);
 
-	if (!*next)
-		next = NULL;
-	else
-		next += next[0] == '\r' && next[1] == '\n' ? 2 : 1;
-	while (end > line && (end[-1] == ' ' || end[-1] == '\t'))
-		end--;
-	*end = '\0';
-	return next;
+	const struct ps_concept *concept = ps_concept_named(name);
+	return concept ? parse_rule(parser, concept, at) : parse_header(parser, name, at);
 }
 
 static int compare_events(const void *first, const void *second)
@@ -303,25 +278,25 @@ static int sort_events(struct parser *parser)
 	return PS_OK;
 }
 
-static int parse_text(struct parser *parser, const char *text, size_t size)
+static int parse_text(struct parser *parser, const char *text, size_t size, bool is_tidy)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-
 	if (size > PS_TABLE_MAX_BYTES)
 		return ps_fail(parser->error, PS_INVALID, "a table has at most %d bytes", PS_TABLE_MAX_BYTES);
-	if (memchr(text, '\0', size))
-		return ps_fail(parser->error, PS_INVALID, "this is UTF-16 or not text; save it as UTF-8");
 
 	char *next = ps_table_keep(parser->table, text, size);
 	if (!next)
 		return ps_fail_memory(parser->error);
-	if (strncmp(next, byte_order_mark, strlen(byte_order_mark)) == 0)
-		next += strlen(byte_order_mark);
-	for (; next; parser->line++) {
-		const char *line = next;
-		next = cut_line(next);
 
-		int cause = parse_line(parser, line);
+	int cause = is_tidy ? PS_OK : ps_table_tidy(next, size, &parser->line, parser->error);
+	if (cause)
+		return cause;
+	for (parser->line = 1; next; parser->line++) {
+		const char *line = next;
+
+		next = strchr(next, '\n');
+		if (next)
+			*next++ = '\0';
+		cause = parse_line(parser, line);
 		if (cause)
 			return cause;
 	}
@@ -350,14 +325,14 @@ static struct ps_table *new_table(const char *path)
 	return NULL;
 }
 
-int ps_table_parse(struct ps_table **out, const char *path, const char *text, size_t size,
+int ps_table_parse(struct ps_table **out, const char *path, const char *text, size_t size, bool is_tidy,
                    struct ps_error *error)
 {
 	struct parser parser = {.table = new_table(path), .error = error, .line = 1};
 
 	if (!parser.table)
 		return ps_fail_memory(error);
-	if (parse_text(&parser, text, size)) {
+	if (parse_text(&parser, text, size, is_tidy)) {
 		int cause = ps_table_blame(parser.table, parser.line, error);
 		ps_table_free(parser.table);
 		return cause;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The words and numbers of one line of a table, whatever the program's locale. Each call moves the cursor. */
+/* The words and numbers of one tidy line of a table, whatever the program's locale. Each call moves the
+ * cursor. */
 #ifndef PS_EVENT_TABLE_SCAN_H
 #define PS_EVENT_TABLE_SCAN_H
 
@@ -7,11 +8,10 @@
 
 #include <stddef.h>
 
-/* Skips blanks, and returns the next character. */
+/* Skips a space, and returns the next character. */
 static inline char ps_scan_peek(const char **at)
 {
-	while (**at == ' ' || **at == '\t')
-		++*at;
+	*at += **at == ' ';
 	return **at;
 }
 
@@ -26,7 +26,7 @@ static inline bool ps_scan_char(const char **at, char c)
 /* Takes the next word if it is this one, in any letter case. */
 bool ps_scan_keyword(const char **at, const char *keyword);
 
-/* Skips blanks, and returns the length of the word that follows: letters, digits, '_' and '.'. */
+/* Skips a space, and returns the length of the word that follows: letters, digits, '_' and '.'. */
 size_t ps_scan_measure(const char **at);
 
 /* Copies the next word, and returns its length: 0 if there is none or it does not fit. A name may hold '-'.

@@ -81,7 +81,7 @@ int ps_shelf_built_in(struct ps_shelf *shelf, const char *name, struct ps_table 
 		if (!file)
 			return ps_fail(error, PS_NO_EVENT, "no table is named %s", name);
 
-		int cause = ps_table_parse(&table, file->name, file->text, strlen(file->text), error);
+		int cause = ps_table_parse(&table, file->name, file->text, strlen(file->text), true, error);
 		if (cause)
 			return cause;
 		cause = join(shelf, table, error);
@@ -99,7 +99,7 @@ int ps_shelf_add(struct ps_shelf *shelf, const char *path, const char *text, siz
                  struct ps_error *error)
 {
 	struct ps_table *table = NULL;
-	int cause = ps_table_parse(&table, path, text, size, error);
+	int cause = ps_table_parse(&table, path, text, size, false, error);
 
 	if (cause)
 		return cause;

@@ -126,11 +126,12 @@ static int parse_sum(struct sum *sum, int depth)
 }
 /* NOLINTEND(misc-no-recursion) */
 
+/* Of two positive numbers. */
 static int64_t common_multiple(int64_t a, int64_t b)
 {
-	int64_t divisor = a;
+	int64_t divisor = b;
 
-	for (int64_t rest = b; rest;) {
+	for (int64_t rest = a % b; rest;) {
 		int64_t next = divisor % rest;
 		divisor = rest;
 		rest = next;

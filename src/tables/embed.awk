@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# Writes the tables that it is given as C, for ps_built_ins[]. Comments go; line numbers stay.
+# Writes the tables that it is given as C, for ps_built_ins[]. It tidies them as ps_table_tidy() would.
 
 function quoted(text,    i, c, out) {
 	for (i = 1; i <= length(text); i++) {

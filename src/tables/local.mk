@@ -12,7 +12,8 @@ libpmuscope_la_SOURCES += \
 	src/event/table_shelf.c \
 	src/event/table_shelf.h \
 	src/event/table_site.c \
-	src/event/table_sum.c
+	src/event/table_sum.c \
+	src/event/table_tidy.c
 
 # Every table in the folder is built in. The folder itself is a prerequisite, so that a removal is noticed.
 nodist_libpmuscope_la_SOURCES += src/event/table_built_in.c
