@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "bench.h"
+#include "../papi/support.h"
 
 /* Runs the command and checks its exit status. The output lasts until the next call. */
 static const char *selftest(const char *arguments, int expected_status)
@@ -50,7 +50,7 @@ TEST(a_core_type_outside_the_affinity_is_not_measured)
 {
 	pin_to_cpu(3);
 
-	const char *output = selftest("tot_ins", 0);
+	const char *output = selftest("tot_cyc", 0);
 	CHECK_CONTAINS(output, "Not measured: this process may run on none of its CPUs");
 	CHECK_CONTAINS(output, "on CPU 3");
 	CHECK_CONTAINS(output, "1 pass, 0 differ, 0 fail");

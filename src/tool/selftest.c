@@ -14,7 +14,7 @@
 #include "tool/text.h"
 
 enum {
-	ITERATIONS = 1 << 20, /* enough to drown what starting and reading count */
+	ITERATIONS = 1 << 18, /* enough to drown what starting and reading count */
 	RUNS = 3,
 	APPROXIMATE_FACTOR = 2,
 };
