@@ -7,6 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* PAPI's high-level interface never frees the name of the current directory. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:getcwd";
+}
+
 static void run_regions(void *unused)
 {
 	(void)unused;
