@@ -79,7 +79,7 @@ make_for_arm = $(srcdir)/ctests/guest/cross-build --with-papi='$(GUEST_PAPI)' \
 		$(if $(filter -Werror,$(WARNING_CFLAGS)),--enable-werror) && \
 	{ test ! -d aarch64 || { $(upstream_make) -s -C aarch64 && $(upstream_make) -s -C aarch64 $(1); }; }
 
-.PHONY: guest-programs check-guest demo-guest ctests-libraries check-ctests check-ctests-full clean-guest
+.PHONY: guest-programs check-guest demo-program demo-guest ctests-libraries check-ctests check-ctests-full clean-guest
 guest-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(x86_guest_programs)
 	+$(AM_V_at)$(call make_for_arm,$(arm_guest_programs))
@@ -87,8 +87,10 @@ guest-programs: all
 check-guest: guest-programs
 	$(AM_V_at)set -f; $(srcdir)/ctests/guest/run $(BOOTS)
 
-demo-guest:
+demo-program:
 	+$(AM_V_at)$(call make_for_arm,ctests/guest/migrate)
+
+demo-guest: demo-program
 	$(AM_V_at)$(srcdir)/ctests/guest/demo || test $$? = 77
 
 ctests-libraries: all
