@@ -118,7 +118,7 @@ static void add_families(struct gathering *gathering, enum ps_side side)
 	const struct ps_catalog *catalog = gathering->catalog;
 
 	for (size_t i = 0; i < catalog->family_count; i++)
-		if (ps_sysfs_is_on_side(catalog->families[i].kind, side))
+		if (catalog->families[i].side == side)
 			add(gathering, catalog->families[i].name);
 }
 

@@ -238,15 +238,6 @@ int ps_draft_add(struct ps_draft *draft, const struct ps_native *native, const s
 	return add_tried(draft, &event, leader);
 }
 
-static bool is_chosen(const struct ps_qualifiers *qualifiers, const struct ps_pmu *core)
-{
-	const struct ps_domain *domain = qualifiers->domain;
-
-	if (qualifiers->core && qualifiers->core != core)
-		return false;
-	return !domain || ps_cpuset_intersects(&domain->cpus, &core->cpus);
-}
-
 int ps_draft_cores(struct ps_draft *draft, ps_core_adder *adder, void *context)
 {
 	size_t count = ps_machine_core_count(draft->machine);
@@ -257,7 +248,8 @@ int ps_draft_cores(struct ps_draft *draft, ps_core_adder *adder, void *context)
 	for (size_t i = 0; i < count; i++) {
 		struct ps_pmu *core = ps_machine_core(draft->machine, i);
 		size_t mark = draft->plan.count;
-		int cause = is_chosen(&draft->qualifiers, core) ? adder(draft, core, context) : PS_ELSEWHERE;
+		int cause = ps_qualifiers_select(&draft->qualifiers, core) ? adder(draft, core, context)
+		                                                           : PS_ELSEWHERE;
 
 		served += cause == PS_OK;
 		if (cause == PS_OK || cause == PS_ELSEWHERE)
@@ -269,9 +261,8 @@ int ps_draft_cores(struct ps_draft *draft, ps_core_adder *adder, void *context)
 			lack = *draft->error;
 		ps_draft_rewind(draft, mark);
 	}
-	draft->plan.coverage = served == count ? PS_COVERS_ALL
-	                       : lack.cause    ? PS_COVERS_SOME
-	                                       : PS_COVERS_SHARE;
+	if (served && served < count)
+		draft->plan.coverage = lack.cause ? PS_COVERS_SOME : PS_COVERS_SHARE;
 	if (served)
 		return PS_OK;
 	if (lack.cause) {
@@ -320,8 +311,11 @@ void ps_describe_terms(const struct ps_plan *plan, struct ps_text *text)
 {
 	if (text->length && text->data[text->length - 1] != '.')
 		ps_text_add(text, ".");
-	if (plan->approximation)
-		ps_text_format(text, " Approximate: %s.", plan->approximation);
+	if (plan->approximation) {
+		ps_text_add(text, " Approximate: ");
+		ps_text_add(text, plan->approximation);
+		ps_text_add(text, ".");
+	}
 	if (plan->is_level)
 		ps_text_add(text, " A level, not a running total.");
 	if (plan->terms[0].unit)
@@ -357,7 +351,7 @@ static int compare_terms(const void *left, const void *right)
 int ps_draft_gather(struct ps_draft *draft)
 {
 	struct ps_plan *plan = &draft->plan;
-	const struct ps_term **order = calloc(plan->count, sizeof *order);
+	const struct ps_term **order = calloc(plan->count, sizeof(const struct ps_term *));
 	struct ps_term *terms = calloc(plan->count, sizeof *terms);
 
 	if (!order || !terms) {
@@ -367,7 +361,7 @@ int ps_draft_gather(struct ps_draft *draft)
 	}
 	for (size_t i = 0; i < plan->count; i++)
 		order[i] = &plan->terms[i];
-	qsort((void *)order, plan->count, sizeof *order, compare_terms);
+	qsort((void *)order, plan->count, sizeof(const struct ps_term *), compare_terms);
 	for (size_t i = 0; i < plan->count; i++)
 		terms[i] = *order[i];
 	memcpy(plan->terms, terms, plan->count * sizeof *terms);

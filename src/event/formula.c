@@ -105,11 +105,10 @@ static int add_best(struct ps_draft *draft, struct ps_pmu *core, void *context)
 	const struct ps_formula *formula;
 	struct ps_error lack;
 
+	lack.cause = PS_OK;
 	if (core && ps_probe_core(draft->catalog, core, draft->error))
 		return (int)draft->error->cause;
-	ps_fail_plainly(&lack, PS_NO_EVENT,
-	                core ? "no formula for this core" : "no unit of this machine counts it");
-	for (size_t rank = 0, lacks = 0;
+	for (size_t rank = 0;
 	     (formula = ps_tables_formula(draft->catalog->tables, core, search->concept, rank)) &&
 	     formula->source <= search->worst;
 	     rank++) {
@@ -120,10 +119,14 @@ static int add_best(struct ps_draft *draft, struct ps_pmu *core, void *context)
 			return ps_fail_plainly(draft->error, PS_NO_EVENT, formula->unavailable);
 		if (cause != PS_NO_EVENT && cause != PS_NO_PMU)
 			return cause;
-		if (cause == PS_NO_EVENT && !lacks++)
+		if (cause == PS_NO_EVENT && !lack.cause)
 			lack = *draft->error;
 		ps_draft_rewind(draft, mark);
 	}
+	if (!lack.cause)
+		return ps_fail_plainly(draft->error, PS_NO_EVENT,
+		                       core ? "no formula for this core"
+		                            : "no unit of this machine counts it");
 	*draft->error = lack;
 	return PS_NO_EVENT;
 }
@@ -136,8 +139,6 @@ static int add_from_tables(struct ps_draft *draft, struct search *search)
 
 static int add_plan(struct ps_draft *draft, const struct ps_plan *plan, const struct weighted *weighted)
 {
-	const struct ps_pmu *only = draft->qualifiers.core;
-
 	if (plan->coverage != PS_COVERS_ALL)
 		draft->plan.coverage = PS_COVERS_SOME;
 	note_approximation(draft, plan->approximation);
@@ -147,7 +148,8 @@ static int add_plan(struct ps_draft *draft, const struct ps_plan *plan, const st
 		if (plan->terms[i].unit)
 			return ps_fail(draft->error, PS_NO_EVENT, "a preset cannot count the shared %s",
 			               plan->name);
-		if (only && only != native.term.pmu)
+		if (native.term.pmu->kind == PS_PMU_CORE &&
+		    !ps_qualifiers_select(&draft->qualifiers, native.term.pmu))
 			continue;
 		native.term = plan->terms[i];
 		native.term.label = weighted->operand->label;
@@ -197,7 +199,8 @@ static int add_adopted(struct ps_draft *draft, const struct ps_formula *formula)
 		return cause;
 	if (!draft->plan.count)
 		return ps_fail(draft->error, PS_NO_EVENT, "no formula for this core");
-	if (draft->qualifiers.core && ps_machine_core_count(draft->machine) > 1)
+	if ((draft->qualifiers.core || draft->qualifiers.domain) && ps_cpuset_count(&covered) &&
+	    ps_machine_core_count(draft->machine) > 1)
 		draft->plan.coverage = PS_COVERS_SHARE;
 	note_approximation(draft, formula->approximation);
 	return ps_draft_gather(draft);

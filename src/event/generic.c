@@ -51,6 +51,26 @@ static int check_described(struct ps_pmu *core, const struct ps_generic *generic
 	return is_universal || is_unknown ? PS_OK : encode_by_name(core, generic, &named, error);
 }
 
+static struct ps_native generic_on(const struct ps_pmu *core, uint32_t type, uint64_t config, bool names_pmu)
+{
+	struct ps_native native = ps_native_on(core);
+
+	native.term.encoding.type = type;
+	native.term.encoding.config[0] = config | (names_pmu ? (uint64_t)core->type << PMU_TYPE_SHIFT : 0);
+	return native;
+}
+
+/* Before Linux 5.13 no PMU can be named in the config. Cycles show that; a cache event would ignore the name.
+ */
+static int check_extended_type(struct ps_catalog *catalog, const struct ps_pmu *core, struct ps_error *error)
+{
+	struct ps_native cycles = generic_on(core, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, true);
+
+	if (is_vendor(core, "arm"))
+		return PS_NO_EVENT; /* only since 6.6, and the architectural numbers work on all */
+	return ps_probe_term(catalog, &cycles.term, NULL, error);
+}
+
 /* Left to itself the kernel would put a generic event on one core type of several, and say nothing. */
 static int encode(struct ps_catalog *catalog, struct ps_pmu *core, const struct ps_generic *generic,
                   struct ps_native *native, struct ps_error *error)
@@ -59,21 +79,16 @@ static int encode(struct ps_catalog *catalog, struct ps_pmu *core, const struct 
 
 	if (ps_probe_core(catalog, core, error))
 		return (int)error->cause;
-	if (is_hybrid && is_vendor(core, "arm"))
-		return encode_by_name(core, generic, native, error);
-	*native = ps_native_on(core);
-	native->term.encoding.type = generic->type;
-	native->term.encoding.config[0] =
-	        generic->config | (is_hybrid ? (uint64_t)core->type << PMU_TYPE_SHIFT : 0);
+
+	int cause = is_hybrid ? check_extended_type(catalog, core, error) : PS_OK;
+
+	if (cause)
+		return cause == PS_NO_EVENT ? encode_by_name(core, generic, native, error) : cause;
+	*native = generic_on(core, generic->type, generic->config, is_hybrid);
 	if (ps_machine_is_described(catalog->machine) && !catalog->journal)
 		return check_described(core, generic, error);
-
-	int cause = ps_probe_term(catalog, &native->term, NULL, error);
-
-	if (cause != PS_NO_EVENT)
-		return cause;
-	/* Before Linux 5.13 no PMU can be named in the config. */
-	return is_hybrid ? encode_by_name(core, generic, native, error) : fail_lacking(core, generic, error);
+	cause = ps_probe_term(catalog, &native->term, NULL, error);
+	return cause == PS_NO_EVENT ? fail_lacking(core, generic, error) : cause;
 }
 
 /* Until Linux 6.9 every Zen got the first Zen's codes for these, which open and count something else. */
@@ -120,12 +135,6 @@ static int add_software(struct ps_draft *draft, const struct ps_generic *generic
 	return ps_draft_add(draft, &native, NULL);
 }
 
-/* A part that still lies in the name's own text, to mend its letter case. */
-static char *writable(struct ps_name *name, const char *part)
-{
-	return name->text + (part - name->text);
-}
-
 /* libpfm4 has these under perf:: where sysfs lists them. */
 static bool is_top_down(const struct ps_name *name)
 {
@@ -144,7 +153,8 @@ int ps_generic_plan(struct ps_draft *draft)
 	if (cause || ps_draft_expect_no_fields(draft))
 		return (int)draft->error->cause;
 	name->prefix = "perf";
-	memcpy(writable(name, name->event), generic.name, strlen(generic.name));
+	memcpy(name->text + (name->event - name->text), generic.name,
+	       strlen(generic.name)); /* its letter case */
 	ps_text_add(&draft->description, generic.description);
 	if (generic.type == PERF_TYPE_SOFTWARE)
 		return add_software(draft, &generic);
@@ -173,25 +183,6 @@ int ps_raw_plan(struct ps_draft *draft)
 	return ps_draft_cores(draft, add_raw, &code);
 }
 
-static void to_lower_case(struct ps_name *name, const char *part)
-{
-	for (char *c = writable(name, part); *c; c++)
-		*c = ps_lower(*c);
-}
-
-/* A few tracepoints have capitals; all the others are found in any letter case. */
-static int find_tracepoint(struct ps_draft *draft, const struct ps_field *field, uint64_t *id)
-{
-	struct ps_name *name = &draft->name;
-	int cause = ps_machine_tracepoint(draft->machine, name->event, field->key, id, draft->error);
-
-	if (cause != PS_NO_EVENT)
-		return cause;
-	to_lower_case(name, name->event);
-	to_lower_case(name, field->key);
-	return ps_machine_tracepoint(draft->machine, name->event, field->key, id, draft->error);
-}
-
 int ps_tracepoint_plan(struct ps_draft *draft)
 {
 	struct ps_name *name = &draft->name;
@@ -202,7 +193,8 @@ int ps_tracepoint_plan(struct ps_draft *draft)
 	if (!field || field->value)
 		return PS_ELSEWHERE;
 	field->kind = PS_FIELD_READ;
-	if (find_tracepoint(draft, field, &id) || ps_draft_expect_no_fields(draft) ||
+	if (ps_machine_tracepoint(draft->machine, name->event, field->key, &id, draft->error) ||
+	    ps_draft_expect_no_fields(draft) ||
 	    ps_machine_find_pmu(draft->machine, "tracepoint", &pmu, draft->error))
 		return (int)draft->error->cause;
 

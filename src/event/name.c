@@ -7,6 +7,8 @@
 static int check_characters(const char *text, struct ps_error *error)
 {
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+		if (*c > '/' && *c <= '~')
+			continue;
 		if (*c <= ' ' || *c > '~')
 			return ps_fail(error, PS_INVALID, "an event name cannot hold the byte 0x%02x", *c);
 		if (*c == ',' || *c == '/')

@@ -109,12 +109,17 @@ int ps_probe_term(struct ps_catalog *catalog, const struct ps_term *term, const 
 
 int ps_probe_core(struct ps_catalog *catalog, const struct ps_pmu *core, struct ps_error *error)
 {
+	if (core == catalog->usable_core)
+		return PS_OK;
+
 	struct ps_term cycles = {.pmu = core, .encoding = core->cycles};
 
 	cycles.encoding.flags |= PS_EXCLUDE_GUEST; /* as every core term does: some PMUs insist */
 
 	int cause = ps_probe_term(catalog, &cycles, NULL, error);
 
+	if (!cause)
+		catalog->usable_core = core;
 	if (cause == PS_NO_EVENT)
 		return ps_fail(error, PS_NO_PMU, "no hardware PMU: %s does not even count cycles",
 		               core->name);

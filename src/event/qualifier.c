@@ -186,6 +186,15 @@ int ps_qualifiers_take(struct ps_qualifiers *qualifiers, struct ps_name *name, s
 	return PS_OK;
 }
 
+bool ps_qualifiers_select(const struct ps_qualifiers *qualifiers, const struct ps_pmu *core)
+{
+	const struct ps_domain *domain = qualifiers->domain;
+
+	if (qualifiers->core && qualifiers->core != core)
+		return false;
+	return !domain || ps_cpuset_intersects(&domain->cpus, &core->cpus);
+}
+
 /* The first three qualifiers have the bits of enum ps_privilege. A bare one excludes those not named. */
 static int apply_privilege(const struct ps_qualifiers *qualifiers, struct ps_term *term,
                            struct ps_error *error)
@@ -199,6 +208,8 @@ static int apply_privilege(const struct ps_qualifiers *qualifiers, struct ps_ter
 	unsigned decided = qualifiers->bare & PS_ANY_PRIVILEGE ? PS_ANY_PRIVILEGE : qualifiers->given;
 	unsigned excluded = decided & PS_ANY_PRIVILEGE & ~wanted;
 
+	if (excluded == PS_ANY_PRIVILEGE)
+		return ps_fail(error, PS_BAD_QUALIFIER, "u=0, k=0 and h=0 exclude every privilege level");
 	if (excluded && encoding->always == PS_ANY_PRIVILEGE)
 		return ps_fail(error, PS_BAD_QUALIFIER,
 		               "%s counts at every privilege level, and can exclude none", term->pmu->family);
@@ -222,6 +233,8 @@ static int apply_virtualisation(const struct ps_qualifiers *qualifiers, struct p
 
 	if (!has_guest && !has_host)
 		return PS_OK;
+	if (!guest && !host)
+		return ps_fail(error, PS_BAD_QUALIFIER, "mg=0 and mh=0 exclude both the host and its guests");
 	if (!(guest && host) && (term->unit || term->pmu->refuses_exclusion))
 		return ps_fail(error, PS_BAD_QUALIFIER, "%s cannot tell the host from its guests",
 		               term->pmu->family);

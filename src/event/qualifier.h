@@ -31,6 +31,9 @@ struct ps_qualifiers {
 int ps_qualifiers_take(struct ps_qualifiers *qualifiers, struct ps_name *name, struct ps_machine *machine,
                        struct ps_error *error);
 
+/* Whether pmu= and cpu= leave that core type in. */
+bool ps_qualifiers_select(const struct ps_qualifiers *qualifiers, const struct ps_pmu *core);
+
 /* Writes them into a term, or says why they do not suit it. */
 int ps_qualifiers_apply(const struct ps_qualifiers *qualifiers, struct ps_term *term, struct ps_error *error);
 

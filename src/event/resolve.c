@@ -154,10 +154,9 @@ static int read_rest(struct ps_draft *draft, struct ps_pmu *pmu)
 		ps_sysfs_reserve_terms(&draft->name, pmu);
 	else if (!draft->name.event)
 		return ps_fail(draft->error, PS_NO_EVENT,
-		               "raw terms follow the name of a PMU in sysfs, as in %s::event=0x11",
-		               ps_machine_core_count(draft->machine)
-		                       ? ps_machine_core(draft->machine, 0)->name
-		                       : "msr");
+		               "raw terms must follow the name of a PMU in sysfs%s%.128s",
+		               draft->name.prefix ? ", and none is named " : "",
+		               draft->name.prefix ? draft->name.prefix : "");
 	return ps_qualifiers_take(&draft->qualifiers, &draft->name, draft->machine, draft->error);
 }
 
@@ -170,7 +169,7 @@ static int plan_sysfs(struct ps_draft *draft, enum ps_side side, struct ps_pmu *
 {
 	if (pmu->kind == PS_PMU_OTHER)
 		return ps_fail(draft->error, PS_UNSUPPORTED, "%s is not a PMU for counting", pmu->name);
-	if (!ps_sysfs_is_on_side(pmu->kind, side))
+	if ((pmu->kind == PS_PMU_SHARED) != (side == PS_SIDE_UNCORE))
 		return ps_fail(draft->error, PS_NO_EVENT, "%s belongs to the component %s",
 		               draft->name.prefix, side == PS_SIDE_CORE ? "perf_event_uncore" : "perf_event");
 	if (read_rest(draft, pmu))
@@ -179,7 +178,7 @@ static int plan_sysfs(struct ps_draft *draft, enum ps_side side, struct ps_pmu *
 	int cause = ps_sysfs_plan(draft, pmu);
 
 	/* libpfm4 knows HiSilicon's units under the kernel's prefixes, with events of its own. */
-	if (cause != PS_NO_EVENT || side != PS_SIDE_UNCORE || draft->plan.count)
+	if (cause != PS_NO_EVENT || side != PS_SIDE_UNCORE || !draft->name.event || draft->plan.count)
 		return cause;
 	cause = try_vendor_shared(draft);
 	return cause == PS_ELSEWHERE ? PS_NO_EVENT : cause;

@@ -13,7 +13,8 @@ struct ps_catalog {
 
 	struct ps_answer *answers; /* probe.c */
 	size_t answer_count;
-	char *journal; /* journal.c */
+	char *journal;                    /* journal.c */
+	const struct ps_pmu *usable_core; /* the last one found so, as every term asks */
 
 	struct ps_adopted *adopted; /* formula.c */
 	bool in_adopted;

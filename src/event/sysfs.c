@@ -20,20 +20,14 @@ static bool has_family(const struct ps_catalog *catalog, const char *name)
 
 static int add_family(struct ps_catalog *catalog, size_t index, struct ps_error *error)
 {
-	bool is_shared = ps_machine_pmu_is_shared(catalog->machine, index);
-	struct ps_pmu *pmu = NULL;
-	int cause = is_shared ? PS_OK : ps_machine_pmu(catalog->machine, index, &pmu, error);
-
-	if (cause)
-		return ps_is_lack(cause) ? PS_OK : cause;
-
 	struct ps_family *families = ps_make_room(catalog->families, catalog->family_count, sizeof *families);
 
 	if (!families)
 		return ps_fail_memory(error);
 	catalog->families = families;
-	families[catalog->family_count++] = (struct ps_family){ps_machine_pmu_family(catalog->machine, index),
-	                                                       pmu ? pmu->kind : PS_PMU_SHARED};
+	families[catalog->family_count++] = (struct ps_family){
+	        ps_machine_pmu_family(catalog->machine, index),
+	        ps_machine_pmu_is_shared(catalog->machine, index) ? PS_SIDE_UNCORE : PS_SIDE_CORE};
 	return PS_OK;
 }
 
@@ -51,14 +45,9 @@ int ps_sysfs_check_shared(struct ps_catalog *catalog, struct ps_error *error)
 	if (ps_sysfs_find_families(catalog, error))
 		return (int)error->cause;
 	for (size_t i = 0; i < catalog->family_count; i++)
-		if (catalog->families[i].kind == PS_PMU_SHARED)
+		if (catalog->families[i].side == PS_SIDE_UNCORE)
 			return PS_OK;
 	return ps_fail_plainly(error, PS_NO_PMU, "no uncore PMU");
-}
-
-bool ps_sysfs_is_on_side(enum ps_pmu_kind kind, enum ps_side side)
-{
-	return side == PS_SIDE_CORE ? kind == PS_PMU_CORE || kind == PS_PMU_TASK : kind == PS_PMU_SHARED;
 }
 
 int ps_sysfs_find(struct ps_machine *machine, const char **prefix, struct ps_pmu **pmu,
@@ -266,6 +255,6 @@ void ps_sysfs_list(struct ps_listing *listing)
 
 	ps_listing_check(listing, ps_sysfs_find_families(catalog, &error), &error);
 	for (size_t i = 0; i < catalog->family_count; i++)
-		if (ps_sysfs_is_on_side(catalog->families[i].kind, listing->side))
+		if (catalog->families[i].side == listing->side)
 			list_family(listing, catalog->families[i].name);
 }

@@ -8,17 +8,14 @@
 
 struct ps_family {
 	const char *name;
-	enum ps_pmu_kind kind;
+	enum ps_side side;
 };
 
-/* Fills catalog->families. */
+/* Fills catalog->families, with no PMU loaded. */
 int ps_sysfs_find_families(struct ps_catalog *catalog, struct ps_error *error);
 
 /* PS_NO_PMU unless the machine has shared units. */
 int ps_sysfs_check_shared(struct ps_catalog *catalog, struct ps_error *error);
-
-/* Whether that PMU's names are on that side. */
-bool ps_sysfs_is_on_side(enum ps_pmu_kind kind, enum ps_side side);
 
 /* The first PMU with that name or family, and the proper spelling of that; PS_NO_PMU if there is none. */
 int ps_sysfs_find(struct ps_machine *machine, const char **prefix, struct ps_pmu **pmu,

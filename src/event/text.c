@@ -104,7 +104,7 @@ void ps_pool_free(struct ps_pool *pool)
 void *ps_make_room(void *array, size_t count, size_t item_size)
 {
 	if (!array)
-		return calloc(FIRST_CAPACITY, item_size);
+		return malloc(FIRST_CAPACITY * item_size);
 	if (count < FIRST_CAPACITY || (count & (count - 1)))
 		return array;
 	return reallocarray(array, 2 * count, item_size);

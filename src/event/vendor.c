@@ -118,12 +118,12 @@ static int encode_event(struct ps_draft *draft, const struct ps_pfm_pmu *pmu,
 static int encode(struct ps_draft *draft, const struct ps_pfm_pmu *pmu, const struct ps_pmu *core,
                   struct ps_term *term)
 {
-	int number = draft->name.event ? ps_pfm_find(pmu, draft->name.event) : -1;
+	int number = ps_pfm_find(pmu, draft->name.event);
 	struct ps_pfm_event event;
 
 	if (number < 0)
 		return ps_fail(draft->error, PS_NO_EVENT, "%s has no event %.128s", pmu->name,
-		               draft->name.event ? draft->name.event : draft->name.fields[0].key);
+		               draft->name.event);
 	if (ps_pfm_describe(number, &event, draft->error))
 		return (int)draft->error->cause;
 
