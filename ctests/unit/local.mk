@@ -37,6 +37,29 @@ ctests_unit_selftest_SOURCES = ctests/unit/selftest.c src/tool/text.c \
 	src/tool/selftest_arm.c src/tool/selftest_chains.c src/tool/selftest_kernels.c src/tool/selftest_x86.c
 ctests_unit_selftest_LDADD = $(UNIT_LIBS) $(JANSSON_LIBS)
 endif
+
+# These play the kernel, and decide what libpfm4 detects.
+check_LTLIBRARIES += ctests/unit/libevent_support.la
+ctests_unit_libevent_support_la_SOURCES = ctests/unit/event_support.c ctests/unit/event_support.h
+ctests_unit_libevent_support_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+EVENT_LIBS = ctests/unit/libevent_support.la $(UNIT_LIBS)
+EVENT_WRAPS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_machine_is_described \
+	-Wl,--wrap=pfm_initialize,--wrap=pfm_get_pmu_info,--wrap=fopen
+UNIT_TESTS += ctests/unit/event_names
+ctests_unit_event_names_LDADD = $(EVENT_LIBS)
+ctests_unit_event_names_LDFLAGS = $(EVENT_WRAPS)
+UNIT_TESTS += ctests/unit/event_cores
+ctests_unit_event_cores_LDADD = $(EVENT_LIBS)
+ctests_unit_event_cores_LDFLAGS = $(EVENT_WRAPS)
+UNIT_TESTS += ctests/unit/event_formulas
+ctests_unit_event_formulas_LDADD = $(EVENT_LIBS)
+ctests_unit_event_formulas_LDFLAGS = $(EVENT_WRAPS)
+UNIT_TESTS += ctests/unit/event_units
+ctests_unit_event_units_LDADD = $(EVENT_LIBS)
+ctests_unit_event_units_LDFLAGS = $(EVENT_WRAPS)
+UNIT_TESTS += ctests/unit/event_libpfm4
+ctests_unit_event_libpfm4_LDADD = $(EVENT_LIBS)
+ctests_unit_event_libpfm4_LDFLAGS = $(EVENT_WRAPS)
 endif
 
 if HAVE_HWLOC

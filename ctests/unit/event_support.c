@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "event_support.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <inttypes.h>
+#include <perfmon/pfmlib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "event/text.h"
+
+enum {
+	FIRST_DESCRIPTOR = 1000
+};
+
+struct kernel kernel;
+struct ps_catalog *catalog;
+enum ps_side side;
+struct ps_plan *plan;
+
+static const char *machine_root;
+
+int __wrap_ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group);
+void __wrap_ps_sys_close(int fd);
+bool __wrap_ps_machine_is_described(const struct ps_machine *machine);
+int __wrap_pfm_initialize(void);
+int __real_pfm_initialize(void);
+int __wrap_pfm_get_pmu_info(pfm_pmu_t pmu, pfm_pmu_info_t *info);
+int __real_pfm_get_pmu_info(pfm_pmu_t pmu, pfm_pmu_info_t *info);
+FILE *__wrap_fopen(const char *path, const char *mode);
+FILE *__real_fopen(const char *path, const char *mode);
+
+static int answer(const struct perf_event_attr *attr, pid_t pid, int group)
+{
+	int allowed = pid == -1 ? 0 : attr->exclude_kernel ? 2 : 1;
+
+	if (kernel.failure)
+		return kernel.failure;
+	if (kernel.paranoid > allowed)
+		return EACCES;
+	/* Such a kernel range-checks a hardware event's config, and reads only three bytes of a cache
+	 * event's. */
+	if (kernel.is_linux_4_18 && attr->type == PERF_TYPE_HARDWARE && attr->config >> 32)
+		return EINVAL;
+	return kernel.judge ? kernel.judge(attr, group) : 0;
+}
+
+int __wrap_ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group)
+{
+	int errnum = pid == -1 && cpu < 0 ? EINVAL : answer(attr, pid, group);
+
+	kernel.opens++;
+	return errnum ? -errnum : FIRST_DESCRIPTOR + kernel.descriptors++;
+}
+
+void __wrap_ps_sys_close(int fd)
+{
+	assert_true(fd >= FIRST_DESCRIPTOR);
+	kernel.descriptors--;
+}
+
+bool __wrap_ps_machine_is_described(const struct ps_machine *machine)
+{
+	(void)machine;
+	return kernel.is_described;
+}
+
+/* libpfm4 is told to encode for every PMU that it knows, and the test says which of them are present. */
+int __wrap_pfm_initialize(void)
+{
+	kernel.libpfm4_starts++;
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+	return __real_pfm_initialize();
+}
+
+int __wrap_pfm_get_pmu_info(pfm_pmu_t pmu, pfm_pmu_info_t *info)
+{
+	int result = __real_pfm_get_pmu_info(pmu, info);
+	const char *names = kernel.libpfm4;
+	char name[64];
+
+	info->is_present = 0;
+	while (result == PFM_SUCCESS && ps_next_word(&names, name, sizeof name))
+		if (!strcmp(name, info->name))
+			info->is_present = 1;
+	return result;
+}
+
+/* libpfm4 reads the types of shared PMUs for itself. */
+FILE *__wrap_fopen(const char *path, const char *mode)
+{
+	char moved[4096];
+
+	if (!machine_root || !ps_text_after(path, "/sys/bus/event_source/devices/uncore_"))
+		return __real_fopen(path, mode);
+	snprintf(moved, sizeof moved, "%s%s", machine_root, path);
+	return __real_fopen(moved, mode);
+}
+
+static void close_catalog(void)
+{
+	ps_plan_free(plan);
+	ps_catalog_close(catalog);
+	plan = NULL;
+	catalog = NULL;
+}
+
+void boot_with_tables(const char *root, const char *table)
+{
+	struct ps_settings settings = {.sysroot = root, .tables = table ? scratch_folder() : NULL};
+	char paranoid[16];
+
+	close_catalog();
+	if (table)
+		put_file(settings.tables, "site.table", table);
+	snprintf(paranoid, sizeof paranoid, "%d", kernel.paranoid);
+	put_file(root, "proc/sys/kernel/perf_event_paranoid", paranoid);
+	machine_root = root;
+	assert_ok(ps_catalog_open(&catalog, &settings, &why));
+}
+
+void boot(const char *root)
+{
+	boot_with_tables(root, NULL);
+}
+
+int shut_down(void **state)
+{
+	int descriptors = kernel.descriptors;
+
+	(void)state;
+	close_catalog();
+	kernel = (struct kernel){0};
+	side = PS_SIDE_CORE;
+	return descriptors;
+}
+
+int make_plan(const char *name)
+{
+	struct ps_plan *made = NULL;
+	int cause = ps_catalog_plan(catalog, side, name, &made, &why);
+
+	ps_plan_free(plan); /* only now, as the name may be its own */
+	plan = made;
+	return cause;
+}
+
+const char *terms_text(void)
+{
+	static struct ps_text text;
+
+	ps_text_clear(&text);
+	for (const struct ps_term *term = plan->terms; term < plan->terms + plan->count; term++) {
+		ps_text_join(&text, " ", term->leads ? "^" : "");
+		if (term->weight != 1)
+			ps_text_format(&text, "%" PRId64 "*", term->weight);
+		ps_text_add(&text, term->pmu->name);
+		if (term->unit)
+			ps_text_format(&text, "@%d", ps_cpuset_next(&term->unit->cpus, -1));
+		if (term->encoding.type != term->pmu->type)
+			ps_text_format(&text, "#%" PRIu32, term->encoding.type);
+		ps_text_format(&text, ":%#" PRIx64, term->encoding.config[0]);
+		if (term->encoding.config[1])
+			ps_text_format(&text, ",%#" PRIx64, term->encoding.config[1]);
+	}
+	if (plan->divisor != 1)
+		ps_text_format(&text, " / %" PRId64, plan->divisor);
+	return text.data;
+}
+
+const struct ps_entry *listed(const char *name)
+{
+	const struct ps_entry *entries;
+	size_t count;
+
+	assert_ok(ps_catalog_list(catalog, side, &entries, &count, &why));
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(entries[i].name, name))
+			return &entries[i];
+	return NULL;
+}
+
+const char *options_text(const struct ps_entry *entry)
+{
+	static struct ps_text text;
+
+	assert_non_null(entry);
+	ps_text_clear(&text);
+	for (size_t i = 0; i < entry->option_count; i++)
+		ps_text_join(&text, " ", entry->options[i].suffix);
+	return text.data;
+}
