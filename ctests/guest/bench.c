@@ -36,7 +36,9 @@ __attribute__((constructor)) static void insist_on_guest(void)
 void init_verbose(void)
 {
 	CHECK_EQ(setenv("PMUSCOPE_VERBOSE", "1", 1), 0);
+	capture_stderr(); /* the reasons for every preset that is left out */
 	init_papi();
+	captured_stderr();
 }
 
 void work(long long units)
@@ -62,6 +64,32 @@ void confine(int first_cpu, int last_cpu)
 	for (int cpu = first_cpu; cpu <= last_cpu; cpu++)
 		CPU_SET((size_t)cpu, &cpus);
 	CHECK_EQ(sched_setaffinity(0, sizeof cpus, &cpus), 0);
+}
+
+int whole_cpu_set(int cpu)
+{
+	int set = empty_set(0);
+
+	OK(set_granularity(set, PAPI_GRN_SYS));
+	OK(PAPI_set_opt(PAPI_CPU_ATTACH,
+	                &(PAPI_option_t){.cpu = {.eventset = set, .cpu_num = (unsigned)cpu}}));
+	return set;
+}
+
+int inheriting_set(void)
+{
+	int set = empty_set(0);
+
+	OK(set_inherit(set));
+	return set;
+}
+
+int turn_taking_set(int component)
+{
+	OK(PAPI_multiplex_init());
+	int set = empty_set(component);
+	OK(PAPI_set_multiplex(set));
+	return set;
 }
 
 long long read_first(int set)
@@ -138,7 +166,7 @@ int count_listed(int component, const char *part)
 	return search.matches;
 }
 
-void write_file(const char *path, const char *format, ...)
+void print_to(const char *path, const char *format, ...)
 {
 	int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 	va_list arguments;
@@ -161,7 +189,7 @@ void replace_file(const char *path, const char *text)
 {
 	const char *replacement = "/tmp/replacement";
 
-	write_file(replacement, "%s", text);
+	print_to(replacement, "%s", text);
 	CHECK_EQ(unshare(CLONE_NEWNS), 0);
 	CHECK_EQ(mount(replacement, path, NULL, MS_BIND, NULL), 0);
 	CHECK_EQ(unlink(replacement), 0);

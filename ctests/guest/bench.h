@@ -27,6 +27,11 @@ void work_on(int cpu, long long units);
 /* Lets the calling thread run on these CPUs. */
 void confine(int first_cpu, int last_cpu);
 
+/* Empty sets: one that counts every process on a CPU, one that counts children, and a multiplexed one. */
+int whole_cpu_set(int cpu);
+int inheriting_set(void);
+int turn_taking_set(int component);
+
 /* These return the set's first value. */
 long long read_first(int set);
 long long stop_first(int set);
@@ -43,7 +48,7 @@ int each_listed(int component, void (*visit)(const PAPI_event_info_t *info, void
 /* How many listed events have this in their name, in any letter case. */
 int count_listed(int component, const char *part);
 
-__attribute__((format(printf, 2, 3))) void write_file(const char *path, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void print_to(const char *path, const char *format, ...);
 
 /* These last for the calling process and its children only. */
 void hide_directory(const char *path);

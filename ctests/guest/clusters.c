@@ -92,8 +92,7 @@ TEST(kernel_privilege_leaves_the_loop_out)
 {
 	init_verbose();
 	int set = empty_set(0);
-	OK(PAPI_set_opt(PAPI_DOMAIN,
-	                &(PAPI_option_t){.domain = {.eventset = set, .domain = PAPI_DOM_KERNEL}}));
+	OK(set_privilege(set, PAPI_DOM_KERNEL));
 	ADD(set, "PAPI_TOT_INS");
 	CHECK_RANGE(least_count(set, four_million_on_both), 1000, MILLION / 2);
 }
@@ -150,9 +149,7 @@ TEST(multiplexing_on_one_cluster)
 	char name[64];
 
 	init_verbose();
-	OK(PAPI_multiplex_init());
-	int set = empty_set(0);
-	OK(PAPI_set_multiplex(set));
+	int set = turn_taking_set(0);
 	ADD(set, "PAPI_TOT_INS");
 	for (int event = 1; event <= 2 * GENERAL_COUNTERS; event++) {
 		snprintf(name, sizeof name, BIG_PMU "::event=%d", 0x20 + event);
@@ -181,9 +178,7 @@ TEST(inherit_follows_a_thread_across_clusters)
 {
 	pin_to_cpu(LITTLE_CPU);
 	init_verbose();
-	int set = empty_set(0);
-	OK(PAPI_set_opt(PAPI_INHERIT,
-	                &(PAPI_option_t){.inherit = {.eventset = set, .inherit = PAPI_INHERIT_ALL}}));
+	int set = inheriting_set();
 	ADD(set, "PAPI_TOT_INS");
 	CHECK_NEAR(least_count(set, four_million_in_a_thread), 4 * MILLION, 0.5);
 }
@@ -191,8 +186,7 @@ TEST(inherit_follows_a_thread_across_clusters)
 TEST(cpu_attach_uses_the_pmu_of_that_cpu)
 {
 	init_verbose();
-	int set = empty_set(0);
-	OK(PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu = {.eventset = set, .cpu_num = BIG_CPU}}));
+	int set = whole_cpu_set(BIG_CPU);
 	ADD(set, "PAPI_TOT_INS");
 	CHECK_NEAR(least_count(set, four_million_on_both), 3 * MILLION, 0.5);
 }

@@ -28,14 +28,6 @@ static int full_set(void)
 	return with_events(empty_set(0), ATOM_COUNTERS);
 }
 
-static int multiplexed_set(void)
-{
-	OK(PAPI_multiplex_init());
-	int set = empty_set(0);
-	OK(PAPI_set_multiplex(set));
-	return set;
-}
-
 static void check_exact(int set, int cpu)
 {
 	long long values[ATOM_COUNTERS];
@@ -159,7 +151,7 @@ TEST(multiplexing_where_a_monitor_crowds_one_core_type)
 {
 	init_verbose();
 	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS - 2);
-	check_estimates(with_events(multiplexed_set(), ATOM_COUNTERS));
+	check_estimates(with_events(turn_taking_set(0), ATOM_COUNTERS));
 }
 
 TEST(multiplexing_where_another_tool_crowds_one_core_type)
@@ -168,28 +160,28 @@ TEST(multiplexing_where_another_tool_crowds_one_core_type)
 	for (int i = 0; i < 2 * ATOM_COUNTERS; i++)
 		open_rival((struct perf_event_attr){.type = pmu_type("cpu_atom"), .config = RIVAL_EVENT}, 0,
 		           -1, -1);
-	check_estimates(with_events(multiplexed_set(), 2));
+	check_estimates(with_events(turn_taking_set(0), 2));
 }
 
 TEST(multiplexing_with_room_to_spare_is_exact)
 {
 	init_verbose();
-	int set = with_events(multiplexed_set(), 2);
+	int set = with_events(turn_taking_set(0), 2);
 	OK(PAPI_start(set));
 	long long truth = work_for(CORE_CPU, 20, 100);
 	truth += work_for(ATOM_CPU, 60, 20);
 	CHECK_EQ(stop_first(set), truth);
 }
 
-TEST(a_multiplexed_event_that_never_ran_is_no_zero)
+TEST(a_multiplexed_event_that_starves_fails_the_read)
 {
 	init_verbose();
-	int set = with_events(multiplexed_set(), 1);
+	int set = with_events(turn_taking_set(0), 1);
 	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS);
 	pin_to_cpu(ATOM_CPU);
 	OK(PAPI_start(set));
-	work_for(ATOM_CPU, 50, 20);
-	failed_read(set);
+	work_for(ATOM_CPU, 400, 20);
+	CHECK_CONTAINS(failed_read(set), "turn");
 }
 
 /* Both terms count the same work, so their difference is 0 if, and only if, they took their turns together.
@@ -199,7 +191,7 @@ TEST(a_multiplexed_difference_is_never_negative)
 	pin_to_cpu(ATOM_CPU);
 	init_verbose();
 	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS - 3);
-	int set = multiplexed_set();
+	int set = turn_taking_set(0);
 	ADD(set, "PAPI_BR_PRC");
 	with_events(set, ATOM_COUNTERS);
 	OK(PAPI_start(set));
@@ -237,8 +229,7 @@ TEST(kept_counters_do_not_crowd_a_set_on_their_cpu)
 {
 	init_verbose();
 	check_exact(full_set(), ATOM_CPU);
-	int set = empty_set(0);
-	OK(PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu = {.eventset = set, .cpu_num = ATOM_CPU}}));
+	int set = whole_cpu_set(ATOM_CPU);
 	check_exact(with_events(set, ATOM_COUNTERS), ATOM_CPU);
 }
 
@@ -252,6 +243,24 @@ static bool another_tool_counts(void)
 	CHECK_EQ(read(fd, &count, sizeof count), sizeof count);
 	close(fd);
 	return count == truth;
+}
+
+/* A child's copy of a group is not pinned, so its loss shows only in the times. */
+static void work_on_atom(void *unused)
+{
+	(void)unused;
+	work_for(ATOM_CPU, 20, 1);
+}
+
+TEST(a_rival_of_a_child_fails_an_inherited_read)
+{
+	pin_to_cpu(CORE_CPU);
+	init_verbose();
+	int set = with_events(inheriting_set(), ATOM_COUNTERS);
+	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, 1);
+	OK(PAPI_start(set));
+	join_child(fork_child(work_on_atom, NULL));
+	CHECK_CONTAINS(failed_read(set), "counter");
 }
 
 TEST(counters_are_kept_until_cleanup)

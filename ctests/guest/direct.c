@@ -2,9 +2,14 @@
 /* Reads from user space, on the Arm board with one CPU, where counts of instructions are exact. */
 #include "arm.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,11 +17,9 @@ enum {
 	OVERHEAD = 2000 /* more than the instructions of the calls around a region */
 };
 
-#define CHECK_REGION(count, instructions) CHECK_RANGE(count, instructions, (instructions) + OVERHEAD)
-
 static void init_with_user_access(bool allowed)
 {
-	write_file("/proc/sys/kernel/perf_user_access", "%d", allowed);
+	print_to("/proc/sys/kernel/perf_user_access", "%d", allowed);
 	init_verbose();
 }
 
@@ -33,31 +36,52 @@ static long long read_calls_so_far(void)
 	return strtoll(line + sizeof "syscr:", NULL, 10);
 }
 
-static long long read_calls_of_100_rounds(void)
+static int warm_set(void)
 {
 	int set = SET_OF("PAPI_TOT_INS", "PAPI_TOT_CYC");
 
 	OK(PAPI_start(set));
 	stop_first(set);
-	long long before = read_calls_so_far();
-	for (int i = 0; i < 100; i++) {
+	return set;
+}
+
+static void start_read_and_stop(int set, int rounds)
+{
+	while (rounds-- > 0) {
 		OK(PAPI_start(set));
 		read_first(set);
 		stop_first(set);
 	}
-	return read_calls_so_far() - before - 1;
+}
+
+static void allow_only_exit(void)
+{
+	struct sock_filter filter[] = {
+	        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
+	        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+
+	CHECK_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){LENGTH(filter), filter}), 0);
 }
 
 TEST(with_access_there_is_no_system_call)
 {
 	init_with_user_access(true);
-	CHECK_EQ(read_calls_of_100_rounds(), 0);
+	int set = warm_set();
+	allow_only_exit();
+	start_read_and_stop(set, 100);
+	_exit(EXIT_SUCCESS);
 }
 
 TEST(without_access_each_call_is_one_read)
 {
 	init_with_user_access(false);
-	CHECK_EQ(read_calls_of_100_rounds(), 300);
+	int set = warm_set();
+	long long before = read_calls_so_far();
+	start_read_and_stop(set, 100);
+	CHECK_EQ(read_calls_so_far() - before, 3 * 100 + 1);
 }
 
 /* Sleeping takes the counters off the PMU and back, which moves their offsets. */
@@ -109,9 +133,9 @@ TEST(a_count_past_32_bits)
 	init_with_user_access(true);
 	int set = SET_OF("PAPI_TOT_INS");
 	OK(PAPI_start(set));
-	for (long long billions = 1; billions <= 5; billions++) {
-		run_instructions(1000 * MILLION);
-		CHECK_NEAR(read_first(set), billions * 1000 * MILLION, 0.001);
+	for (long long steps = 1; steps <= 4; steps++) {
+		run_instructions(1100 * MILLION);
+		CHECK_NEAR(read_first(set), steps * 1100 * MILLION, 0.001);
 	}
 }
 
@@ -121,7 +145,7 @@ TEST(access_withdrawn_while_counting)
 	int set = SET_OF("PAPI_TOT_INS");
 	OK(PAPI_start(set));
 	run_instructions(5 * MILLION);
-	write_file("/proc/sys/kernel/perf_user_access", "0");
+	print_to("/proc/sys/kernel/perf_user_access", "0");
 	usleep(1000);
 	run_instructions(5 * MILLION);
 	CHECK_NEAR(stop_first(set), 10 * MILLION, 0.1);
@@ -175,7 +199,7 @@ TEST(an_attached_set_counts_its_target)
 	kill(child, SIGCONT);
 	run_instructions(10 * MILLION);
 	CHECK_EQ(waitpid(child, NULL, WUNTRACED), child);
-	CHECK_REGION(read_first(set), 3 * MILLION);
+	CHECK_RANGE(read_first(set), 3 * MILLION, 3 * MILLION + OVERHEAD);
 }
 
 /* The child has no copy of the counters' pages. */

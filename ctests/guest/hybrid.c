@@ -157,9 +157,7 @@ TEST(multiplexing_does_not_hide_the_move)
 {
 	init_verbose();
 	confine(0, 3);
-	OK(PAPI_multiplex_init());
-	int set = empty_set(0);
-	OK(PAPI_set_multiplex(set));
+	int set = turn_taking_set(0);
 	ADD(set, CORE_ONLY);
 	check_that_moving_away_fails(set);
 }
@@ -235,9 +233,7 @@ TEST(inherit_counts_each_rounds_own_children)
 	pthread_t thread;
 
 	init_verbose();
-	int set = empty_set(0);
-	OK(PAPI_set_opt(PAPI_INHERIT,
-	                &(PAPI_option_t){.inherit = {.eventset = set, .inherit = PAPI_INHERIT_ALL}}));
+	int set = inheriting_set();
 	ADD(set, "PAPI_TOT_INS", "PAPI_BR_INS");
 	for (int round = 0; round < 2; round++) {
 		OK(PAPI_start(set));
@@ -275,19 +271,10 @@ TEST(attach_follows_its_target_and_detach_comes_back)
 	CHECK_EQ(stop_first(set), 5);
 }
 
-static int set_on_cpu(int cpu)
-{
-	int set = empty_set(0);
-
-	OK(PAPI_set_opt(PAPI_CPU_ATTACH,
-	                &(PAPI_option_t){.cpu = {.eventset = set, .cpu_num = (unsigned)cpu}}));
-	return set;
-}
-
 TEST(cpu_attach_uses_the_pmu_of_that_cpu)
 {
 	init_verbose();
-	int core = set_on_cpu(CORE_CPU), atom = set_on_cpu(ATOM_CPU);
+	int core = whole_cpu_set(CORE_CPU), atom = whole_cpu_set(ATOM_CPU);
 	ADD(core, CORE_ONLY, "PAPI_TOT_INS");
 	ADD(atom, "PAPI_TOT_INS", ATOM_ONLY);
 	refusal(atom, CORE_ONLY);
@@ -299,14 +286,26 @@ TEST(cpu_attach_uses_the_pmu_of_that_cpu)
 	CHECK_EQ(stop_first(atom), ATOM_WORK);
 }
 
+/* As in stock, it takes system granularity too to count other threads there. */
+TEST(cpu_attach_alone_counts_the_threads_share)
+{
+	init_verbose();
+	int set = empty_set(0);
+	OK(PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu = {.eventset = set, .cpu_num = ATOM_CPU}}));
+	ADD(set, "PAPI_TOT_INS");
+	OK(PAPI_start(set));
+	work_on_both();
+	join_child(fork_child(work_in_child, NULL));
+	CHECK_EQ(stop_first(set), ATOM_WORK);
+}
+
 /* As in stock, system granularity means every process on one CPU. */
 TEST(system_granularity_counts_other_processes)
 {
 	pin_to_cpu(ATOM_CPU);
 	init_verbose();
 	int set = empty_set(0);
-	OK(PAPI_set_opt(PAPI_GRANUL,
-	                &(PAPI_option_t){.granularity = {.eventset = set, .granularity = PAPI_GRN_SYS}}));
+	OK(set_granularity(set, PAPI_GRN_SYS));
 	ADD(set, "PAPI_TOT_INS");
 	OK(PAPI_start(set));
 	join_child(fork_child(work_in_child, NULL));
@@ -317,10 +316,10 @@ static void enter_cpuset(const char *cpus)
 {
 	CHECK_EQ(unshare(CLONE_NEWNS), 0);
 	CHECK_EQ(mount("none", "/sys/fs/cgroup", "cgroup2", 0, NULL), 0);
-	write_file("/sys/fs/cgroup/cgroup.subtree_control", "+cpuset");
+	print_to("/sys/fs/cgroup/cgroup.subtree_control", "+cpuset");
 	CHECK_EQ(mkdir("/sys/fs/cgroup/job", 0755), 0);
-	write_file("/sys/fs/cgroup/job/cpuset.cpus", "%s", cpus);
-	write_file("/sys/fs/cgroup/job/cgroup.procs", "0");
+	print_to("/sys/fs/cgroup/job/cpuset.cpus", "%s", cpus);
+	print_to("/sys/fs/cgroup/job/cgroup.procs", "0");
 }
 
 TEST(a_job_in_a_cpuset_keeps_to_its_cpus)
@@ -331,20 +330,17 @@ TEST(a_job_in_a_cpuset_keeps_to_its_cpus)
 	static char log[1 << 17];
 
 	enter_cpuset("5-6");
-	write_file("/sys/module/testpmu/parameters/trace", "1");
+	print_to("/sys/module/testpmu/parameters/trace", "1");
 	init_verbose();
-	OK(PAPI_multiplex_init());
 	for (int multiplexed = 0; multiplexed < 2; multiplexed++) {
-		int set = empty_set(0);
-		if (multiplexed)
-			OK(PAPI_set_multiplex(set));
+		int set = multiplexed ? turn_taking_set(0) : empty_set(0);
 		ADD(set, "PAPI_TOT_INS", ATOM_ONLY);
 		refusal(set, CORE_ONLY);
 		OK(PAPI_start(set));
 		work(ATOM_WORK);
 		CHECK_EQ(stop_first(set), ATOM_WORK);
 	}
-	write_file("/sys/module/testpmu/parameters/trace", "0");
+	print_to("/sys/module/testpmu/parameters/trace", "0");
 
 	CHECK(allowed_cpu(0) == 5 && allowed_cpu(1) == 6 && allowed_cpu(2) == -1);
 	CHECK(klogctl(READ_ALL, log, sizeof log - 1) > 0);

@@ -26,48 +26,35 @@ if HAVE_HWLOC
 x86_guest_programs += ctests/guest/domains
 endif
 
+ctests/guest/%.o ctests/guest/%.lo: AM_CPPFLAGS += $(PAPI_CPPFLAGS) $(HWLOC_CFLAGS)
+
 EXTRA_LTLIBRARIES = ctests/guest/libbench.la
-ctests_guest_libbench_la_SOURCES = ctests/guest/arm.h ctests/guest/bench.c ctests/guest/bench.h \
-	ctests/papi/harness.c ctests/papi/support.c
-ctests_guest_libbench_la_CPPFLAGS = $(guest_cppflags)
-guest_cppflags = $(AM_CPPFLAGS) $(PAPI_CPPFLAGS)
-guest_libraries = ctests/guest/libbench.la $(PAPI_LIBS)
+ctests_guest_libbench_la_SOURCES = ctests/guest/arm.h ctests/guest/bench.c ctests/guest/bench.h
+guest_libraries = ctests/guest/libbench.la $(papi_test_libraries)
 
 EXTRA_PROGRAMS += ctests/guest/clusters
-ctests_guest_clusters_CPPFLAGS = $(guest_cppflags)
 ctests_guest_clusters_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/crowding
-ctests_guest_crowding_CPPFLAGS = $(guest_cppflags)
 ctests_guest_crowding_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/direct
-ctests_guest_direct_CPPFLAGS = $(guest_cppflags)
 ctests_guest_direct_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/domains
-ctests_guest_domains_CPPFLAGS = $(guest_cppflags) $(HWLOC_CFLAGS)
 ctests_guest_domains_LDADD = $(guest_libraries) $(HWLOC_LIBS)
 EXTRA_PROGRAMS += ctests/guest/hybrid
-ctests_guest_hybrid_CPPFLAGS = $(guest_cppflags)
 ctests_guest_hybrid_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/migrate
-ctests_guest_migrate_CPPFLAGS = $(guest_cppflags)
 ctests_guest_migrate_LDADD = $(PAPI_LIBS)
 EXTRA_PROGRAMS += ctests/guest/permission
-ctests_guest_permission_CPPFLAGS = $(guest_cppflags)
 ctests_guest_permission_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/pmu-names
-ctests_guest_pmu_names_CPPFLAGS = $(guest_cppflags)
 ctests_guest_pmu_names_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/presets
-ctests_guest_presets_CPPFLAGS = $(guest_cppflags)
 ctests_guest_presets_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/sampling
-ctests_guest_sampling_CPPFLAGS = $(guest_cppflags)
 ctests_guest_sampling_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/selftest
-ctests_guest_selftest_CPPFLAGS = $(guest_cppflags)
 ctests_guest_selftest_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/uncore
-ctests_guest_uncore_CPPFLAGS = $(guest_cppflags)
 ctests_guest_uncore_LDADD = $(guest_libraries)
 
 # The PAPI source for the Arm guests, and the boots to run (patterns; all but "more-*" by default).
@@ -81,8 +68,8 @@ make_for_arm = $(srcdir)/ctests/guest/cross-build --with-papi='$(GUEST_PAPI)' \
 
 .PHONY: guest-programs check-guest demo-program demo-guest ctests-libraries check-ctests check-ctests-full clean-guest
 guest-programs: all
-	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(x86_guest_programs)
-	+$(AM_V_at)$(call make_for_arm,$(arm_guest_programs))
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(x86_guest_programs) $(papi_tests)
+	+$(AM_V_at)$(call make_for_arm,$(arm_guest_programs) $(papi_tests))
 
 check-guest: guest-programs
 	$(AM_V_at)set -f; $(srcdir)/ctests/guest/run $(BOOTS)

@@ -13,7 +13,7 @@
 static void set_paranoia(int level)
 {
 	context("paranoia %d", level);
-	write_file("/proc/sys/kernel/perf_event_paranoid", "%d", level);
+	print_to("/proc/sys/kernel/perf_event_paranoid", "%d", level);
 }
 
 static void become_user_with_perfmon(void)
@@ -100,18 +100,16 @@ TEST(level_2_keeps_a_user_to_user_mode)
 
 TEST(level_2_hides_the_uncore_from_a_user)
 {
-	static const char *const refused[] = {MEMORY_READS, "power::energy-pkg", "concept::MEM_READ_BYTES"};
-
 	set_paranoia(2);
 	become_ordinary_user();
 	init_verbose();
-	for (int i = 0; i < LENGTH(refused); i++) {
-		context("%s", refused[i]);
-		const char *explanation = refusal(new_set(), refused[i]);
-		CHECK_CONTAINS(explanation, "perf_event_paranoid");
-		CHECK_CONTAINS(explanation, "CAP_PERFMON");
+	refusal(new_set(), MEMORY_READS);
+	const char *reasons[] = {PAPI_get_component_info(1)->disabled_reason,
+	                         refusal(new_set(), "concept::MEM_READ_BYTES")};
+	for (int i = 0; i < LENGTH(reasons); i++) {
+		CHECK_CONTAINS(reasons[i], "perf_event_paranoid");
+		CHECK_CONTAINS(reasons[i], "CAP_PERFMON");
 	}
-	CHECK_CONTAINS(PAPI_get_component_info(1)->disabled_reason, "perf_event_paranoid");
 	CHECK_EQ(count_listed(1, ""), 0);
 	CHECK_EQ(count_listed(0, "MEM_READ_BYTES"), 0);
 	check_count("PAPI_TOT_INS", 1);

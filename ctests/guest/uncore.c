@@ -206,9 +206,7 @@ TEST(shared_events_refuse_overflow_and_inherit)
 	work(1);
 	CHECK_EQ(stop_first(set), READ_BYTES(1));
 
-	set = empty_set(0);
-	OK(PAPI_set_opt(PAPI_INHERIT,
-	                &(PAPI_option_t){.inherit = {.eventset = set, .inherit = PAPI_INHERIT_ALL}}));
+	set = inheriting_set();
 	refusal(set, name);
 }
 
@@ -216,8 +214,8 @@ TEST(refusals_name_the_valid_choices)
 {
 	init_verbose();
 	int set = empty_set(1);
-	CHECK_CONTAINS(refusal(set, "uncore_imc::cas_count_read:package=2"), "0 to 1");
-	CHECK_CONTAINS(refusal(set, "uncore_imc::cas_count_read:die=4"), "0 to 3");
+	CHECK_CONTAINS(refusal(set, "uncore_imc::cas_count_read:package=2"), "0-1");
+	CHECK_CONTAINS(refusal(set, "uncore_imc::cas_count_read:die=4"), "0-3");
 	CHECK_CONTAINS(refusal(set, "uncore_imc::cas_count_read:core=0"), "die");
 	CHECK_CONTAINS(refusal(set, "uncore_imc::cas_count_read:core=0"), "package");
 	CHECK_CONTAINS(refusal(set, "uncore_imc::cas_count_read:cpu=8"), "8");
@@ -255,14 +253,17 @@ TEST(one_event_too_many_for_a_unit)
 	CHECK_EQ(stop_first(set), 3 * PACKAGE_0);
 }
 
-TEST(a_rival_on_one_unit_fails_the_read)
+TEST(a_rival_on_one_unit_fails_the_start)
 {
 	init_verbose();
-	int set = SET_OF("uncore_imc::cas_count_read");
 	hold_counters("uncore_imc_1", 1, 6, 4);
-	OK(PAPI_start(set));
-	work_on_every_die();
-	CHECK_CONTAINS(failed_read(set), "counter");
+	int set = SET_OF("uncore_imc::cas_count_read");
+	capture_stderr();
+	int status = PAPI_start(set);
+	CHECK_CONTAINS(captured_stderr(), "counter");
+	CHECK_PAPI(status, PAPI_ECNFLCT);
+	CHECK(!is_running(set));
+	CHECK_EQ(count_on_every_die("uncore_imc::cas_count_read:package=0"), READ_BYTES(PACKAGE_0));
 }
 
 TEST(multiplexing)
@@ -270,9 +271,7 @@ TEST(multiplexing)
 	long long values[8], truth = 0;
 
 	init_verbose();
-	OK(PAPI_multiplex_init());
-	int set = empty_set(1);
-	OK(PAPI_set_multiplex(set));
+	int set = turn_taking_set(1);
 	for (int i = 0; i < LENGTH(values); i++)
 		ADD(set, raw_event(i + 1));
 	pin_to_cpu(0);
@@ -289,7 +288,7 @@ static void set_online(int cpu, bool online)
 	char path[64];
 
 	snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/online", cpu);
-	write_file(path, "%d", online);
+	print_to(path, "%d", online);
 }
 
 static void restore_last_die(void)
@@ -381,8 +380,7 @@ TEST(hotplug_of_an_attached_cpu_fails_the_read)
 {
 	restore_last_die();
 	init_verbose();
-	int set = empty_set(0);
-	OK(PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu = {.eventset = set, .cpu_num = 7}}));
+	int set = whole_cpu_set(7);
 	ADD(set, "PAPI_TOT_INS");
 	OK(PAPI_start(set));
 	set_online(7, false);
