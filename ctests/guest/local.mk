@@ -54,6 +54,8 @@ EXTRA_PROGRAMS += ctests/guest/sampling
 ctests_guest_sampling_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/selftest
 ctests_guest_selftest_LDADD = $(guest_libraries)
+# Only the harness calls PAPI there, and libtool names it after the library.
+ctests_guest_selftest_LDFLAGS = -Wl,--no-as-needed
 EXTRA_PROGRAMS += ctests/guest/uncore
 ctests_guest_uncore_LDADD = $(guest_libraries)
 
