@@ -45,6 +45,7 @@ static const struct event software[] = {
         {"perf::PAGE-FAULTS", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
         {"perf::MINOR-FAULTS", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN},
         {"perf::MAJOR-FAULTS", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ},
+        {"perf::CPU-CLOCK", NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK},
 };
 
 static const struct event hardware[] = {
@@ -93,12 +94,13 @@ static const struct event *nth_event(int nth)
 /* An event that comes up again gets qualifiers, or pmuscope would serve both with one counter. */
 static void name_event(int nth, char *name, size_t size)
 {
-	static const char *const sides[] = {"", ":mg=0:mh=1", ":mg=1:mh=0", ":mg=0:mh=0"};
+	static const char *const sides[] = {"", ":mg=0:mh=1", ":mg=1:mh=0"};
+	static const char *const levels[] = {"", ":u=1", ":k=0", ":u=1:k=0", ":u"};
 	const struct event *event = nth_event(nth);
 	int variant = nth / kinds_of_event();
 
-	snprintf(name, size, "%s%s%s%s", !variant && event->preset ? event->preset : event->name,
-	         variant & 1 ? ":u=1" : "", variant & 2 ? ":k=0" : "", sides[variant / 4 % 4]);
+	snprintf(name, size, "%s%s%s", !variant && event->preset ? event->preset : event->name,
+	         levels[variant % 5], sides[variant / 5 % 3]);
 }
 
 static void papi_open(struct meter *meter)
@@ -257,7 +259,7 @@ static unsigned long thread_id(void)
 
 static void measure_in_threads(struct meter *meters)
 {
-	pthread_t threads[MOST_THREADS];
+	pthread_t threads[MOST_THREADS] = {0};
 
 	pthread_barrier_init(&run.together, NULL, (unsigned)run.threads);
 	if (run.threads > 1 && run.interface == &papi)

@@ -108,6 +108,7 @@ TEST(rate_calls_without_a_pmu_are_refused)
 	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
 }
 
+/* For a name of a disabled component, PAPI 7.3 returns 1 and earlier versions an error. */
 static void init_without(const char *component)
 {
 	OK(PAPI_disable_component_by_name(component));
@@ -121,7 +122,7 @@ static void init_without(const char *component)
 TEST(the_core_slot_can_be_disabled)
 {
 	init_without("perf_event");
-	CHECK(PAPI_query_named_event("perf::PAGE-FAULTS") < 0);
+	CHECK(PAPI_query_named_event("perf::PAGE-FAULTS") != PAPI_OK);
 	CHECK(PAPI_query_event(PAPI_TOT_INS) < 0);
 	OK(PAPI_query_named_event("pmuscope:::BACKEND"));
 	PAPI_shutdown();
@@ -139,5 +140,5 @@ TEST(disabling_pmuscope_leaves_stock)
 {
 	init_without("pmuscope");
 	CHECK(!strstr(PAPI_get_component_info(0)->version, "pmuscope"));
-	CHECK(PAPI_query_named_event("pmuscope:::BACKEND") < 0);
+	CHECK(PAPI_query_named_event("pmuscope:::BACKEND") != PAPI_OK);
 }

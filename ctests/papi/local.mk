@@ -70,18 +70,20 @@ ctests_papi_mpi_work_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
 ctests_papi_mpi_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
 
 # The MPI example against the x86 guest's uncore. MPICH's launcher finds its proxy beside itself.
+mpi_work = ctests/papi/mpi-work
 hydra = $(realpath $(MPIEXEC))
 hydra_proxy = $(wildcard $(dir $(hydra))hydra_pmi_proxy)
-check-guest-mpi: ctests/papi/mpi-work
+check-guest-mpi: guest-programs
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(mpi_work)
 	$(AM_V_at)$(if $(and $(findstring hydra,$(hydra)),$(hydra_proxy)),$(srcdir)/ctests/guest/boot -c cascadelake \
-		-f $(hydra) -f $(hydra_proxy) -f $< $(srcdir)/ctests/papi/mpi-guest.sh $(hydra) $< || test $$? = 77,\
+		-f $(hydra) -f $(hydra_proxy) -f $(mpi_work) $(srcdir)/ctests/papi/mpi-guest.sh $(hydra) $(mpi_work) || test $$? = 77,\
 		echo "skipped: the MPI example in a guest needs MPICH's mpiexec")
 else
 check-guest-mpi:
 	@echo 'skipped: the MPI example in a guest needs MPI'
 endif
 .PHONY: check-guest-mpi
-check-guest: check-guest-mpi
+check-guest: $(if $(BOOTS),,check-guest-mpi)
 
 EXTRA_DIST += \
 	ctests/papi/count-example.sh \

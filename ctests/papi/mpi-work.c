@@ -6,16 +6,16 @@
 #include <mpi.h>
 #include <stdio.h>
 
-int MPI_Barrier(MPI_Comm ranks)
+int MPI_Barrier(MPI_Comm comm)
 {
 	static int barriers;
-	int status = PMPI_Barrier(ranks), rank;
+	int status = PMPI_Barrier(comm), rank;
 
 	if (barriers++ > 0)
 		return status;
-	PMPI_Comm_rank(ranks, &rank);
+	PMPI_Comm_rank(comm, &rank);
 	FILE *work = fopen("/proc/testpmu", "w");
 	if (!work || fprintf(work, "%d\n", 1000 * (rank + 1)) < 0 || fclose(work) != 0)
-		PMPI_Abort(ranks, 1);
+		PMPI_Abort(comm, 1);
 	return status;
 }

@@ -28,7 +28,7 @@ TEST(the_most_events_and_one_more)
 	for (int i = 0; i < MOST_EVENTS; i++)
 		ADD(set, nth_fault_event(i));
 	CHECK(PAPI_add_named_event(set, "perf::TASK-CLOCK") < 0);
-	CHECK_EQ(open_counters(), MOST_EVENTS);
+	CHECK_EQ(open_counters(), MOST_EVENTS * 2 / 3);
 
 	const long long *counts = count_pages(set, 1000);
 	for (int i = 0; i < MOST_EVENTS; i++) {

@@ -166,8 +166,9 @@ const long long *count_pages(int set, long pages)
 const char *variant_of(const char *event, int nth)
 {
 	static const char *const choices[][3] = {
-	        {":u=1", ""},       {":k=0", ""},      {":h=0", ":h=1", ""}, {":mg=0", ":mg=1"},
-	        {":mh=1", ":mh=0"}, {"", ":pinned=1"}, {"", ":excl=1"},
+	        {":u=1", ""},         {":k=0", ""},
+	        {":h=0", ":h=1", ""}, {":mg=0:mh=1", ":mg=1:mh=1", ":mg=1:mh=0"},
+	        {"", ":pinned=1"},    {"", ":excl=1"},
 	};
 	static _Thread_local char name[PAPI_MAX_STR_LEN];
 	char *end = stpcpy(name, event);
@@ -183,7 +184,8 @@ const char *variant_of(const char *event, int nth)
 
 const char *nth_fault_event(int nth)
 {
-	return variant_of(nth % 2 ? "perf::MINOR-FAULTS" : "perf::PAGE-FAULTS", nth / 2);
+	static const char *const events[] = {"perf::PAGE-FAULTS", "perf::MINOR-FAULTS", "perf::FAULTS"};
+	return variant_of(events[nth % LENGTH(events)], nth / LENGTH(events));
 }
 
 int set_privilege(int set, int papi_domain)

@@ -59,7 +59,7 @@ const long long *count_pages(int set, long pages);
  */
 const char *variant_of(const char *event, int nth);
 
-/* The nth of 384 counters of page faults. */
+/* The nth of 432 events that count page faults. Each third one shares a counter with an earlier one. */
 const char *nth_fault_event(int nth);
 
 /* Each needs a set that has a component. They return PAPI's code. */

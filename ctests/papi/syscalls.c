@@ -65,7 +65,7 @@ TEST(an_add_opens_only_what_is_new)
 	int set = empty_set(0);
 
 	for (int i = 0; i < 8; i++) {
-		int code = code_of(nth_fault_event(i));
+		int code = code_of(variant_of("perf::PAGE-FAULTS", i));
 		context("event %d", i);
 		take_calls();
 		OK(PAPI_add_event(set, code));
