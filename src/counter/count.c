@@ -75,12 +75,13 @@ static inline struct ps_group *sole_group(const struct ps_set *set, enum ps_acti
 	return set->activity == activity && set->layout->opener == ps_known_self ? set->layout->sole : NULL;
 }
 
-static inline __attribute__((always_inline)) ssize_t read_sole(const struct ps_group *group,
-                                                               struct ps_reading *reading)
+static inline __attribute__((always_inline)) bool read_sole(const struct ps_group *group,
+                                                            struct ps_reading *reading, ssize_t *result)
 {
 	if (group->user_reads && ps_group_peek(group, reading))
-		return ps_group_reading_size(group);
-	return ps_sys_read(group->members->fd, reading, (size_t)ps_group_reading_size(group));
+		return true;
+	*result = ps_sys_read(group->members->fd, reading, (size_t)ps_group_reading_size(group));
+	return *result == ps_group_reading_size(group);
 }
 
 __attribute__((noinline)) static int fail_sole(struct ps_set *set, ssize_t result, struct ps_error *error)
@@ -116,8 +117,8 @@ static inline __attribute__((always_inline)) int take_baselines(struct ps_set *s
 	if (unlikely(!sole))
 		return reset_in_full(set, error);
 
-	ssize_t result = read_sole(sole, sole->base);
-	return unlikely(result != ps_group_reading_size(sole)) ? fail_sole(set, result, error) : PS_OK;
+	ssize_t result;
+	return unlikely(!read_sole(sole, sole->base, &result)) ? fail_sole(set, result, error) : PS_OK;
 }
 
 int ps_set_reset(struct ps_set *set, struct ps_error *error)
@@ -153,8 +154,9 @@ int ps_set_stop(struct ps_set *set, struct ps_error *error)
 
 static inline void subtract_baselines(const struct ps_layout *layout, long long *restrict values)
 {
-	for (const struct ps_line *line = layout->lines, *end = line + layout->line_count; line != end;
-	     line++)
+	const struct ps_line *line = layout->lines;
+
+	for (size_t left = layout->line_count; left; left--, line++)
 		values[line->position] = (long long)(*line->now - *line->base);
 }
 
@@ -179,8 +181,8 @@ int ps_set_read(struct ps_set *set, long long *values, struct ps_error *error)
 	if (unlikely(!sole))
 		return read_in_full(set, values, error);
 
-	ssize_t result = read_sole(sole, sole->now);
-	if (unlikely(result != ps_group_reading_size(sole)))
+	ssize_t result;
+	if (unlikely(!read_sole(sole, sole->now, &result)))
 		return fail_sole(set, result, error);
 	subtract_baselines(set->layout, values);
 	return PS_OK;

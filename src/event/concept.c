@@ -2,6 +2,7 @@
 #include "event/concept.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* PAPI has a preset for it; it has none; it belongs to a whole domain. */
 #define PRESET(name, units, definition)                                                                      \
@@ -201,25 +202,22 @@ const struct ps_concept ps_concepts[] = {
 
 const size_t ps_concept_count = sizeof ps_concepts / sizeof *ps_concepts;
 
-/* Not toupper(): the program's locale is not ours, and in a Turkish one 'i' does not become 'I'. */
-static int ascii_upper(unsigned char c)
+static int compare_name(const void *name, const void *concept)
 {
-	return c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c;
-}
-
-static int compare_name(const void *key, const void *element)
-{
-	const unsigned char *wanted = key;
-	const unsigned char *name = (const unsigned char *)((const struct ps_concept *)element)->name;
-
-	while (*name && ascii_upper(*wanted) == *name) {
-		wanted++;
-		name++;
-	}
-	return ascii_upper(*wanted) - *name;
+	return strcmp(name, ((const struct ps_concept *)concept)->name);
 }
 
 const struct ps_concept *ps_concept_named(const char *name)
 {
-	return bsearch(name, ps_concepts, ps_concept_count, sizeof *ps_concepts, compare_name);
+	char upper[32];
+
+	for (size_t i = 0; i < sizeof upper; i++) {
+		/* Not toupper(): the program's locale is not ours, and in a Turkish one 'i' does not become
+		 * 'I'. */
+		upper[i] = (char)(name[i] >= 'a' && name[i] <= 'z' ? name[i] - 'a' + 'A' : name[i]);
+		if (!name[i])
+			return bsearch(upper, ps_concepts, ps_concept_count, sizeof *ps_concepts,
+			               compare_name);
+	}
+	return NULL;
 }

@@ -20,7 +20,7 @@ static bool is_vendor(const struct ps_pmu *core, const char *vendor)
 
 static int fail_lacking(const struct ps_pmu *core, const struct ps_generic *generic, struct ps_error *error)
 {
-	return ps_fail(error, PS_NO_EVENT, "%s does not count %s", core->name, generic->name);
+	return ps_fail_joined(error, PS_NO_EVENT, core->name, " does not count ", generic->name);
 }
 
 /* The kernel lists a PMU's equivalent of a generic event exactly where it has one. */

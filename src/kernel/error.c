@@ -41,14 +41,28 @@ int ps_fail(struct ps_error *error, enum ps_cause cause, const char *format, ...
 	return ps_fail_plainly(error, cause, text);
 }
 
+static size_t append(struct ps_error *error, size_t used, const char *piece)
+{
+	size_t length = strnlen(piece, sizeof error->text - 1 - used);
+
+	memcpy(error->text + used, piece, length);
+	error->text[used + length] = '\0';
+	return used + length;
+}
+
 int ps_fail_plainly(struct ps_error *error, enum ps_cause cause, const char *text)
 {
-	size_t length = strnlen(text, sizeof error->text - 1);
-
-	memcpy(error->text, text, length);
-	error->text[length] = '\0';
+	append(error, 0, text);
 	error->errnum = 0;
 	error->cause = cause;
+	return (int)cause;
+}
+
+int ps_fail_joined(struct ps_error *error, enum ps_cause cause, const char *first, const char *second,
+                   const char *third)
+{
+	ps_fail_plainly(error, cause, first);
+	append(error, append(error, strlen(error->text), second), third);
 	return (int)cause;
 }
 

@@ -34,6 +34,10 @@ int ps_fail(struct ps_error *error, enum ps_cause cause, const char *format, ...
 /* The same with a fixed text. Safe in a signal handler. */
 int ps_fail_plainly(struct ps_error *error, enum ps_cause cause, const char *text);
 
+/* The same with three pieces of text, for refusals that start-up meets by the dozen: formatting is slow. */
+int ps_fail_joined(struct ps_error *error, enum ps_cause cause, const char *first, const char *second,
+                   const char *third);
+
 /* Records "cannot ACTION SUBJECT: ..." with the cause and remedy of a perf_event errno. Returns the cause. */
 int ps_fail_errno(struct ps_error *error, int errnum, const char *action, const char *subject);
 

@@ -292,7 +292,7 @@ int ps_pmu_event(struct ps_pmu *pmu, const char *name, const struct ps_pmu_event
 	if (cause)
 		return cause;
 	if (!ps_listing_find(events, name, &index))
-		return ps_fail(error, PS_NO_EVENT, "%s has no event named %s", pmu->name, name);
+		return ps_fail_joined(error, PS_NO_EVENT, pmu->name, " has no event named ", name);
 	if (!events->parsed[index])
 		cause = load_event(pmu, events->names.names[index], &events->parsed[index], error);
 	if (!cause)
