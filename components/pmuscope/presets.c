@@ -153,11 +153,29 @@ static int check_coverage(const struct ps_machine *machine, const struct ps_plan
 	        plan->terms->pmu->name, plan->name, plan->terms->pmu->name);
 }
 
-static int check_plan(const struct ps_machine *machine, const struct ps_plan *plan, struct ps_error *error)
+/* The built-in formulas are tested against their cores' constraints, so they fit where counters are to spare.
+ */
+static bool surely_fits(const struct ps_catalog *catalog, const struct ps_plan *plan)
 {
+	int spare = pmuscope_slots[PS_SIDE_CORE].cmp_info.num_cntrs - 1; /* one may count only cycles */
+	int needed = 0;
+
+	for (const struct ps_term *term = plan->terms; term < plan->terms + plan->count; term++) {
+		needed = term > plan->terms && term->pmu == term[-1].pmu ? needed + 1 : 1;
+		if (needed > spare || term->pmu->kind != PS_PMU_CORE ||
+		    !ps_tables_facts(ps_catalog_tables(catalog), term->pmu)->table)
+			return false;
+	}
+	return !pmuscope_settings()->tables && !inherited.count;
+}
+
+static int check_plan(const struct ps_catalog *catalog, const struct ps_plan *plan, struct ps_error *error)
+{
+	const struct ps_machine *machine = ps_catalog_machine(catalog);
 	int cause = check_coverage(machine, plan, error);
 
-	if (cause || ps_machine_is_described(machine) || !ps_plan_is_derived(plan))
+	if (cause || ps_machine_is_described(machine) || !ps_plan_is_derived(plan) ||
+	    surely_fits(catalog, plan))
 		return cause;
 	return ps_set_try(machine, plan,
 	                  error); /* this machine may have fewer counters than its formula needs */
@@ -215,7 +233,7 @@ static int offer_concept(struct ps_catalog *catalog, hwi_presets_t *preset, stru
 	int cause = ps_catalog_plan(catalog, PS_SIDE_CORE, name, &plan, error);
 	if (cause)
 		return cause;
-	cause = check_plan(ps_catalog_machine(catalog), plan, error);
+	cause = check_plan(catalog, plan, error);
 	if (!cause)
 		cause = offer(preset, plan, name, error);
 	else if (plan->coverage == PS_COVERS_SOME)

@@ -83,12 +83,13 @@ static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *inf
 {
 	struct ps_machine *machine = ps_catalog_machine(catalog);
 	PAPI_hw_info_t *hardware = &_papi_hwi_system_info.hw_info;
+	bool is_x86 = hardware->vendor == PAPI_VENDOR_INTEL || hardware->vendor == PAPI_VENDOR_AMD;
 	char level[16];
 
 	info->num_cntrs = count_counters(catalog);
 	has_hardware_counters = info->num_cntrs > 0;
 	info->hardware_intr_sig = PMUSCOPE_SIGNAL;
-	info->fast_real_timer = hardware->vendor == PAPI_VENDOR_INTEL || hardware->vendor == PAPI_VENDOR_AMD;
+	info->fast_real_timer = is_x86;
 	if (ps_machine_is_described(machine))
 		return;
 	if (!may_count_kernel()) {
@@ -104,7 +105,7 @@ static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *inf
 
 	info->fast_counter_read = ps_machine_policy(machine)->user_reads;
 	info->precise_intr =
-	        ps_pmu_attribute(core, "caps/max_precise", level, sizeof level) && level[0] != '0';
+	        is_x86 && ps_pmu_attribute(core, "caps/max_precise", level, sizeof level) && level[0] != '0';
 	if (!hardware->model_string[0] && title) /* Arm's /proc/cpuinfo has no name */
 		SET_TEXT(hardware->model_string, title);
 }

@@ -173,7 +173,7 @@ static void user_reads_need_one_core_pmu_and_the_kernels_leave(void **state)
 	(void)state;
 	assert_true(policy.user_reads && policy.watchdog);
 	assert_int_equal(policy.paranoid, -1);
-	assert_int_equal(policy.user_read_bit | policy.long_counter_bit, 0);
+	assert_int_equal(policy.user_read_bit, 0);
 	put_pmu_file(root, "cpu/rdpmc", "0");
 	assert_false(policy_of(root).user_reads);
 	put_pmu_file(root, "cpu/rdpmc", NULL);
@@ -185,7 +185,6 @@ static void user_reads_need_one_core_pmu_and_the_kernels_leave(void **state)
 	policy = policy_of(describe("arm", allowed));
 	assert_true(policy.user_reads);
 	assert_int_equal(policy.user_read_bit, 2);
-	assert_int_equal(policy.long_counter_bit, 1);
 	assert_false(policy_of(describe("arm")).user_reads);
 	assert_false(policy_of(describe("biglittle", allowed)).user_reads);
 }

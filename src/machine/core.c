@@ -172,7 +172,7 @@ static int read_arm_user_access(struct ps_machine *machine, struct ps_error *err
 		return cause;
 	cause = find_config1_bit(machine->cores[0], "rdpmc", &policy->user_read_bit, error);
 	policy->user_reads = policy->user_read_bit != 0;
-	return cause ? cause : find_config1_bit(machine->cores[0], "long", &policy->long_counter_bit, error);
+	return cause;
 }
 
 static int read_user_access(struct ps_machine *machine, struct ps_error *error)

@@ -15,10 +15,9 @@ struct ps_machine;
 /* The kernel's settings when the machine was opened. */
 struct ps_policy {
 	int paranoid;
-	bool watchdog;   /* the NMI watchdog holds a cycles counter on each CPU */
-	bool user_reads; /* one core PMU, and the kernel lets threads read its counters themselves */
-	/* Bits of config1 that ask for user-space reads, and for a 64-bit counter; 0 where none is needed. */
-	uint64_t user_read_bit, long_counter_bit;
+	bool watchdog;          /* the NMI watchdog holds a cycles counter on each CPU */
+	bool user_reads;        /* one core PMU, and the kernel lets threads read its counters themselves */
+	uint64_t user_read_bit; /* of config1, which asks for that; 0 where none is needed */
 };
 
 /* root is NULL for this machine, or a folder that holds another machine's sys/ and proc/. */
