@@ -56,6 +56,17 @@ void work_on(int cpu, long long units)
 	work(units);
 }
 
+long long work_for(int cpu, long long milliseconds, long long units_per_step)
+{
+	long long total = 0;
+
+	pin_to_cpu(cpu);
+	for (long long end = thread_time_ns() + milliseconds * 1000000; thread_time_ns() < end;
+	     total += units_per_step)
+		work(units_per_step);
+	return total;
+}
+
 void confine(int first_cpu, int last_cpu)
 {
 	cpu_set_t cpus;
@@ -89,6 +100,18 @@ int turn_taking_set(int component)
 	OK(PAPI_multiplex_init());
 	int set = empty_set(component);
 	OK(PAPI_set_multiplex(set));
+	return set;
+}
+
+int with_events(int set, int count)
+{
+	static const char *const events[ATOM_COUNTERS] = {"perf::INSTRUCTIONS",     "perf::BRANCHES",
+	                                                  "perf::BRANCH-MISSES",    "perf::CACHE-MISSES",
+	                                                  "perf::CACHE-REFERENCES", "perf::REF-CYCLES"};
+
+	CHECK_RANGE(count, 1, LENGTH(events));
+	for (int i = 0; i < count; i++)
+		ADD(set, events[i]);
 	return set;
 }
 

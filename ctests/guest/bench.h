@@ -17,12 +17,20 @@ enum {
 	ATOM_CPU = 5
 };
 
+enum {
+	ATOM_COUNTERS = 6,
+	RIVAL_EVENT = 0x11 /* one that no test counts */
+};
+
 /* Initialises PAPI so that it explains its refusals. */
 void init_verbose(void);
 
 /* Does that many units of work for the x86 guest's test PMUs. */
 void work(long long units);
 void work_on(int cpu, long long units);
+
+/* Works there at a steady rate, and returns how much that came to. */
+long long work_for(int cpu, long long milliseconds, long long units_per_step);
 
 /* Lets the calling thread run on these CPUs. */
 void confine(int first_cpu, int last_cpu);
@@ -31,6 +39,9 @@ void confine(int first_cpu, int last_cpu);
 int whole_cpu_set(int cpu);
 int inheriting_set(void);
 int turn_taking_set(int component);
+
+/* Adds up to ATOM_COUNTERS different events, each of which counts work on both x86 core types. */
+int with_events(int set, int count);
 
 /* These return the set's first value. */
 long long read_first(int set);

@@ -136,12 +136,19 @@ TEST(counters_lost_on_one_cluster_fail_the_read)
 	CHECK_NEAR(least_count(set, three_million_here), 3 * MILLION, 0.1);
 }
 
-static void two_hundred_million_on_both(void)
+/* On the big cluster much of the time goes to the kernel, so user instructions come at another rate. */
+static long long count_at_two_rates(int set)
 {
+	usleep(50000);
+	OK(PAPI_start(set));
 	pin_to_cpu(LITTLE_CPU);
-	run_instructions(50 * MILLION);
+	run_instructions(100 * MILLION);
 	pin_to_cpu(BIG_CPU);
-	run_instructions(150 * MILLION);
+	for (int i = 0; i < 600000; i++) {
+		run_instructions(300);
+		getppid();
+	}
+	return stop_first(set);
 }
 
 TEST(multiplexing_on_one_cluster)
@@ -155,9 +162,9 @@ TEST(multiplexing_on_one_cluster)
 		snprintf(name, sizeof name, BIG_PMU "::event=%d", 0x20 + event);
 		ADD(set, name);
 	}
-	OK(PAPI_start(set));
-	two_hundred_million_on_both();
-	CHECK_NEAR(stop_first(set), 200 * MILLION, 2);
+	long long truth = count_at_two_rates(SET_OF("PAPI_TOT_INS"));
+	CHECK_RANGE(truth, 280 * MILLION, 320 * MILLION);
+	CHECK_NEAR(count_at_two_rates(set), truth, 2);
 }
 
 static void *count_in_thread(void *unused)

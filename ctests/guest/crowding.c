@@ -6,22 +6,8 @@
 #include <unistd.h>
 
 enum {
-	ATOM_COUNTERS = 6,
-	CYCLES_EVENT = 0x3c,
-	RIVAL_EVENT = 0x11
+	CYCLES_EVENT = 0x3c
 };
-
-/* Each counts work, on both core types. */
-static const char *const events[ATOM_COUNTERS] = {"perf::INSTRUCTIONS",     "perf::BRANCHES",
-                                                  "perf::BRANCH-MISSES",    "perf::CACHE-MISSES",
-                                                  "perf::CACHE-REFERENCES", "perf::REF-CYCLES"};
-
-static int with_events(int set, int count)
-{
-	for (int i = 0; i < count; i++)
-		ADD(set, events[i]);
-	return set;
-}
 
 static int full_set(void)
 {
@@ -82,7 +68,7 @@ TEST(the_watchdog_is_counted_in_at_add)
 		hold_counters(cpu < 4 ? "cpu_core" : "cpu_atom", CYCLES_EVENT, cpu, 1);
 	init_verbose();
 	int set = with_events(empty_set(0), ATOM_COUNTERS - 1);
-	check_conflict(set, events[ATOM_COUNTERS - 1]);
+	check_conflict(set, "perf::REF-CYCLES");
 	check_exact(set, ATOM_CPU);
 }
 
@@ -104,7 +90,7 @@ TEST(a_rival_fails_the_read_and_the_set_recovers)
 
 	CHECK_CONTAINS(failed_read(set), "counter");
 	check_exact(set, ATOM_CPU + 1);
-	OK(PAPI_remove_named_event(set, events[0]));
+	OK(PAPI_remove_named_event(set, "perf::INSTRUCTIONS"));
 	check_exact(set, ATOM_CPU);
 }
 
@@ -119,48 +105,6 @@ TEST(a_rival_fails_the_stop_and_another_set_works)
 	CHECK(status != PAPI_OK);
 	destroy_set(set);
 	check_exact(SET_OF("PAPI_TOT_INS"), ATOM_CPU);
-}
-
-/* Works at a steady rate. Returns how much that was. */
-static long long work_for(int cpu, long long milliseconds, long long units_per_step)
-{
-	long long total = 0;
-
-	pin_to_cpu(cpu);
-	for (long long end = thread_time_ns() + milliseconds * 1000000; thread_time_ns() < end;
-	     total += units_per_step)
-		work(units_per_step);
-	return total;
-}
-
-static void check_estimates(int set)
-{
-	long long values[ATOM_COUNTERS];
-
-	OK(PAPI_start(set));
-	long long truth = work_for(CORE_CPU, 200, 100);
-	truth += work_for(ATOM_CPU, 600, 20);
-	OK(PAPI_stop(set, values));
-	for (int i = 0; i < PAPI_num_events(set); i++) {
-		context("%s", events[i]);
-		CHECK_NEAR(values[i], truth, 2);
-	}
-}
-
-TEST(multiplexing_where_a_monitor_crowds_one_core_type)
-{
-	init_verbose();
-	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS - 2);
-	check_estimates(with_events(turn_taking_set(0), ATOM_COUNTERS));
-}
-
-TEST(multiplexing_where_another_tool_crowds_one_core_type)
-{
-	init_verbose();
-	for (int i = 0; i < 2 * ATOM_COUNTERS; i++)
-		open_rival((struct perf_event_attr){.type = pmu_type("cpu_atom"), .config = RIVAL_EVENT}, 0,
-		           -1, -1);
-	check_estimates(with_events(turn_taking_set(0), 2));
 }
 
 TEST(multiplexing_with_room_to_spare_is_exact)

@@ -20,7 +20,7 @@ EXTRA_DIST += \
 	ctests/guest/run \
 	ctests/guest/try-ctests
 
-x86_guest_programs = $(addprefix ctests/guest/,crowding hybrid permission presets uncore)
+x86_guest_programs = $(addprefix ctests/guest/,crowding estimates hybrid permission presets uncore)
 arm_guest_programs = $(addprefix ctests/guest/,clusters direct migrate pmu-names sampling selftest)
 if HAVE_HWLOC
 x86_guest_programs += ctests/guest/domains
@@ -40,6 +40,8 @@ EXTRA_PROGRAMS += ctests/guest/direct
 ctests_guest_direct_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/domains
 ctests_guest_domains_LDADD = $(guest_libraries) $(HWLOC_LIBS)
+EXTRA_PROGRAMS += ctests/guest/estimates
+ctests_guest_estimates_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/hybrid
 ctests_guest_hybrid_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/migrate

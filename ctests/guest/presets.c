@@ -131,7 +131,7 @@ TEST(server_operations_are_weighted_by_vector_width)
 	}
 }
 
-TEST(server_unit_mask_is_asked_for)
+TEST(a_missing_unit_mask_is_asked_for)
 {
 	init_verbose();
 	const char *explanation = refusal(empty_set(0), "FP_ARITH");

@@ -266,23 +266,6 @@ TEST(a_rival_on_one_unit_fails_the_start)
 	CHECK_EQ(count_on_every_die("uncore_imc::cas_count_read:package=0"), READ_BYTES(PACKAGE_0));
 }
 
-TEST(multiplexing)
-{
-	long long values[8], truth = 0;
-
-	init_verbose();
-	int set = turn_taking_set(1);
-	for (int i = 0; i < LENGTH(values); i++)
-		ADD(set, raw_event(i + 1));
-	pin_to_cpu(0);
-	OK(PAPI_start(set));
-	for (long long end = thread_time_ns() + 800000000; thread_time_ns() < end; truth += 3)
-		work(1);
-	OK(PAPI_stop(set, values));
-	for (int i = 0; i < LENGTH(values); i++)
-		CHECK_NEAR(values[i], truth, 2);
-}
-
 static void set_online(int cpu, bool online)
 {
 	char path[64];

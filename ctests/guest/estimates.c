@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* How near a multiplexed count comes to the truth, on the hybrid x86 guest. It needs "boot -i". */
+#include "bench.h"
+
+#include <stdio.h>
+
+/* A little core works at a fifth of a big one's rate, so scaling by the wrong time shows. */
+static void check_estimates(int set)
+{
+	long long values[ATOM_COUNTERS];
+
+	OK(PAPI_start(set));
+	long long truth = work_for(CORE_CPU, 200, 100);
+	truth += work_for(ATOM_CPU, 600, 20);
+	OK(PAPI_stop(set, values));
+	note("%lld counted for %lld", values[0], truth);
+	for (int i = 0; i < PAPI_num_events(set); i++) {
+		context("event %d", i);
+		CHECK_NEAR(values[i], truth, 2);
+	}
+}
+
+TEST(a_monitor_crowds_one_core_type)
+{
+	init_verbose();
+	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS - 2);
+	check_estimates(with_events(turn_taking_set(0), ATOM_COUNTERS));
+}
+
+TEST(another_tool_crowds_one_core_type)
+{
+	init_verbose();
+	for (int i = 0; i < 2 * ATOM_COUNTERS; i++)
+		open_rival((struct perf_event_attr){.type = pmu_type("cpu_atom"), .config = RIVAL_EVENT}, 0,
+		           -1, -1);
+	check_estimates(with_events(turn_taking_set(0), 2));
+}
+
+TEST(twice_the_events_that_a_unit_holds)
+{
+	long long values[8];
+	char name[64];
+
+	init_verbose();
+	int set = turn_taking_set(1);
+	for (int i = 0; i < LENGTH(values); i++) {
+		snprintf(name, sizeof name, "uncore_imc::event=%d:umask=1:package=0", i + 1);
+		ADD(set, name);
+	}
+	OK(PAPI_start(set));
+	long long truth = 3 * work_for(0, 800, 1);
+	OK(PAPI_stop(set, values));
+	for (int i = 0; i < LENGTH(values); i++)
+		CHECK_NEAR(values[i], truth, 2);
+}
