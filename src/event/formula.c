@@ -54,7 +54,8 @@ static int encode_operand(struct ps_draft *draft, struct ps_pmu *pmu, const void
 	const struct ps_operand *operand = weighted->operand;
 	int cause = encode_terms(draft, pmu, operand->terms, native);
 
-	if (cause && ps_is_lack(cause))
+	/* But a shared unit with a malformed file does exist, and a sum without it would be too small. */
+	if (cause && ps_is_lack(cause) && !(cause == PS_INVALID && pmu->kind == PS_PMU_SHARED))
 		cause = draft->error->cause = PS_NO_EVENT;
 	if (cause)
 		return cause;
