@@ -16,6 +16,12 @@ TESTS += $(UNIT_TESTS)
 
 UNIT_TESTS += ctests/unit/cpuset
 ctests_unit_cpuset_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/growth
+ctests_unit_growth_LDADD = $(UNIT_LIBS)
+ctests_unit_growth_LDFLAGS = -Wl,--wrap=ps_file_read,--wrap=ps_file_list,--wrap=ps_file_find \
+	-Wl,--wrap=ps_sys_open,--wrap=ps_sys_close
+UNIT_TESTS += ctests/unit/uncore
+ctests_unit_uncore_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/machine
 ctests_unit_machine_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/sysfs

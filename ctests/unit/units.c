@@ -278,6 +278,25 @@ static void a_table_that_does_not_fit_gives_way(void **state)
 	assert_units_on(root, "uncore_imc_0", "node 0-3,16-19 4-7,20-23 8-11,24-27 12-15,28-31");
 }
 
+static void a_cpumask_that_hotplug_cannot_explain_is_malformed(void **state)
+{
+	static const char *const masks[] = {"", "0,80", "0x101"};
+	const char *root = describe("xeon");
+	const struct ps_unit *units;
+	size_t count;
+
+	(void)state;
+	for (size_t i = 0; i < PS_COUNT(masks); i++) {
+		put_pmu_file(root, "uncore_imc_0/cpumask", masks[i]);
+		struct ps_machine *machine = open_machine(root);
+		assert_refused(
+		        ps_machine_units(machine, pmu_named(machine, "uncore_imc_0"), &units, &count, &why),
+		        PS_INVALID, "uncore_imc_0/cpumask is malformed");
+		assert_units(machine, "uncore_imc_1", "package 0-7,16-23 8-15,24-31");
+		ps_machine_close(machine);
+	}
+}
+
 static void a_unit_follows_its_cpumask_and_ends_with_its_die(void **state)
 {
 	const char *root = describe("cascadelake-ap");
@@ -372,6 +391,7 @@ int main(void)
 	        cmocka_unit_test(a_cpu_that_says_nothing_gives_no_scope),
 	        cmocka_unit_test(unknown_hardware_is_inferred),
 	        cmocka_unit_test(a_table_that_does_not_fit_gives_way),
+	        cmocka_unit_test(a_cpumask_that_hotplug_cannot_explain_is_malformed),
 	        cmocka_unit_test(a_unit_follows_its_cpumask_and_ends_with_its_die),
 	        cmocka_unit_test(a_cpumask_that_moved_before_we_looked_changes_nothing),
 	        cmocka_unit_test(a_unit_may_move_to_a_cpu_that_we_never_saw),

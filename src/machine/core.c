@@ -46,7 +46,7 @@ static int find_cycles_by_name(struct ps_pmu *pmu, struct ps_error *error)
 
 static int find_cycles(struct ps_pmu *pmu, struct ps_error *error)
 {
-	const struct ps_family *row = pmu->files->row;
+	const struct ps_family_row *row = pmu->files->row;
 
 	pmu->cycles = (struct ps_encoding){.type = pmu->type};
 	if (!row)

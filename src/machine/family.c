@@ -20,7 +20,7 @@
 #define SHARED(name, style) .pattern = (name), .kind = PS_PMU_SHARED, .instance = PS_INSTANCE_##style
 
 /* The first row that matches holds. */
-static const struct ps_family families[] = {
+static const struct ps_family_row families[] = {
         /* Intel. A box is per die, which is the package on all but Cascade Lake-AP. ThunderX2 fits too. */
         {SHARED("uncore_*", SUFFIX), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
         {SHARED("power", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
@@ -98,7 +98,7 @@ static bool matches(const char *pattern, const char *name)
 	return *pattern == '*' || *pattern == *name;
 }
 
-const struct ps_family *ps_family_of(const char *name)
+const struct ps_family_row *ps_family_of(const char *name)
 {
 	for (size_t i = 0; i < PS_COUNT(families); i++)
 		if (matches(families[i].pattern, name))
@@ -133,7 +133,7 @@ static void drop_numbers(char *name)
 	}
 }
 
-void ps_family_shorten(const struct ps_family *family, char *name)
+void ps_family_shorten(const struct ps_family_row *family, char *name)
 {
 	enum ps_instance instance = family ? family->instance : PS_INSTANCE_SUFFIX;
 	char *last = strrchr(name, '_');

@@ -17,7 +17,7 @@ enum {
 	PS_MAX_SCOPES = 3
 };
 
-struct ps_family {
+struct ps_family_row {
 	const char *pattern; /* a name, or the start of one and "*" */
 	enum ps_pmu_kind kind;
 	enum ps_instance instance;
@@ -33,9 +33,9 @@ struct ps_family {
 };
 
 /* NULL for a name that we do not know. */
-const struct ps_family *ps_family_of(const char *name);
+const struct ps_family_row *ps_family_of(const char *name);
 
 /* Cuts the instance out of a name. Accepts a NULL family. */
-void ps_family_shorten(const struct ps_family *family, char *name);
+void ps_family_shorten(const struct ps_family_row *family, char *name);
 
 #endif

@@ -29,7 +29,7 @@ struct ps_listing {
 struct ps_pmu_files {
 	const char *root;
 	char *folder;
-	const struct ps_family *row; /* or NULL */
+	const struct ps_family_row *row; /* or NULL */
 	struct ps_listing events, terms;
 	struct ps_names side_files; /* of events/ */
 	struct ps_unit *units;
@@ -39,9 +39,9 @@ struct ps_pmu_files {
 struct ps_slot {
 	const char *name;
 	char *family;
-	const struct ps_family *row; /* or NULL */
-	struct ps_pmu *pmu;          /* NULL until loaded */
-	struct ps_error *refusal;    /* why a core PMU cannot be used, or NULL */
+	const struct ps_family_row *row; /* or NULL */
+	struct ps_pmu *pmu;              /* NULL until loaded */
+	struct ps_error *refusal;        /* why a core PMU cannot be used, or NULL */
 	bool has_cpumask, sought_cpumask;
 };
 

@@ -155,6 +155,7 @@ static void copy_topology(struct copier *copier)
 	if (!copier->cause)
 		copier->cause = ps_read_online(copier->root, &online, copier->error);
 	copy(copier, PS_CPU_FOLDER "/online");
+	copy(copier, PS_CPU_FOLDER "/present");
 	ps_cpuset_each (cpu, &online)
 		copy_cpu(copier, cpu);
 

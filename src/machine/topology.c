@@ -298,11 +298,14 @@ int ps_machine_domains(struct ps_machine *machine, enum ps_domain_type type, con
                        size_t *count, struct ps_error *error)
 {
 	int cause = machine->topology ? PS_OK : load_topology(machine, error);
+	struct ps_domains list = {0};
 
-	if (!cause)
+	if (machine->topology) {
 		cause = load_type(machine, type, error);
-	*domains = cause ? NULL : machine->topology->types[type].domains;
-	*count = cause ? 0 : machine->topology->types[type].count;
+		list = machine->topology->types[type];
+	}
+	*domains = list.domains;
+	*count = list.count;
 	return cause;
 }
 

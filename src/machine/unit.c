@@ -17,7 +17,7 @@ enum {
 struct placement {
 	struct ps_machine *machine;
 	struct ps_pmu *pmu;
-	const struct ps_family *row; /* or NULL */
+	const struct ps_family_row *row; /* or NULL */
 	struct ps_cpuset mask;
 	struct ps_cpuset online; /* now, which may be fewer than the topology has */
 	enum ps_domain_type scope;
@@ -263,7 +263,7 @@ static int try_holder(struct ps_machine *machine, enum ps_domain_type type, stru
 /* The driver names the CPUs that its one unit serves, so only the scope's name is left to find. */
 static int place_associated(const struct placement *placement, struct ps_unit *unit, struct ps_error *error)
 {
-	const struct ps_family *row = placement->row;
+	const struct ps_family_row *row = placement->row;
 	int least = ps_cpuset_count(&unit->cpus);
 	int size = PS_MAX_CPUS + 1;
 	int cause = PS_OK;
@@ -314,6 +314,28 @@ static int read_mask(const struct ps_pmu *pmu, struct ps_cpuset *mask, struct ps
 	return cause || found ? cause : ps_read_online(files->root, mask, error);
 }
 
+/*
+ * A cpumask is empty, or keeps naming a CPU that has gone, only because of hotplug. If that cannot be the
+ * reason, units are missing that a sum must not leave out.
+ */
+static int check_mask(const struct placement *placement, struct ps_error *error)
+{
+	const struct ps_pmu_files *files = placement->pmu->files;
+	bool is_empty = ps_cpuset_next(&placement->mask, -1) < 0;
+	struct ps_cpuset present;
+	bool found = false;
+
+	if (!is_empty && ps_cpuset_within(&placement->mask, &placement->online))
+		return PS_OK;
+	int cause = ps_read_cpus(files->root, PS_CPU_FOLDER "/present", &present, &found, error);
+	if (cause || !found)
+		return cause;
+	if (is_empty ? ps_cpuset_within(&present, &placement->online)
+	             : !ps_cpuset_within(&placement->mask, &present))
+		return ps_file_malformed(error, files->folder, "cpumask", "CPUs that this machine has");
+	return PS_OK;
+}
+
 static int load_units(struct ps_machine *machine, struct ps_pmu *pmu, struct ps_error *error)
 {
 	struct placement placement = {.machine = machine, .pmu = pmu, .row = pmu->files->row};
@@ -326,9 +348,10 @@ static int load_units(struct ps_machine *machine, struct ps_pmu *pmu, struct ps_
 		cause = ps_read_online(machine->root, &placement.online, error);
 	if (!cause)
 		cause = read_mask(pmu, &placement.mask, error);
+	if (!cause)
+		cause = check_mask(&placement, error);
 	if (cause)
 		return cause;
-	/* Arm's drivers keep naming a CPU that has gone, if they have no other. */
 	ps_cpuset_intersect(&placement.mask, &placement.online);
 	int entries = ps_cpuset_count(&placement.mask);
 	if (!entries)
