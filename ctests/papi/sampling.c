@@ -102,6 +102,18 @@ TEST(no_signal_while_stopped)
 	}
 }
 
+TEST(regions_shorter_than_the_threshold_get_their_share)
+{
+	long long faults = 0;
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	sample(set, "perf::PAGE-FAULTS", 1000);
+
+	for (int round = 0; round < 100; round++)
+		faults += count_pages(set, 105)[0];
+	CHECK_RANGE(take_signals(0), 10, faults / 1000 + 1);
+}
+
 TEST(the_threshold_can_change_and_end)
 {
 	init_papi();
@@ -304,6 +316,34 @@ TEST(the_handler_is_not_counted)
 	CHECK_FAULTS(counts[0], 5200);
 	CHECK_RANGE(counts[1], 5200 - 10, 5200 + STRAY_FAULTS);
 	CHECK_EQ(take_signals(0), 10);
+}
+
+static void sleep_on_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	on_overflow(set, address, vector, signal_context);
+	sleep_ms(10);
+}
+
+static void fault_in_child(void *unused)
+{
+	(void)unused;
+	touch_pages(20000);
+}
+
+TEST(children_are_counted_while_the_handler_runs)
+{
+	long long faults = 0;
+	init_papi();
+	int set = empty_set(0);
+	OK(set_inherit(set));
+	ADD(set, "perf::PAGE-FAULTS");
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, sleep_on_overflow));
+
+	OK(PAPI_start(set));
+	join_child(fork_child(fault_in_child, NULL));
+	OK(PAPI_stop(set, &faults));
+	CHECK_RANGE(faults, 20000, 21000);
+	CHECK_RANGE(take_signals(0), 19, 21);
 }
 
 TEST(more_samples_than_a_ring_holds)

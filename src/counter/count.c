@@ -44,13 +44,13 @@ static int switch_on(struct ps_set *set, struct ps_error *error)
 		ps_tenancy_begin_visit();
 	else if (set->manner != PS_APART)
 		ps_tenancy_evict(set->tenancy);
-	set->activity = PS_RUNNING;
+	if (set->layout->sampled)
+		ps_set_discard_samples(set);
 
-	int cause = set->layout->sampled ? ps_set_rearm(set, error) : PS_OK;
-	if (!cause)
-		cause = ps_run_enable(set->layout, PS_ALL_GROUPS, error);
+	int cause = ps_run_enable(set->layout, PS_ALL_GROUPS, error);
 	if (!cause)
 		cause = ps_run_read_baselines(set->layout, error);
+	set->activity = PS_RUNNING; /* only now, or a handler could read against the last run's baselines */
 	return cause ? abandon(set, cause) : PS_OK;
 }
 

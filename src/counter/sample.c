@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Overflows. All but ps_set_rearm run in the signal's handler. */
+/* Overflows. All but ps_set_discard_samples run in the signal's handler. */
 #include "counter/run.h"
 #include "counter/state.h"
-#include "kernel/syscall.h"
 
 #define each_member(member, group, layout)                                                                   \
 	for (struct ps_group *group = (layout)->groups.first; group; group = group->next)                    \
@@ -14,7 +13,7 @@ static bool has_ring(const struct ps_member *member)
 	return member->sampling.period && member->page;
 }
 
-int ps_set_rearm(struct ps_set *set, struct ps_error *error)
+void ps_set_discard_samples(struct ps_set *set)
 {
 	each_member (member, group, set->layout) {
 		uintptr_t address;
@@ -22,15 +21,13 @@ int ps_set_rearm(struct ps_set *set, struct ps_error *error)
 		while (has_ring(member) && ps_page_take_overflows(member->page, &address))
 			continue;
 		member->overflows_due = 0;
-		if (!member->sampling.period)
-			continue;
-
-		int failure =
-		        ps_sys_ioctl(member->fd, PERF_EVENT_IOC_PERIOD, (uintptr_t)&member->sampling.period);
-		if (failure)
-			return ps_fail_errno(error, -failure, "set the sampling period on", group->pmu->name);
 	}
-	return PS_OK;
+}
+
+/* Other threads work on while the handler runs, so a set that counts any of them must go on too. */
+static bool can_pause(const struct ps_set *set)
+{
+	return set->manner != PS_VISITS;
 }
 
 void ps_set_pause(struct ps_set *set, int fd)
@@ -39,7 +36,8 @@ void ps_set_pause(struct ps_set *set, int fd)
 
 	if (set->activity != PS_RUNNING)
 		return;
-	set->spoiled |= ps_run_disable(set->layout, PS_TARGET_GROUPS, &error) != PS_OK;
+	if (can_pause(set))
+		set->spoiled |= ps_run_disable(set->layout, PS_TARGET_GROUPS, &error) != PS_OK;
 	each_member (member, group, set->layout)
 		if (member->fd == fd && member->sampling.period && !member->page)
 			member->overflows_due++;
@@ -65,7 +63,7 @@ void ps_set_resume(struct ps_set *set)
 {
 	struct ps_error error;
 
-	if (set->activity != PS_RUNNING)
+	if (set->activity != PS_RUNNING || !can_pause(set))
 		return;
 	for (const struct ps_group *group = set->layout->groups.first; group; group = group->next)
 		set->spoiled |= group->request.pinned && ps_group_is_evicted(group);

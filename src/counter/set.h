@@ -58,8 +58,8 @@ struct ps_part {
 struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t term);
 
 /*
- * For the signal's handler, and safe there: pause, so that the handler is not counted; take every sample;
- * resume. fd is the one that the signal names.
+ * For the signal's handler, and safe there: pause, so that the handler is not counted, unless other threads
+ * are; take every sample; resume. fd is the one that the signal names.
  */
 struct ps_sample {
 	size_t position;

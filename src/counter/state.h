@@ -41,7 +41,7 @@ int ps_set_reopen(struct ps_set *set, struct ps_error *error);
 /* Makes a set idle, with its counters disabled, unless they are the parent process's. */
 int ps_set_halt(struct ps_set *set, struct ps_error *error);
 
-/* Has each sampled counter begin a full period. */
-int ps_set_rearm(struct ps_set *set, struct ps_error *error);
+/* Forgets the overflows of an earlier run that no handler took. */
+void ps_set_discard_samples(struct ps_set *set);
 
 #endif
