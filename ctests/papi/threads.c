@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/resource.h>
 
 enum {
@@ -95,26 +96,80 @@ TEST(every_thread_gets_its_own_counts)
 	CHECK_EQ(open_counters(), 0);
 }
 
-static void *count_with(void *set)
+static volatile sig_atomic_t signals;
+
+static void on_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	(void)set, (void)address, (void)vector, (void)signal_context;
+	signals++;
+}
+
+static void *build_and_work(void *argument)
+{
+	int *set = argument;
+
+	OK(PAPI_register_thread());
+	*set = SET_OF("perf::MAJOR-FAULTS", "perf::PAGE-FAULTS");
+	for (int round = 0; round < 3; round++) {
+		if (round == 1)
+			OK(PAPI_overflow(*set, code_of("perf::PAGE-FAULTS"), 1000, 0, on_overflow));
+		pthread_barrier_wait(&together);
+		pthread_barrier_wait(&together);
+		touch_pages(3000);
+		pthread_barrier_wait(&together);
+		pthread_barrier_wait(&together);
+	}
+	CHECK_FAULTS(count_pages(*set, 500)[0], 500);
+	destroy_set(*set);
+	OK(PAPI_unregister_thread());
+	return NULL;
+}
+
+/* One thread starts and stops the set that a worker has built. */
+TEST(a_set_counts_the_thread_that_built_it)
+{
+	int set = PAPI_NULL;
+	long long counts[2];
+	init_papi_with_threads();
+	pthread_barrier_init(&together, NULL, 2);
+	pthread_t worker = start_thread(build_and_work, &set);
+
+	for (int round = 0; round < 3; round++) {
+		pthread_barrier_wait(&together);
+		if (round == 2) /* which closes the counters */
+			OK(PAPI_remove_named_event(set, "perf::MAJOR-FAULTS"));
+		OK(PAPI_start(set));
+		pthread_barrier_wait(&together);
+		touch_pages(1000);
+		pthread_barrier_wait(&together);
+		OK(PAPI_stop(set, counts));
+		CHECK_FAULTS(counts[round < 2], 3000);
+		CHECK_EQ(signals, 3L * round);
+		pthread_barrier_wait(&together);
+	}
+	CHECK_EQ(pthread_join(worker, NULL), 0);
+	CHECK_EQ(open_counters(), 0);
+}
+
+static void *add_faults(void *set)
 {
 	OK(PAPI_register_thread());
+	ADD(*(const int *)set, "perf::PAGE-FAULTS");
 	CHECK_FAULTS(count_pages(*(const int *)set, 3000)[0], 3000);
 	OK(PAPI_unregister_thread());
 	return NULL;
 }
 
-TEST(a_set_counts_the_thread_that_starts_it)
+TEST(a_set_whose_builder_has_exited_waits_for_another_add)
 {
 	init_papi_with_threads();
-	int set = SET_OF("perf::PAGE-FAULTS");
+	int set = SET_OF("perf::MINOR-FAULTS");
 
-	for (int round = 0; round < 2; round++) {
-		in_thread(count_with, &set);
-		in_thread(count_with, &set); /* a new thread, at the old one's addresses */
-		CHECK_FAULTS(count_pages(set, 1000)[0], 1000);
-	}
-	destroy_set(set);
-	CHECK_EQ(open_counters(), 0);
+	in_thread(add_faults, &set);
+	sleep_ms(100); /* a join returns before the kernel is done with the thread */
+	CHECK_PAPI(PAPI_start(set), PAPI_EINVAL);
+	ADD(set, "perf::MAJOR-FAULTS");
+	CHECK_FAULTS(count_pages(set, 1000)[1], 1000);
 }
 
 static void *read_from_outside(void *set)

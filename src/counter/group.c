@@ -158,7 +158,8 @@ int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
 	if (member.fd < 0)
 		return refuse(group, &member, name, error);
 
-	int failure = sampling->period ? ps_sys_notify(member.fd, ps_self(), sampling->signal) : 0;
+	pid_t counted = group->request.pid > 0 ? group->request.pid : ps_self();
+	int failure = sampling->period ? ps_sys_notify(member.fd, counted, sampling->signal) : 0;
 	if (failure) {
 		ps_sys_close(member.fd);
 		return ps_fail_errno(error, -failure, "get signals from", name);

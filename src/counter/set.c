@@ -72,25 +72,36 @@ static enum ps_manner manner_of(const struct ps_layout *layout)
 	return PS_KEEPS;
 }
 
+/* For the kernel, to which 0 is the caller. In a forked child the caller takes the builder's place. */
+static pid_t target_of(const struct ps_set *set)
+{
+	if (set->options.pid)
+		return set->options.pid;
+	return set->builder != ps_self() && set->generation == ps_generation() ? set->builder : 0;
+}
+
 bool ps_set_is_current(const struct ps_set *set)
 {
 	const struct ps_layout *layout = set->layout;
 
 	if (!layout || set->spoiled || layout->generation != ps_generation())
 		return false;
-	return layout->opener == ps_self() || layout->options.pid ||
-	       (set->manner == PS_APART && layout->line_count);
+	if (set->manner == PS_APART && layout->line_count)
+		return true;
+	return layout->options.pid == target_of(set) && (layout->options.pid || layout->opener == ps_self());
 }
 
 int ps_set_reopen(struct ps_set *set, struct ps_error *error)
 {
 	struct ps_tenancy *tenancy = ps_tenancy_hold();
+	struct ps_set_options options = set->options;
 	struct ps_layout *layout;
 
 	if (!tenancy)
 		return ps_fail_memory(error);
+	options.pid = target_of(set);
 
-	int cause = ps_layout_open(&layout, set->machine, &set->options, set->items, set->item_count, error);
+	int cause = ps_layout_open(&layout, set->machine, &options, set->items, set->item_count, error);
 	if (cause) {
 		ps_tenancy_drop(tenancy);
 		return cause;
@@ -173,7 +184,7 @@ static int lay_out(struct ps_set *set, const struct ps_item *item, struct ps_err
 	if (cause)
 		return cause;
 	if (!ps_set_is_current(set) || set->layout->opener != ps_self() ||
-	    !ps_layout_can_extend(set->layout, item->plan))
+	    set->layout->options.pid != set->options.pid || !ps_layout_can_extend(set->layout, item->plan))
 		cause = ps_set_reopen(set, error);
 	else if (!(cause = ps_layout_extend(set->layout, item, error)))
 		set->manner = manner_of(set->layout);
@@ -196,9 +207,16 @@ int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool v
 		return cause;
 	}
 	set->items[position] = (struct ps_item){.plan = plan, .sampling.position = position};
+
+	struct ps_set before = *set;
+	set->builder = ps_self();
+	set->generation = ps_generation();
 	cause = lay_out(set, &set->items[position], error);
-	if (cause)
+	if (cause) {
 		free_item(&set->items[position]);
+		set->builder = before.builder;
+		set->generation = before.generation;
+	}
 	return cause;
 }
 

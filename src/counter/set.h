@@ -8,8 +8,8 @@
 struct ps_set;
 
 struct ps_set_options {
-	pid_t pid;          /* the thread to count; 0 for the one that starts the set, -1 for all on `cpu` */
-	int cpu;            /* count only on this CPU; -1 for any */
+	pid_t pid; /* the thread to count; 0 for the one that last added a plan, -1 for all on `cpu` */
+	int cpu;   /* count only on this CPU; -1 for any */
 	unsigned privilege; /* enum ps_privilege */
 	bool multiplexed;   /* take turns on the counters, and estimate */
 	bool inherit;       /* count the threads and processes that the target creates too */

@@ -28,11 +28,13 @@ struct ps_set {
 
 	const struct ps_machine *machine;
 	struct ps_set_options options;
+	pid_t builder;         /* the thread that last added a plan, or 0 */
+	unsigned generation;   /* of its process */
 	struct ps_item *items; /* by position; a free one has no plan */
 	size_t item_count;
 };
 
-/* Whether the layout is open and counts what the caller means: not the parent's, nor another thread's. */
+/* Whether the layout is open and counts the set's target for this caller. */
 bool ps_set_is_current(const struct ps_set *set);
 
 /* Replaces the layout of a stopped set. If that fails, the old one stays. */
