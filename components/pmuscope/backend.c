@@ -119,7 +119,8 @@ int pmuscope_answer(unsigned code, unsigned *answer)
 
 bool pmuscope_wants_totals(void)
 {
-	return !strcmp(program_invocation_short_name, "papi_component_avail");
+	return !strcmp(program_invocation_short_name, "papi_component_avail") ||
+	       !strcmp(program_invocation_short_name, "cat_collect");
 }
 
 void pmuscope_describe_versions(PAPI_component_info_t *info)

@@ -35,8 +35,8 @@ int pmuscope_new_code(const papi_vector_t *component, unsigned id);
 /* Has the core answer the look-up or enumeration in progress with such a code. */
 int pmuscope_answer(unsigned code, unsigned *answer);
 
-/* Listing tries events on the kernel, which is too slow for every start-up. One utility wants just the
- * totals. */
+/* Listing tries events on the kernel, which is too slow for every start-up. Two of PAPI's programs need the
+ * totals before they list. */
 bool pmuscope_wants_totals(void);
 
 /* Fills in our version, libpfm4's and the kernel's. */

@@ -150,6 +150,11 @@ static int add(struct pmuscope_control *control, NativeInfo_t *event)
 	pmuscope_unlock();
 	if (!native)
 		return PAPI_ENOEVNT;
+	if (native->is_padding) {
+		control->natives[PMUSCOPE_PADDING] = native;
+		event->ni_position = PMUSCOPE_PADDING;
+		return PAPI_OK;
+	}
 	while (control->natives[position]) /* the core allows no more events than there are positions */
 		position++;
 	if (fill(control, position, native, &error))
@@ -163,7 +168,7 @@ static int add(struct pmuscope_control *control, NativeInfo_t *event)
 
 static void remove_unlisted(struct pmuscope_control *control, NativeInfo_t *list, int count)
 {
-	bool listed[PMUSCOPE_MAX_EVENTS];
+	bool listed[PMUSCOPE_POSITIONS];
 
 	memset(listed, 0, control->positions);
 	for (NativeInfo_t *event = list; event < list + count; event++)

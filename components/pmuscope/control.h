@@ -7,7 +7,9 @@
 #include "natives.h"
 
 enum {
-	PMUSCOPE_MAX_EVENTS = 384
+	PMUSCOPE_MAX_EVENTS = 384,
+	PMUSCOPE_PADDING = PMUSCOPE_MAX_EVENTS, /* the position of the padding native, whose value stays 0 */
+	PMUSCOPE_POSITIONS
 };
 
 /* What the program asked the set to count. */
@@ -31,9 +33,9 @@ struct pmuscope_control {
 
 	/* By position, which an event keeps for as long as it is in the set. */
 	size_t positions;
-	long long values[PMUSCOPE_MAX_EVENTS];
-	const struct pmuscope_native *natives[PMUSCOPE_MAX_EVENTS];
-	bool is_shared[PMUSCOPE_MAX_EVENTS];
+	long long values[PMUSCOPE_POSITIONS];
+	const struct pmuscope_native *natives[PMUSCOPE_POSITIONS];
+	bool is_shared[PMUSCOPE_POSITIONS];
 };
 
 int pmuscope_control_init(struct pmuscope_control *control, enum ps_side side);

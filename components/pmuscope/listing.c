@@ -68,6 +68,11 @@ static int answer(enum ps_side side, const struct listing *listing, size_t entry
 	return pmuscope_answer(native->code, id);
 }
 
+static bool is_concept(const char *name)
+{
+	return !strncmp(name, "concept::", strlen("concept::"));
+}
+
 /* The catalog has tried each counter alone. A concept's formula may still need more than there are. */
 static bool fits(enum ps_side side, const struct ps_entry *entry)
 {
@@ -75,8 +80,8 @@ static bool fits(enum ps_side side, const struct ps_entry *entry)
 	struct ps_plan *plan;
 	struct ps_error error;
 
-	if (strncmp(entry->name, "concept::", strlen("concept::")) != 0 ||
-	    pmuscope_catalog(&catalog, &error) || ps_catalog_plan(catalog, side, entry->name, &plan, &error))
+	if (!is_concept(entry->name) || pmuscope_catalog(&catalog, &error) ||
+	    ps_catalog_plan(catalog, side, entry->name, &plan, &error))
 		return true;
 
 	int cause = ps_set_try(ps_catalog_machine(catalog), plan, &error);
@@ -142,26 +147,34 @@ static int describe_listed(const struct pmuscope_native *native, PAPI_event_info
 	return PAPI_OK;
 }
 
+static void describe_plan(const struct ps_plan *plan, PAPI_event_info_t *info)
+{
+	SET_TEXT(info->long_descr, plan->description);
+	SET_TEXT(info->units, plan->units);
+	if (plan->approximation)
+		snprintf(info->note, sizeof info->note, "approximate: %s", plan->approximation);
+	if (ps_plan_is_derived(plan)) /* which tells tools not to sample it */
+		SET_TEXT(info->derived, "DERIVED_ADD");
+	info->value_type = plan->is_level ? PAPI_VALUETYPE_ABSOLUTE : PAPI_VALUETYPE_RUNNING_SUM;
+}
+
+/* Planning every listed event would be slow, and only a concept's plan says much more than its entry. */
 static int describe(const struct pmuscope_native *native, PAPI_event_info_t *info)
 {
 	struct ps_plan *plan;
 	struct ps_error error;
 
 	SET_TEXT(info->symbol, native->name);
-	if (native->entry)
+	if (native->entry && (native->option || !is_concept(native->name)))
 		return describe_listed(native, info);
 	if (pmuscope_native_plan(native, -1, &plan, &error)) {
 		if (describe_listed(native, info))
 			SET_TEXT(info->long_descr, error.text);
 		return PAPI_OK;
 	}
-	SET_TEXT(info->long_descr, plan->description);
-	SET_TEXT(info->units, plan->units);
-	if (plan->approximation)
-		snprintf(info->note, sizeof info->note, "approximate: %s", plan->approximation);
-	info->value_type = plan->is_level ? PAPI_VALUETYPE_ABSOLUTE : PAPI_VALUETYPE_RUNNING_SUM;
+	describe_plan(plan, info);
 	ps_plan_free(plan);
-	return PAPI_OK;
+	return native->entry ? describe_listed(native, info) : PAPI_OK;
 }
 
 int pmuscope_code_to_info(unsigned id, PAPI_event_info_t *info)

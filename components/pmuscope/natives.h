@@ -8,10 +8,11 @@
 struct pmuscope_native {
 	char *name;
 	enum ps_side side;
-	unsigned id;   /* the component's own code for it */
-	unsigned code; /* the one that programs see */
-	char *meaning; /* the name to plan, if it is another */
-	bool vouched;  /* a preset's: the process's affinity was checked at initialisation */
+	unsigned id;     /* the component's own code for it */
+	unsigned code;   /* the one that programs see */
+	char *meaning;   /* the name to plan, if it is another */
+	bool vouched;    /* a preset's: the process's affinity was checked at initialisation */
+	bool is_padding; /* counts nothing, and needs no counter */
 
 	/* Where enumeration goes on from: 0, or one more than the index in the listing and in its options. */
 	size_t entry, option;

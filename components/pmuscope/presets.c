@@ -17,6 +17,8 @@ static struct backing {
 	const struct pmuscope_definition *definition;
 } backings[PAPI_MAX_PRESET_EVENTS];
 
+static struct pmuscope_native *padding;
+
 void pmuscope_presets_clear(void)
 {
 	for (hwi_presets_t *preset = _papi_hwi_presets; preset < _papi_hwi_presets + PAPI_MAX_PRESET_EVENTS;
@@ -26,6 +28,7 @@ void pmuscope_presets_clear(void)
 		                          .long_descr = preset->long_descr,
 		                          .event_type = preset->event_type};
 	memset(backings, 0, sizeof backings);
+	padding = NULL;
 	user_defined_events_count = 0;
 #if HAS_COMPONENT_PRESETS
 	num_all_presets = 0;
@@ -199,17 +202,32 @@ static const struct pmuscope_native *native_for(const hwi_presets_t *preset, con
 	return native;
 }
 
-/* One native event, since the core samples no other kind. A sum of one shows tools that it is derived. */
+/* HPCToolkit samples any preset of one term, whatever its `derived` says, so a formula gets a second: 0. */
+static bool mark_derived(hwi_presets_t *preset)
+{
+	if (!padding) {
+		const struct pmuscope_native *nothing = pmuscope_native_intern(PS_SIDE_CORE, "perf::DUMMY");
+
+		padding = nothing ? pmuscope_native_copy(nothing) : NULL;
+		if (!padding)
+			return false;
+		padding->is_padding = true;
+	}
+	preset->derived_int = DERIVED_ADD;
+	return append_term(preset, padding, true);
+}
+
+/* One native event does all the counting, since the core samples no other kind. */
 static int offer(hwi_presets_t *preset, const struct ps_plan *plan, const char *concept,
                  struct ps_error *error)
 {
 	const struct pmuscope_native *native = native_for(preset, plan, concept);
 	char note[PAPI_HUGE_STR_LEN];
 
-	if (!append_term(preset, native, true))
+	preset->derived_int = NOT_DERIVED;
+	if (!append_term(preset, native, true) || (ps_plan_is_derived(plan) && !mark_derived(preset)))
 		return ps_fail_memory(error);
 	backings[preset - _papi_hwi_presets].native = native;
-	preset->derived_int = ps_plan_is_derived(plan) ? DERIVED_ADD : NOT_DERIVED;
 	if (plan->approximation || plan->coverage == PS_COVERS_SOME) {
 		snprintf(note, sizeof note, "%s%s%s%s", plan->approximation ? "approximate: " : "",
 		         plan->approximation ? plan->approximation : "",

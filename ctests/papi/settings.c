@@ -2,6 +2,7 @@
 /* The PMUSCOPE_* variables. */
 #include "support.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,6 +149,32 @@ TEST(a_preset_is_derived_only_if_it_has_several_terms)
 	OK(PAPI_get_event_info(PAPI_TOT_INS, &info));
 	CHECK_TEXT(info.derived, "NOT_DERIVED");
 	OK(PAPI_get_event_info(PAPI_DP_OPS, &info));
-	CHECK(info.count > 0);
-	CHECK(strcmp(info.derived, "NOT_DERIVED") != 0);
+	CHECK(info.count > 1); /* HPCToolkit looks at this first */
+	CHECK_TEXT(info.derived, "DERIVED_ADD");
+	CHECK_TEXT(info.name[1], "perf::DUMMY");
+}
+
+TEST(a_concept_shows_that_it_is_derived_before_and_after_listing)
+{
+	PAPI_event_info_t info;
+	int code = PAPI_NATIVE_MASK;
+	init_on_a_described_skylake();
+
+	for (int round = 0; round < 2; round++) {
+		OK(PAPI_get_event_info(code_of("concept::DP_OPS"), &info));
+		CHECK_TEXT(info.derived, "DERIVED_ADD");
+		OK(PAPI_get_event_info(code_of("concept::TOT_INS"), &info));
+		CHECK_TEXT(info.derived, "");
+		for (int step = PAPI_ENUM_FIRST; PAPI_enum_cmp_event(&code, step, 0) == PAPI_OK;)
+			step = PAPI_ENUM_EVENTS;
+	}
+}
+
+/* PAPI's Counter Analysis Toolkit allocates by the total before it enumerates. */
+TEST(programs_that_need_the_total_get_it_at_once)
+{
+	static char name[] = "cat_collect";
+	program_invocation_short_name = name;
+	init_papi();
+	CHECK(PAPI_get_component_info(0)->num_native_events > 0);
 }
