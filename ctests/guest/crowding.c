@@ -130,6 +130,38 @@ TEST(a_multiplexed_event_that_starves_fails_the_read)
 
 /* Both terms count the same work, so their difference is 0 if, and only if, they took their turns together.
  */
+/* The preset is a difference of events that count the same here. */
+TEST(the_second_term_of_a_derived_preset_is_zero_and_takes_no_counter)
+{
+	PAPI_event_info_t info;
+	long long values[4];
+	pin_to_cpu(ATOM_CPU);
+	init_verbose();
+	OK(PAPI_get_event_info(PAPI_BR_PRC, &info));
+	CHECK_EQ(info.count, 2);
+
+	int full = full_set();
+	OK(PAPI_add_event(full, (int)info.code[1]));
+	CHECK_EQ(open_counters(), 2L * ATOM_COUNTERS);
+
+	int set = SET_OF("perf::CACHE-MISSES", "PAPI_BR_PRC", "PAPI_TOT_INS");
+	OK(PAPI_add_event(set, (int)info.code[1]));
+	OK(PAPI_remove_named_event(set, "perf::CACHE-MISSES"));
+	for (int round = 0; round < 2; round++) {
+		OK(PAPI_start(set));
+		work(123);
+		OK(PAPI_stop(set, values));
+		CHECK_EQ(values[round ? 2 : 0], 0);
+		CHECK_EQ(values[round ? 0 : 1], 123);
+		CHECK_EQ(values[round ? 1 : 2], 0);
+		OK(PAPI_remove_event(set, PAPI_BR_PRC));
+		OK(PAPI_add_event(set, PAPI_BR_PRC));
+	}
+	OK(PAPI_remove_event(set, (int)info.code[1]));
+	OK(PAPI_remove_event(set, PAPI_BR_PRC));
+	check_exact(set, CORE_CPU);
+}
+
 TEST(a_multiplexed_difference_is_never_negative)
 {
 	pin_to_cpu(ATOM_CPU);
