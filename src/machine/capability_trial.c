@@ -66,6 +66,7 @@ bool ps_trial_records(struct ps_probe *probe, const struct ps_encoding *encoding
 	        .disabled = 1,
 	        .exclude_kernel = 1,
 	        .exclude_hv = 1,
+	        .exclude_callchain_kernel = 1,
 	};
 
 	if (sample_type & PERF_SAMPLE_BRANCH_STACK)

@@ -17,6 +17,21 @@ static json_t *preset_of(const char *name)
 	return concept && concept->is_preset ? json_sprintf("PAPI_%s", concept->name) : json_null();
 }
 
+static bool has_prefix(const char *name, const char *prefix)
+{
+	return tool_skip_prefix(&name, prefix) && !strncmp(name, "::", 2);
+}
+
+static enum tool_origin origin_of(const struct tool_call *call, const char *name)
+{
+	if (has_prefix(name, "concept"))
+		return TOOL_CONCEPTS;
+	for (size_t i = 0; i < ps_machine_pmu_count(call->machine); i++)
+		if (has_prefix(name, ps_machine_pmu_family(call->machine, i)))
+			return TOOL_KERNEL;
+	return has_prefix(name, "perf") || has_prefix(name, "perf_raw") ? TOOL_KERNEL : TOOL_LIBPFM4;
+}
+
 static bool matches(const json_t *event, const char *pattern)
 {
 	const char *name = tool_text_at(event, "name");
@@ -92,34 +107,68 @@ static void add_core_types(struct tool_table *table, const struct tool_call *cal
 	free(names);
 }
 
-static void add_row(struct tool_table *table, const struct tool_call *call, const json_t *event)
+/* Most qualifiers are common to many events, and are described only the first time. */
+static void add_options(struct tool_table *table, const json_t *options, json_t *described)
 {
-	bool is_long = tool_option(call, "long"), is_exact = tool_flag_at(event, "exact");
-	bool is_preset = *tool_text_at(event, "preset") && !strstr(tool_text_at(event, "name"), ":pmu=");
+	char *others = NULL;
 	json_t *option;
 
-	tool_table_cell(table, TOOL_PLAIN, "%s%s", tool_text_at(event, "name"),
-	                tool_flag_at(event, "needs_option") ? ":..." : "");
+	tool_each (option, options) {
+		const char *suffix = tool_text_at(option, "suffix");
+
+		if (strchr(suffix, '=') && json_equal(json_object_get(described, suffix), option)) {
+			tool_append(&others, " :%s", suffix);
+			continue;
+		}
+		json_object_set(described, suffix, option);
+		tool_table_note(table, ":%s  %s", suffix, tool_text_at(option, "description"));
+	}
+	if (others)
+		tool_table_note(table, "As above:%s", others);
+	free(others);
+}
+
+static void add_row(struct tool_table *table, const struct tool_call *call, const json_t *event)
+{
+	const char *name = tool_text_at(event, "name");
+	bool is_preset = *tool_text_at(event, "preset") && !strstr(name, ":pmu=");
+	bool is_exact = tool_flag_at(event, "exact");
+
+	tool_table_cell(table, TOOL_PLAIN, "%s%s", name, tool_flag_at(event, "needs_option") ? ":..." : "");
 	add_core_types(table, call, event);
 	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(event, "scope"));
 	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(event, "units"));
 	tool_table_cell(table, is_exact ? TOOL_PLAIN : TOOL_WARN, "%s%s%s", is_preset ? "preset" : "",
 	                is_preset && !is_exact ? ", " : "", is_exact ? "" : "approximate");
-	if ((is_long || call->operands[0]) && *tool_text_at(event, "description"))
+	if ((tool_option(call, "long") || call->operands[0]) && *tool_text_at(event, "description"))
 		tool_table_note(table, "%s", tool_text_at(event, "description"));
-	tool_each (option, is_long ? json_object_get(event, "options") : NULL)
-		tool_table_note(table, ":%s  %s", tool_text_at(option, "suffix"),
-		                tool_text_at(option, "description"));
 }
 
+/* A table for each origin, as their names differ much in length. */
 static void print(const struct tool_call *call, const json_t *events)
 {
-	struct tool_table *table = tool_table_new("Event|Core types|Scope|Units|Note");
-	json_t *event;
+	static const char *const headings[] = {
+	        [TOOL_CONCEPTS] = "Portable event|Core types|Scope|Units|Note",
+	        [TOOL_KERNEL] = "Kernel's event|Core types|Scope|Units|Note",
+	        [TOOL_LIBPFM4] = "Vendor's event|Core types|Scope|Units|Note",
+	};
+	json_t *described = json_object(), *event;
 
-	tool_each (event, events)
-		add_row(table, call, event);
-	tool_table_print(table, stdout, 0);
+	for (size_t i = 0; (event = json_array_get(events, i));) {
+		enum tool_origin origin = origin_of(call, tool_text_at(event, "name"));
+		struct tool_table *table = tool_table_new(headings[origin]);
+
+		if (i)
+			putchar('\n');
+		do {
+			add_row(table, call, event);
+			if (tool_option(call, "long"))
+				add_options(table, json_object_get(event, "options"), described);
+			event = json_array_get(events, ++i);
+		} while (event && origin_of(call, tool_text_at(event, "name")) == origin);
+		tool_table_print(table, stdout, 0);
+	}
+	json_decref(described);
 }
 
 /* On standard error, so that the list stays a list. */
@@ -134,21 +183,6 @@ static void say_what_is_missing(const struct tool_call *call)
 	else if (ps_catalog_access(call->catalog, PS_SIDE_UNCORE, &error) == PS_NO_PERMISSION)
 		tool_paragraph(stderr, TOOL_WARN, 0,
 		               "No uncore events are listed; 'pmuscope doctor' says why.");
-}
-
-static bool has_prefix(const char *name, const char *prefix)
-{
-	return tool_skip_prefix(&name, prefix) && !strncmp(name, "::", 2);
-}
-
-static enum tool_origin origin_of(const struct tool_call *call, const char *name)
-{
-	if (has_prefix(name, "concept"))
-		return TOOL_CONCEPTS;
-	for (size_t i = 0; i < ps_machine_pmu_count(call->machine); i++)
-		if (has_prefix(name, ps_machine_pmu_family(call->machine, i)))
-			return TOOL_KERNEL;
-	return has_prefix(name, "perf") || has_prefix(name, "perf_raw") ? TOOL_KERNEL : TOOL_LIBPFM4;
 }
 
 /* Sets *events to NULL if the machine is not a snapshot's. */

@@ -23,26 +23,25 @@ enum {
 
 #define LABEL_QUALIFIER ":name="
 
-/* Those that cannot be counted are left out. Top-down joins only where it takes no general counters. */
-static const struct {
-	const char *name, *needs;
-} default_events[] = {
-        {"task-clock", NULL},
-        {"context-switches", NULL},
-        {"cpu-migrations", NULL},
-        {"page-faults", NULL},
-        {"PAPI_TOT_CYC", NULL},
-        {"PAPI_TOT_INS", NULL},
-        {"PAPI_BR_INS", NULL},
-        {"PAPI_BR_MSP", NULL},
-        {"PAPI_L1_DCM", NULL},
-        {"concept::SLOTS", "X86_TOPDOWN_METRICS"},
-        {"concept::SLOTS_RETIRING", "X86_TOPDOWN_METRICS"},
-        {"concept::SLOTS_BAD_SPEC", "X86_TOPDOWN_METRICS"},
-        {"concept::SLOTS_FRONTEND", "X86_TOPDOWN_METRICS"},
-        {"concept::SLOTS_BACKEND", "X86_TOPDOWN_METRICS"},
-        {"concept::MEM_BYTES", "UNCORE"},
-        {"concept::ENERGY_PACKAGE", "UNCORE"},
+/* Few enough to fit the counters together. Those that cannot be counted are left out. */
+static const char *const default_events[] = {
+        "task-clock",
+        "context-switches",
+        "cpu-migrations",
+        "page-faults",
+        "PAPI_TOT_CYC",
+        "PAPI_TOT_INS",
+        "PAPI_BR_INS",
+        "PAPI_BR_MSP",
+        "PAPI_L1_DCM",
+        "concept::MEM_BYTES",
+        "concept::ENERGY_PACKAGE",
+        NULL,
+};
+
+static const char *const top_down_events[] = {
+        "concept::SLOTS",          "concept::SLOTS_RETIRING", "concept::SLOTS_BAD_SPEC",
+        "concept::SLOTS_FRONTEND", "concept::SLOTS_BACKEND",  NULL,
 };
 
 /* Slurm's is last, as an mpirun inside an allocation inherits the batch script's. */
@@ -204,21 +203,30 @@ static int add_list(struct run *run, const char *list)
 	return status;
 }
 
-static int add_defaults(struct run *run)
+static int add_available(struct run *run, const char *const *names)
 {
 	struct ps_error error;
 
-	for (size_t i = 0; i < PS_COUNT(default_events); i++) {
-		const char *name = default_events[i].name, *needs = default_events[i].needs;
-		int cause = !needs || tool_can(run->call, needs) ? add_event(run, name, name, &error) : PS_OK;
+	for (; *names; names++) {
+		int cause = add_event(run, *names, *names, &error);
 
 		if (cause == PS_NO_DESCRIPTOR || cause == PS_NO_MEMORY || (cause && !run->meter.count))
 			return tool_fail(run->call, "%s", error.text);
 	}
+	return TOOL_OK;
+}
+
+static int add_defaults(struct run *run)
+{
+	int status = add_available(run, default_events);
+
 	if (!tool_can(run->call, "HARDWARE_COUNTERS"))
 		tool_json_add_once(run->notes,
 		                   "No hardware events can be counted; 'pmuscope doctor' says why.");
-	return TOOL_OK;
+	/* Elsewhere, a hybrid's small cores included, top-down takes general counters. */
+	if (!status && tool_can(run->call, "X86_TOPDOWN_METRICS") && !tool_can(run->call, "HYBRID"))
+		status = add_available(run, top_down_events);
+	return status;
 }
 
 static int add_events(struct run *run)

@@ -15,7 +15,7 @@ enum {
 	MAX_TABLE_COLUMNS = 12,
 	GAP = 2,
 	NOTE_INDENT = 4,
-	NARROWEST_COLUMN = 18,
+	NARROWEST_COLUMN = 12,
 };
 
 static const char *const escapes[] = {
@@ -191,13 +191,13 @@ static int last_column(const struct tool_table *table)
 /* The first column gives way when the others need the room. A cell too wide for it gets a line of its own. */
 static void narrow_first_column(struct tool_table *table, int room)
 {
-	int last = last_column(table), width = width_of(table->rows[0].cells[0].text);
+	int last = last_column(table), width = width_of(table->rows[0].cells[0].text), third = room / 3;
 
 	for (int column = 1; column <= last; column++) {
-		bool wraps = column == last && !table->right[last] && table->widths[last] > room / 3;
+		bool wraps = column == last && !table->right[last] && table->widths[last] > third;
 
 		if (table->widths[column])
-			room -= GAP + (wraps ? room / 3 : table->widths[column]);
+			room -= GAP + (wraps ? third : table->widths[column]);
 	}
 	if (!last || table->widths[0] <= MAX(room, NARROWEST_COLUMN))
 		return;
