@@ -1,1 +1,29 @@
 # SPDX-License-Identifier: BSD-3-Clause
+# Tests of the command and of the capabilities.
+
+ctests/tool/%.o: AM_CPPFLAGS += $(PAPI_CPPFLAGS)
+
+check_PROGRAMS += ctests/tool/capabilities ctests/tool/work
+ctests_tool_capabilities_SOURCES = ctests/tool/capabilities.c ctests/tool/deeds.c ctests/tool/deeds.h
+ctests_tool_capabilities_LDADD = $(papi_test_libraries)
+ctests_tool_work_SOURCES = ctests/tool/work.c ctests/papi/harness.c ctests/papi/support.c
+ctests_tool_work_CPPFLAGS = $(AM_CPPFLAGS) $(PAPI_CPPFLAGS)
+ctests_tool_work_LDADD = $(PAPI_LIBS)
+
+tool_tests = \
+	ctests/tool/describing.py \
+	ctests/tool/doctor.py \
+	ctests/tool/frame.py \
+	ctests/tool/stat_verb.py
+if HAVE_JANSSON
+TESTS += ctests/tool/capabilities $(tool_tests)
+endif
+EXTRA_DIST += $(tool_tests) ctests/tool/command.py ctests/tool/guest.sh
+
+# The guests run programs from the build tree.
+tool_guest_programs = ctests/tool/capabilities ctests/tool/in-guest ctests/tool/work
+x86_guest_programs += $(tool_guest_programs)
+arm_guest_programs += $(tool_guest_programs)
+CLEANFILES += ctests/tool/in-guest
+ctests/tool/in-guest: ctests/tool/guest.sh
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(INSTALL_SCRIPT) $< $@

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What the tests of the pmuscope command share. They run from the top of a build tree."""
+import json
+import os
+import pty
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("top_builddir", ".")).resolve()
+STAGE = BUILD / "papi/stage"
+COMMAND = str(STAGE / "bin/pmuscope")
+WORK = str(BUILD / "ctests/tool/work")
+
+RANK_WORDS = ("PMI", "OMPI_", "SLURM_", "MV2_", "PALS_", "FLUX_")
+AWKWARD = ['a "quoted" word', "it's", "one,two", "two\nlines", "=1+1", "back\\slash", "\x1b[31m", "größe"]
+
+
+def environment(**variables):
+    """The caller's, without what would change the command's answers."""
+    clean = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("PMUSCOPE_", "LD_LIBRARY_PATH", "NO_COLOR") + RANK_WORDS)
+    }
+    return {**clean, **{name: str(value) for name, value in variables.items()}}
+
+
+def run(*arguments, env=None, **options):
+    return subprocess.run(
+        [COMMAND, *arguments],
+        env=environment(**(env or {})),
+        capture_output=True,
+        timeout=120,
+        **{"encoding": "utf-8", **options},
+    )
+
+
+def ask(verb, *arguments, **options):
+    """The verb's JSON."""
+    result = run(verb, "--json", *arguments, **options)
+    assert result.stdout, result.stderr
+    return json.loads(result.stdout)
+
+
+def on_terminal(*arguments, **variables):
+    pid, terminal = pty.fork()
+    if not pid:
+        os.execve(COMMAND, [COMMAND, *arguments], environment(**{"TERM": "xterm", **variables}))
+    return pid, terminal
+
+
+def drain(pid, terminal):
+    """What is left to read from the terminal, and the status as wait() gives it."""
+    text = b""
+    try:
+        while chunk := os.read(terminal, 4096):
+            text += chunk
+    except OSError:
+        pass
+    os.close(terminal)
+    return text.decode(), os.waitpid(pid, 0)[1]
+
+
+class Case(unittest.TestCase):
+    maxDiff = 4000
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.scratch = Path(scratch.name)
+
+    def machine(self, name, *lines):
+        """The environment that describes one of ctests/machines."""
+        root = Path(tempfile.mkdtemp(dir=self.scratch)) / name
+        subprocess.run([sys.executable, SOURCE / "ctests/machines/expand", name, root, *lines], check=True)
+        return {"PMUSCOPE_SYSROOT": root}
+
+    def need(self, capability):
+        if run("caps", capability).returncode:
+            self.skipTest(f"this user lacks {capability}")
+
+    def assert_refused(self, result, status, words):
+        self.assertEqual(result.returncode, status, result.stderr)
+        self.assertIn(words, result.stderr)
+
+
+def main():
+    result = unittest.main(exit=False, verbosity=2).result
+    if result.wasSuccessful() and len(result.skipped) == result.testsRun:
+        print("skipped:", result.skipped[0][1])
+        sys.exit(77)
+    sys.exit(not result.wasSuccessful())

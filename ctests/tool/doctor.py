@@ -1,0 +1,155 @@
+#!/usr/bin/env -S python3 -B
+# SPDX-License-Identifier: BSD-3-Clause
+"""doctor: each fault is staged, and where this user can, its remedy is carried out."""
+import ctypes
+import errno
+import os
+import platform
+import resource
+import shutil
+import struct
+import subprocess
+
+from command import COMMAND, STAGE, Case, ask, environment, main, run
+
+PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241, "ppc64le": 319}
+ANSWER_ERRNO, KILL_PROCESS, ALLOW = 0x50000, 0x80000000, 0x7FFF0000
+
+
+def filter_perf_events(action):
+    """What a container's runtime does, for the child that calls this."""
+    load_number, jump_if_equal, answer = 0x20, 0x15, 0x06
+    program = [
+        (load_number, 0, 0, 0),
+        (jump_if_equal, 0, 1, PERF_EVENT_OPEN[platform.machine()]),
+        (answer, 0, 0, action),
+        (answer, 0, 0, ALLOW),
+    ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in program))
+    header = ctypes.create_string_buffer(struct.pack("HP", len(program), ctypes.addressof(code)))
+    prctl, word = ctypes.CDLL(None).prctl, ctypes.c_ulong
+    no_new_privileges, set_seccomp, filter_mode = 38, 22, 2
+    assert prctl(no_new_privileges, word(1), word(0), word(0), word(0)) == 0
+    assert prctl(set_seccomp, word(filter_mode), header) == 0
+
+
+def checks(*arguments, **options):
+    return {check["check"]: check for check in ask("doctor", *arguments, **options)["checks"]}
+
+
+class Doctor(Case):
+    def test_no_pmu(self):
+        result = run("doctor", env=self.machine("vm"))
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stdout, "^problem .* no hardware PMU")
+
+    def test_a_virtual_machine_without_a_pmu(self):
+        self.need("PERF_EVENTS")
+        with open("/proc/cpuinfo") as cpuinfo:
+            if ask("topology")["core_pmus"] or " hypervisor" not in cpuinfo.read():
+                self.skipTest("this is not a virtual machine without a PMU")
+        hardware = checks()["hardware"]
+        self.assertIn("virtual machine", hardware["finding"])
+        self.assertIn("pmu=on", hardware["remedy"])
+
+    def test_a_sound_machine(self):
+        machine = self.machine("xeon")
+        self.assertEqual({check["status"] for check in checks(env=machine).values()}, {"ok"})
+        self.assertEqual(run("doctor", env=machine).returncode, 0)
+
+    def test_watchdog_and_unknown_core(self):
+        found = checks(env=self.machine("intel", "model=250", "file proc/sys/kernel/nmi_watchdog 1"))
+        self.assertEqual(found["watchdog"]["command"], "sysctl kernel.nmi_watchdog=0")
+        self.assertIn("PMUSCOPE_TABLES", found["presets"]["remedy"])
+
+    def test_seccomp(self):
+        if platform.machine() not in PERF_EVENT_OPEN:
+            self.skipTest("the system call's number is not known here")
+        for action in ANSWER_ERRNO | errno.EPERM, ANSWER_ERRNO | errno.ENOSYS, KILL_PROCESS:
+            found = checks(preexec_fn=lambda: filter_perf_events(action))["perf_events"]
+            self.assertEqual(found["status"], "problem")
+            self.assertIn("seccomp", found["finding"])
+            self.assertIn("--cap-add PERFMON", found["remedy"])
+
+    def test_descriptor_limit(self):
+        def limited_to(count):
+            hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            return checks(
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, hard), hard))
+            )
+
+        found = limited_to(40)["descriptors"]
+        self.assertEqual(found["status"], "warning")
+        self.assertRegex(found["command"], r"^ulimit -n \d+$")
+        self.assertEqual(limited_to(int(found["command"].split()[-1]))["descriptors"]["status"], "ok")
+
+    def test_stock_backend(self):
+        self.assertEqual(
+            checks(env={"PMUSCOPE_BACKEND": "stock"})["backend"]["command"], "unset PMUSCOPE_BACKEND"
+        )
+
+
+class Libpapi(Case):
+    def setUp(self):
+        super().setUp()
+        self.soname = "libpapi.so." + ".".join(ask("--version")["papi"].split(".")[:2])
+
+    def build(self, soname, *flags):
+        """A program that would leave a file if it ran, linked with another libpapi."""
+        compiler = shutil.which("cc") or self.skipTest("there is no cc")
+        library, program = self.scratch / soname, self.scratch / "a program"
+        subprocess.run(
+            [compiler, "-shared", "-fPIC", "-xc", "-", f"-Wl,-soname,{soname}", "-o", library],
+            input="int PAPI_is_initialized(void) { return 0; }",
+            text=True,
+            check=True,
+        )
+        subprocess.run(
+            [compiler, "-xc", "-", "-xnone", library, "-o", program, *flags],
+            text=True,
+            check=True,
+            input="#include <fcntl.h>\nint PAPI_is_initialized(void); int main(void) "
+            f'{{ creat("{self.scratch}/ran", 0600); return PAPI_is_initialized(); }}',
+        )
+        return program
+
+    def assert_cured(self, program, variable, **variables):
+        found = checks(program, env=variables)["libpapi"]
+        self.assertEqual(found["status"], "problem")
+        self.assertIn(f"another libpapi, {self.scratch}", found["finding"])
+        self.assertIn(variable, found["command"])
+        cured = subprocess.run(
+            ["sh", "-c", found["command"] + '; "$0" doctor "$1"', COMMAND, program],
+            env=environment(ASAN_OPTIONS="verify_asan_link_order=0", **variables),
+            capture_output=True,
+            text=True,
+        )
+        self.assertIn("loads our libpapi", " ".join(cured.stdout.split()), cured.stderr)
+        self.assertFalse((self.scratch / "ran").exists())
+
+    def test_another_in_the_path(self):
+        self.assert_cured(self.build(self.soname), "LD_LIBRARY_PATH", LD_LIBRARY_PATH=self.scratch)
+        self.assertEqual(checks(env={"LD_LIBRARY_PATH": self.scratch})["libpapi"]["status"], "warning")
+
+    def test_another_by_rpath(self):
+        if "sanitize" in os.environ.get("CFLAGS", ""):
+            self.skipTest("a sanitized libpapi cannot be preloaded into ldd")
+        program = self.build(self.soname, f"-Wl,--disable-new-dtags,-rpath,{self.scratch}")
+        self.assert_cured(program, "LD_PRELOAD", LD_LIBRARY_PATH=STAGE / "lib")
+
+    def test_another_version(self):
+        found = checks(self.build("libpapi.so.6.0"), env={"LD_LIBRARY_PATH": self.scratch})["libpapi"]
+        self.assertIn("needs libpapi.so.6.0", found["remedy"])
+
+    def test_ours(self):
+        self.assertEqual(checks(STAGE / "bin/papi_avail")["libpapi"]["status"], "ok")
+        self.assertEqual(checks(env={"LD_LIBRARY_PATH": STAGE / "lib"})["libpapi"]["status"], "ok")
+
+    def test_none(self):
+        self.assertIn("not linked with PAPI", checks("sh")["libpapi"]["finding"])
+        self.assertIn("not linked with PAPI", checks(COMMAND)["libpapi"]["finding"])
+        self.assertIn("No such file", checks(self.scratch / "none")["libpapi"]["finding"])
+        self.assertIn("not a program", checks(self.scratch)["libpapi"]["finding"])
+
+
+main()
