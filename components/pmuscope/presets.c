@@ -241,19 +241,17 @@ static int offer(hwi_presets_t *preset, const struct ps_plan *plan, const char *
 static int offer_concept(struct ps_catalog *catalog, hwi_presets_t *preset, struct ps_error *error)
 {
 	const struct ps_concept *concept = concept_of(preset->symbol);
-	char name[PAPI_MAX_STR_LEN] = "concept::";
 	struct ps_plan *plan;
 
 	if (!concept || concept->is_shared)
 		return ps_fail_plainly(error, PS_NO_EVENT, "no formula for this core");
-	strncat(name, concept->name, sizeof name - strlen(name) - 1);
 
-	int cause = ps_catalog_plan(catalog, PS_SIDE_CORE, name, &plan, error);
+	int cause = ps_catalog_plan_concept(catalog, concept, &plan, error);
 	if (cause)
 		return cause;
 	cause = check_plan(catalog, plan, error);
 	if (!cause)
-		cause = offer(preset, plan, name, error);
+		cause = offer(preset, plan, plan->name, error);
 	else if (plan->coverage == PS_COVERS_SOME)
 		pmuscope_explain(error->text);
 	ps_plan_free(plan);

@@ -97,6 +97,7 @@ static void arm_clusters_get_the_architectural_numbers(void **state)
 	(void)state;
 	const char *root = describe("biglittle");
 
+	put_pmu_file(root, "armv8_pmuv3_0/events/sw_incr", "event=0x00");
 	put_pmu_file(root, "armv8_pmuv3_1/events/br_retired", NULL);
 	put_pmu_file(root, "armv8_pmuv3_1/events/stall_backend", NULL);
 	boot(root);
@@ -108,6 +109,8 @@ static void arm_clusters_get_the_architectural_numbers(void **state)
 	assert_plan("INST_RETIRED", PS_COVERS_ALL, "armv8_pmuv3_0:0x8 armv8_pmuv3_1:0x8");
 	assert_plan("stall_backend", PS_COVERS_SOME, "armv8_pmuv3_0:0x24");
 	assert_string_equal(plan->name, "stall_backend");
+	assert_non_null(listed("armv8_pmuv3_0::inst_retired"));
+	assert_null(listed("armv8_pmuv3_0::sw_incr"));
 }
 
 static void the_kernels_names_and_raw_terms_count_one_pmu(void **state)

@@ -166,6 +166,21 @@ static void starting_asks_the_kernel_little_and_libpfm4_nothing(void **state)
 	assert_int_equal(kernel.libpfm4_starts, 0);
 }
 
+static void a_concept_has_the_same_plan_without_its_name(void **state)
+{
+	struct ps_plan *direct;
+
+	(void)state;
+	boot(describe("alderlake"));
+	assert_ok(make_plan("concept::BR_INS"));
+	assert_ok(ps_catalog_plan_concept(catalog, ps_concept_named("BR_INS"), &direct, &why));
+	assert_string_equal(direct->name, plan->name);
+	assert_string_equal(direct->description, plan->description);
+	assert_int_equal(direct->count, 2);
+	assert_true(ps_encoding_equal(&direct->terms[1].encoding, &plan->terms[1].encoding));
+	ps_plan_free(direct);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -178,6 +193,7 @@ int main(void)
 	        EVENT_TEST(an_adopted_formula_needs_no_hardware),
 	        EVENT_TEST(an_adopted_formula_is_never_silently_partial),
 	        EVENT_TEST(starting_asks_the_kernel_little_and_libpfm4_nothing),
+	        EVENT_TEST(a_concept_has_the_same_plan_without_its_name),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

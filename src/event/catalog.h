@@ -49,6 +49,10 @@ int ps_catalog_access(struct ps_catalog *catalog, enum ps_side side, struct ps_e
 int ps_catalog_plan(struct ps_catalog *catalog, enum ps_side side, const char *name, struct ps_plan **out,
                     struct ps_error *error);
 
+/* The same for "concept::NAME", with no name to read: PAPI asks for a hundred at every start. */
+int ps_catalog_plan_concept(struct ps_catalog *catalog, const struct ps_concept *concept,
+                            struct ps_plan **out, struct ps_error *error);
+
 /* What may stand before "::" on that side, most needed first. Reads no topology. The catalog owns the list.
  */
 int ps_catalog_prefixes(struct ps_catalog *catalog, enum ps_side side, const char *const **names,

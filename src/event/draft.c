@@ -72,14 +72,11 @@ void ps_draft_begin(struct ps_draft *draft, struct ps_catalog *catalog, struct p
 	draft->catalog = catalog;
 	draft->machine = catalog->machine;
 	draft->error = error;
+	draft->name.count = 0;
+	draft->qualifiers = (struct ps_qualifiers){0};
 	draft->plan = (struct ps_plan){.units = "", .divisor = 1};
 	ps_text_clear(&draft->description);
 	ps_text_clear(&draft->approximation);
-}
-
-void ps_draft_end(struct ps_draft *draft)
-{
-	free(draft->plan.terms);
 }
 
 void ps_draft_rewind(struct ps_draft *draft, size_t count)
@@ -370,7 +367,7 @@ int ps_draft_gather(struct ps_draft *draft)
 	return PS_OK;
 }
 
-int ps_draft_finish(struct ps_draft *draft, struct ps_plan **out)
+static int finish(struct ps_draft *draft, struct ps_plan **out)
 {
 	struct ps_text name;
 
@@ -396,4 +393,12 @@ int ps_draft_finish(struct ps_draft *draft, struct ps_plan **out)
 	}
 	*out = plan;
 	return PS_OK;
+}
+
+int ps_draft_end(struct ps_draft *draft, int cause, struct ps_plan **out)
+{
+	bool has_failed = cause || finish(draft, out);
+
+	free(draft->plan.terms);
+	return has_failed ? (int)draft->error->cause : PS_OK;
 }

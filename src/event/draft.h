@@ -34,7 +34,9 @@ int ps_native_weigh(struct ps_native *native, int64_t weight, int64_t divisor, s
 bool ps_is_lack(int cause);
 
 void ps_draft_begin(struct ps_draft *draft, struct ps_catalog *catalog, struct ps_error *error);
-void ps_draft_end(struct ps_draft *draft);
+
+/* Unless the cause is a failure, applies the qualifiers and makes a plan for the caller to free. */
+int ps_draft_end(struct ps_draft *draft, int cause, struct ps_plan **out);
 
 /* Drops the terms from that one on. */
 void ps_draft_rewind(struct ps_draft *draft, size_t count);
@@ -59,9 +61,6 @@ int ps_draft_gather(struct ps_draft *draft);
 
 /* Fails if the name has a field that is not a common qualifier. */
 int ps_draft_expect_no_fields(struct ps_draft *draft);
-
-/* Applies the qualifiers, and moves the terms into a plan for the caller to free. */
-int ps_draft_finish(struct ps_draft *draft, struct ps_plan **out);
 
 /* Adds to a description what follows from the terms. */
 void ps_describe_terms(const struct ps_plan *plan, struct ps_text *text);

@@ -236,18 +236,33 @@ static int add_concept(struct ps_draft *draft, const struct ps_concept *concept)
 	return add_from_tables(draft, &(struct search){.concept = concept, .worst = PS_SOURCE_GENERIC});
 }
 
-int ps_formula_plan(struct ps_draft *draft)
+static int plan_concept(struct ps_draft *draft, const struct ps_concept *concept)
 {
-	const struct ps_concept *concept = ps_concept_named(draft->name.event);
-
-	if (!concept)
-		return ps_fail(draft->error, PS_NO_EVENT, "there is no concept %.128s", draft->name.event);
 	draft->name.event = concept->name;
 	if (ps_draft_expect_no_fields(draft) || add_concept(draft, concept))
 		return (int)draft->error->cause;
 	draft->plan.units = concept->units;
 	ps_text_add(&draft->description, concept->definition);
 	return PS_OK;
+}
+
+int ps_formula_plan(struct ps_draft *draft)
+{
+	const struct ps_concept *concept = ps_concept_named(draft->name.event);
+
+	if (!concept)
+		return ps_fail(draft->error, PS_NO_EVENT, "there is no concept %.128s", draft->name.event);
+	return plan_concept(draft, concept);
+}
+
+int ps_catalog_plan_concept(struct ps_catalog *catalog, const struct ps_concept *concept,
+                            struct ps_plan **out, struct ps_error *error)
+{
+	struct ps_draft draft;
+
+	ps_draft_begin(&draft, catalog, error);
+	draft.name.prefix = "concept";
+	return ps_draft_end(&draft, plan_concept(&draft, concept), out);
 }
 
 void ps_formula_list(struct ps_listing *listing)

@@ -40,8 +40,8 @@ static int encode_by_name(struct ps_pmu *core, const struct ps_generic *generic,
 	return fail_lacking(core, generic, error);
 }
 
-/* With no kernel to ask, sysfs decides where it can. It is silent on x86's cache events. */
-static int check_described(struct ps_pmu *core, const struct ps_generic *generic, struct ps_error *error)
+/* What sysfs says of a generic event. It is silent on x86's cache events. */
+static int check_listed(struct ps_pmu *core, const struct ps_generic *generic, struct ps_error *error)
 {
 	bool is_universal =
 	        generic->type == PERF_TYPE_HARDWARE && generic->config <= PERF_COUNT_HW_INSTRUCTIONS;
@@ -86,7 +86,7 @@ static int encode(struct ps_catalog *catalog, struct ps_pmu *core, const struct 
 		return cause == PS_NO_EVENT ? encode_by_name(core, generic, native, error) : cause;
 	*native = generic_on(core, generic->type, generic->config, is_hybrid);
 	if (ps_machine_is_described(catalog->machine) && !catalog->journal)
-		return check_described(core, generic, error);
+		return check_listed(core, generic, error);
 	cause = ps_probe_term(catalog, &native->term, NULL, error);
 	return cause == PS_NO_EVENT ? fail_lacking(core, generic, error) : cause;
 }
@@ -113,6 +113,9 @@ int ps_generic_encode(struct ps_catalog *catalog, struct ps_pmu *core, const cha
 		return ps_fail(error, PS_NO_EVENT, "perf::%s is no generic hardware event", name);
 	if (is_false_stall(core, &generic))
 		return ps_fail(error, PS_NO_EVENT, "the kernel's %s is not reliable on Zen", generic.name);
+	/* Arm's driver goes by the same list, so there is no need to ask it. */
+	if (is_vendor(core, "arm") && check_listed(core, &generic, error))
+		return (int)error->cause;
 	return encode(catalog, core, &generic, native, error);
 }
 

@@ -3,12 +3,18 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "event/draft.h"
 #include "event/formula.h"
 #include "event/generic_names.h"
 #include "event/sysfs.h"
 #include "event/vendor.h"
+
+enum {
+	ARM_SW_INCR = 0x00,
+	ARM_CHAIN = 0x1e,
+};
 
 bool ps_listing_check(struct ps_listing *listing, int cause, const struct ps_error *error)
 {
@@ -178,6 +184,16 @@ static void add_shares(struct ps_listing *listing, const char *name, const struc
 	}
 }
 
+/* Arm's SW_INCR counts writes to a register that Linux keeps to itself, and CHAIN only extends a counter. */
+static bool never_counts(const struct ps_plan *plan)
+{
+	const struct ps_term *term = &plan->terms[0];
+
+	return term->pmu->kind == PS_PMU_CORE && term->encoding.type == term->pmu->type &&
+	       !strcmp(term->pmu->identity.vendor, "arm") &&
+	       (term->encoding.config[0] == ARM_SW_INCR || term->encoding.config[0] == ARM_CHAIN);
+}
+
 bool ps_listing_offer(struct ps_listing *listing, const struct ps_offer *offer)
 {
 	struct ps_text name;
@@ -191,7 +207,7 @@ bool ps_listing_offer(struct ps_listing *listing, const struct ps_offer *offer)
 		return false;
 	if (plan->coverage == PS_COVERS_SOME)
 		add_shares(listing, name.data, offer);
-	else
+	else if (!never_counts(plan))
 		add_entry(listing, name.data, offer, plan);
 	ps_plan_free(plan);
 	return true;

@@ -210,10 +210,6 @@ int ps_catalog_plan(struct ps_catalog *catalog, enum ps_side side, const char *n
 	struct ps_draft draft;
 
 	ps_draft_begin(&draft, catalog, error);
-
-	bool has_failed = ps_name_begin(&draft.name, name, error) || resolve(&draft, side) ||
-	                  ps_draft_finish(&draft, out);
-
-	ps_draft_end(&draft);
-	return has_failed ? (int)error->cause : PS_OK;
+	return ps_draft_end(
+	        &draft, ps_name_begin(&draft.name, name, error) ? PS_INVALID : resolve(&draft, side), out);
 }
