@@ -89,6 +89,14 @@ static void a_core_without_a_table_takes_the_only_pmu_but_a_hybrid_does_not_gues
 	boot_with(describe("alderlake", "model=250"), "hsw_ep");
 	assert_no_plan("hsw_ep::L1D:REPLACEMENT", PS_NO_EVENT, "no core PMU");
 	assert_no_plan("L1D:REPLACEMENT", PS_NO_EVENT, "no event is named L1D");
+
+	kernel.libpfm4 = "hsw_ep glm";
+	boot_with_tables(describe("alderlake", "model=250"),
+	                 "format 1\ntitle Site\nmatch GenuineIntel 6 250 pmu cpu_core\nlibpfm4 hsw_ep\n");
+	assert_plan("hsw_ep::L1D:REPLACEMENT", PS_COVERS_SHARE, "cpu_core:0x151");
+	assert_plan("glm::BR_INST_RETIRED:ALL_BRANCHES", PS_COVERS_SHARE, "cpu_atom:0xc4");
+	boot_with(describe("xeon"), "skx glm");
+	assert_no_plan("glm::BR_INST_RETIRED:ALL_BRANCHES", PS_NO_EVENT, "no core PMU");
 }
 
 static void a_described_machine_borrows_no_events_from_this_one(void **state)

@@ -116,28 +116,45 @@ static bool table_names(const struct ps_catalog *catalog, const struct ps_pfm_pm
 	return false;
 }
 
-/* An Intel hybrid's PMUs have one identity, so only Arm's can be shown to be alike. */
-static bool has_one_core_type(const struct ps_machine *machine)
+static bool is_claimed_core(const struct ps_catalog *catalog, const struct ps_pmu *core)
 {
-	const struct ps_identity *first = &ps_machine_core(machine, 0)->identity;
+	ps_pfm_each (pmu, catalog)
+		if (table_names(catalog, pmu, core))
+			return true;
+	return false;
+}
 
-	for (size_t i = 1; i < ps_machine_core_count(machine); i++) {
-		const struct ps_identity *other = &ps_machine_core(machine, i)->identity;
-
-		if (strcmp(other->vendor, "arm") != 0 || other->family != first->family ||
-		    other->model != first->model)
+static bool is_unclaimed_pmu(const struct ps_catalog *catalog, const struct ps_pfm_pmu *pmu)
+{
+	if (pmu->side != PS_SIDE_CORE || pmu->is_architectural || pmu->is_superseded)
+		return false;
+	for (size_t i = 0; i < ps_machine_core_count(catalog->machine); i++)
+		if (table_names(catalog, pmu, ps_machine_core(catalog->machine, i)))
 			return false;
-	}
 	return true;
 }
 
-static size_t count_core_types(const struct ps_catalog *catalog)
+/* An Intel hybrid's PMUs have one identity, so only Arm's can be shown to be alike. */
+static bool are_alike(const struct ps_pmu *a, const struct ps_pmu *b)
 {
-	size_t count = 0;
+	return a == b || (!strcmp(a->identity.vendor, "arm") && a->identity.family == b->identity.family &&
+	                  a->identity.model == b->identity.model);
+}
 
-	ps_pfm_each (pmu, catalog)
-		count += pmu->side == PS_SIDE_CORE && !pmu->is_architectural && !pmu->is_superseded;
-	return count;
+/* Whether these two are all that the tables leave unpaired. */
+static bool are_left_over(const struct ps_catalog *catalog, const struct ps_pfm_pmu *pmu,
+                          const struct ps_pmu *core)
+{
+	for (size_t i = 0; i < ps_machine_core_count(catalog->machine); i++) {
+		const struct ps_pmu *other = ps_machine_core(catalog->machine, i);
+
+		if (is_claimed_core(catalog, other) == are_alike(core, other))
+			return false;
+	}
+	ps_pfm_each (other, catalog)
+		if (is_unclaimed_pmu(catalog, other) != (other == pmu))
+			return false;
+	return true;
 }
 
 /* libpfm4's own choice goes by names in sysfs, which on Arm do not tell the core type. */
@@ -149,8 +166,7 @@ bool ps_pfm_serves(const struct ps_catalog *catalog, const struct ps_pfm_pmu *pm
 		return true;
 	if (ps_machine_is_described(catalog->machine))
 		return false;
-	return pmu->is_architectural ||
-	       (has_one_core_type(catalog->machine) && count_core_types(catalog) <= 1);
+	return pmu->is_architectural || pmu->is_superseded || are_left_over(catalog, pmu, core);
 }
 
 int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event)
