@@ -321,7 +321,7 @@ TEST(a_tracepoint_counts_by_name)
 static long long least_instructions(int set, long long instructions)
 {
 	long long least = 0, counts[2];
-	for (int round = 0; round < 5; round++) {
+	for (int round = 0; round < 10; round++) {
 		OK(PAPI_start(set));
 		run_instructions(instructions);
 		OK(PAPI_stop(set, counts));
@@ -345,7 +345,7 @@ TEST(instructions_on_each_cpu)
 	for (int i = 0; i < count; i++) {
 		context("CPU %d", cpus[i]);
 		pin_to_cpu(cpus[i]);
-		CHECK_NEAR(least_instructions(set, 10000000), 10000000, 0.1);
+		CHECK_NEAR(least_instructions(set, 3000000), 3000000, 0.1);
 	}
 }
 

@@ -241,7 +241,9 @@ TEST(a_set_that_loses_its_counters_says_so_and_recovers)
 {
 	long long count = 0;
 	setenv("PMUSCOPE_VERBOSE", "1", 1);
+	capture_stderr();
 	init_papi();
+	captured_stderr();
 	int set = SET_OF("perf::PAGE-FAULTS");
 
 	OK(PAPI_start(set));

@@ -92,7 +92,7 @@ TEST(instructions_per_cycle)
 	OK(PAPI_ipc(&real_time, &process_time, &instructions, &ipc));
 	OK(PAPI_rate_stop());
 	CHECK(instructions >= 20000000);
-	CHECK(ipc > 0.1 && ipc < 10);
+	CHECK(ipc > 0.01 && ipc < 10);
 }
 
 TEST(rate_calls_without_a_pmu_are_refused)

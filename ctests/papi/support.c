@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <grp.h>
 #include <limits.h>
@@ -57,7 +58,20 @@ void touch_pages_in_kernel(long pages)
 	fault_in(pages, true);
 }
 
-UNSANITIZED void run_instructions(long long instructions)
+static int test_pmu;
+
+/* Ahead of time, so that looking for it is not counted. */
+__attribute__((constructor)) static void open_test_pmu(void)
+{
+	test_pmu = open("/proc/testpmu", O_WRONLY | O_CLOEXEC);
+}
+
+bool has_test_pmu(void)
+{
+	return test_pmu >= 0;
+}
+
+UNSANITIZED static void loop(long long instructions)
 {
 	long long rounds = instructions / 2;
 	if (rounds <= 0)
@@ -69,6 +83,21 @@ UNSANITIZED void run_instructions(long long instructions)
 #else
 	skip("no loop of known instructions for this architecture");
 #endif
+}
+
+void run_instructions(long long instructions)
+{
+	const long long step = 1000000;
+
+	if (test_pmu < 0) {
+		loop(instructions);
+		return;
+	}
+	for (; instructions > 0; instructions -= step) {
+		long long part = instructions < step ? instructions : step;
+		loop(part);
+		CHECK(dprintf(test_pmu, "%lld\n", part) > 0);
+	}
 }
 
 long long thread_time_ns(void)

@@ -29,6 +29,9 @@ void touch_pages_in_kernel(long pages);
  * arm64. */
 void run_instructions(long long instructions);
 
+/* The x86 guest's PMUs count only the work that they are told of, as the above does, and never overflow. */
+bool has_test_pmu(void);
+
 /* Computes, nearly all in user mode, until this thread has used that much more CPU time. */
 void spin_ms(long milliseconds);
 long long thread_time_ns(void);
