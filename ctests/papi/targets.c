@@ -347,6 +347,42 @@ TEST(inherit_counts_threads_and_a_reset_forgets_them)
 }
 
 /* The child's copy of the group lacks the new event, and the kernel then refuses to read the group. */
+static void on_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	(void)set, (void)address, (void)vector, (void)signal_context;
+}
+
+static void *start_from_outside(void *set)
+{
+	OK(PAPI_start(*(const int *)set));
+	return NULL;
+}
+
+TEST(a_child_created_between_the_last_change_and_the_start_is_counted)
+{
+	struct worker worker;
+	pthread_t starter;
+	long long count = 0;
+	init_papi_with_threads();
+	int set = SET_OF("perf::MAJOR-FAULTS", "perf::PAGE-FAULTS");
+	OK(set_inherit(set));
+
+	OK(PAPI_remove_named_event(set, "perf::MAJOR-FAULTS"));
+	start_worker(&worker);
+	CHECK_FAULTS(count_both(set, &worker), 4000);
+	end_worker(&worker);
+
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, on_overflow));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 0, 0, on_overflow));
+	start_worker(&worker);
+	CHECK_EQ(pthread_create(&starter, NULL, start_from_outside, &set), 0);
+	CHECK_EQ(pthread_join(starter, NULL), 0);
+	order(&worker, 3000);
+	OK(PAPI_stop(set, &count));
+	CHECK_FAULTS(count, 3000);
+	end_worker(&worker);
+}
+
 TEST(an_inherited_set_can_grow_while_a_child_lives)
 {
 	struct worker worker;

@@ -88,6 +88,8 @@ bool ps_set_is_current(const struct ps_set *set)
 		return false;
 	if (set->manner == PS_APART && layout->line_count)
 		return true;
+	if (layout->options.inherit && !layout->options.pid && layout->opener == set->builder)
+		return true; /* for any caller: new counters would miss the children that there are */
 	return layout->options.pid == target_of(set) && (layout->options.pid || layout->opener == ps_self());
 }
 
@@ -220,10 +222,20 @@ int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool v
 	return cause;
 }
 
+/* Only an inherited set cannot wait for its start: it would miss the children that are created until then. */
+static void reopen_if_inherited(struct ps_set *set)
+{
+	struct ps_error ignored; /* the start tries again, and reports it */
+
+	if (set->options.inherit)
+		ps_set_reopen(set, &ignored);
+}
+
 void ps_set_remove(struct ps_set *set, size_t position)
 {
 	close_layout(set);
 	free_item(&set->items[position]);
+	reopen_if_inherited(set);
 }
 
 static int check_sampling(const struct ps_plan *plan, struct ps_error *error)
@@ -250,6 +262,7 @@ int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int sign
 	item->sampling = (struct ps_sampling){period, position, signal};
 	if (!period) {
 		close_layout(set); /* part of every clean-up, so it must not fail */
+		reopen_if_inherited(set);
 		return PS_OK;
 	}
 
