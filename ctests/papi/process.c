@@ -109,6 +109,40 @@ TEST(a_child_counts_itself_with_a_stopped_set)
 	CHECK_FAULTS(count_pages(set, 1000)[0], 1000);
 }
 
+/* As a daemon does. */
+static void close_descriptors(void)
+{
+	for (int fd = STDERR_FILENO + 1; fd < 64; fd++)
+		close(fd);
+}
+
+static void reuse_descriptors_and_initialise(void *unused)
+{
+	(void)unused;
+	close_descriptors();
+	for (int i = 0; i < 16; i++)
+		CHECK(dup(STDERR_FILENO) >= 0);
+
+	int descriptors = open_descriptors();
+	init_papi();
+	CHECK_EQ(open_descriptors(), descriptors);
+}
+
+static void close_descriptors_and_count(void *set)
+{
+	close_descriptors();
+	count_in_child(set);
+}
+
+TEST(a_child_may_close_the_descriptors_and_use_their_numbers)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+
+	join_child(fork_child(reuse_descriptors_and_initialise, NULL));
+	join_child(fork_child(close_descriptors_and_count, &set));
+}
+
 static volatile sig_atomic_t signals;
 
 static void on_overflow(int set, void *address, long long vector, void *signal_context)

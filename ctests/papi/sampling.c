@@ -302,6 +302,26 @@ TEST(a_handler_can_stop)
 	}
 }
 
+static void restart_on_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	long long count = 0;
+	on_overflow(set, address, vector, signal_context);
+	OK(PAPI_stop(set, &count));
+	seen.last_read += count;
+	OK(PAPI_start(set));
+}
+
+TEST(a_handler_can_stop_and_start)
+{
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 500, 0, restart_on_overflow));
+
+	long long rest = count_pages(set, 5200)[0];
+	CHECK_FAULTS(seen.last_read + rest, 5200);
+	CHECK_EQ(take_signals(0), 10);
+}
+
 static void work_on_overflow(int set, void *address, long long vector, void *signal_context)
 {
 	on_overflow(set, address, vector, signal_context);

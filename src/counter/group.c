@@ -43,15 +43,26 @@ static void note_user_reads(struct ps_group *group)
 			group->user_reads = false;
 }
 
+static bool is_counter(int fd)
+{
+	uint64_t id;
+
+	return !ps_sys_ioctl(fd, PERF_EVENT_IOC_ID, (uintptr_t)&id);
+}
+
 static void close_members(struct ps_group *group, size_t size)
 {
+	/* A fork does not copy the mapping, and the child may have closed the descriptor and used its number.
+	 */
+	bool is_own = group->generation == ps_generation();
+
 	while (group->size > size) {
 		struct ps_member *member = &group->members[--group->size];
 
-		/* A fork does not copy the mapping, and the child may have put something else there. */
-		if (member->page && group->generation == ps_generation())
+		if (member->page && is_own)
 			ps_sys_unmap(member->page, ring_pages(member));
-		ps_sys_close(member->fd);
+		if (is_own || is_counter(member->fd))
+			ps_sys_close(member->fd);
 	}
 }
 

@@ -102,6 +102,8 @@ int ps_set_reopen(struct ps_set *set, struct ps_error *error)
 	if (!tenancy)
 		return ps_fail_memory(error);
 	options.pid = target_of(set);
+	if (set->layout && set->layout->generation != ps_generation())
+		close_layout(set); /* first, as the new descriptors may get the parent's numbers */
 
 	int cause = ps_layout_open(&layout, set->machine, &options, set->items, set->item_count, error);
 	if (cause) {
