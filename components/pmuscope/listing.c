@@ -129,7 +129,7 @@ static int describe_listed(const struct pmuscope_native *native, PAPI_event_info
 {
 	struct listing listing = {0};
 	int failure = get_listing(native->side, &listing);
-	size_t index = failure ? 0 : entry_of(&listing, native);
+	size_t index = listing.entries ? entry_of(&listing, native) : 0;
 
 	if (!index)
 		return failure ? failure : PAPI_ENOEVNT;

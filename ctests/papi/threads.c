@@ -116,6 +116,7 @@ static void *build_and_work(void *argument)
 		pthread_barrier_wait(&together);
 		pthread_barrier_wait(&together);
 		touch_pages(3000);
+		sleep_ms(1); /* ThreadSanitizer holds signals back until such a call */
 		pthread_barrier_wait(&together);
 		pthread_barrier_wait(&together);
 	}
