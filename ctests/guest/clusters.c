@@ -197,3 +197,20 @@ TEST(cpu_attach_uses_the_pmu_of_that_cpu)
 	ADD(set, "PAPI_TOT_INS");
 	CHECK_NEAR(least_count(set, four_million_on_both), 3 * MILLION, 0.5);
 }
+
+TEST(a_cluster_without_a_pmu_is_not_counted_as_zero)
+{
+	replace_file("/sys/bus/event_source/devices/armv8_cortex_a72/cpus", "\n");
+	pin_to_cpu(LITTLE_CPU);
+	init_verbose();
+	int set = SET_OF("PAPI_TOT_INS");
+	CHECK_NEAR(least_count(set, three_million_here), 3 * MILLION, 0.1);
+
+	OK(PAPI_start(set));
+	four_million_on_both();
+	CHECK_CONTAINS(failed_read(set), "partial");
+	CHECK_CONTAINS(refusal(set, "perf::CYCLES"), ":pmu=armv8_cortex_a53");
+
+	int share = SET_OF("concept::TOT_INS:pmu=armv8_cortex_a53");
+	CHECK_NEAR(least_count(share, four_million_on_both), MILLION, 5);
+}

@@ -6,15 +6,10 @@
 #include "counter/place.h"
 #include "kernel/self.h"
 
-static bool is_hybrid(const struct ps_layout *layout)
-{
-	return ps_machine_core_count(layout->machine) > 1;
-}
-
 bool ps_layout_is_confined(const struct ps_layout *layout, const struct ps_group *group)
 {
 	return group->pmu->kind == PS_PMU_CORE && !ps_group_is_cpu_wide(group) &&
-	       (is_hybrid(layout) || group->request.cpu >= 0);
+	       (ps_machine_is_hybrid(layout->machine) || group->request.cpu >= 0);
 }
 
 bool ps_group_serves(const struct ps_group *group, int cpu)
@@ -67,13 +62,13 @@ static bool is_timed(const struct ps_layout *layout, int cpu)
 }
 
 /* A software event that is bound to a CPU runs exactly while the target is there, and takes no counter. */
-static int add_clocks(struct ps_layout *layout, const struct ps_pmu *core, bool guarded,
+static int add_clocks(struct ps_layout *layout, const struct ps_cpuset *cpus, bool guarded,
                       struct ps_error *error)
 {
 	struct ps_term clock = {.pmu = ps_machine_software(layout->machine),
 	                        .encoding = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}}};
 
-	ps_cpuset_each (cpu, &core->cpus) {
+	ps_cpuset_each (cpu, cpus) {
 		clock.cpu = cpu;
 		if ((guarded || is_timed(layout, cpu)) &&
 		    ps_place_timekeeper(layout, &layout->clocks, &clock, error))
@@ -96,6 +91,7 @@ static int add_witness(struct ps_layout *layout, const struct ps_pmu *core, stru
 /*
  * Time on another core type looks like multiplexing to the kernel. A multiplexed set tells them apart by
  * clocks. Any other that must (it is guarded, or inherited) has a group on each core type, if only a witness.
+ * CPUs that have no PMU are watched by clocks.
  */
 static int add_timekeepers(struct ps_layout *layout, struct ps_error *error)
 {
@@ -111,11 +107,13 @@ static int add_timekeepers(struct ps_layout *layout, struct ps_error *error)
 		const struct ps_pmu *core = ps_machine_core(layout->machine, i);
 
 		if (layout->options.multiplexed)
-			cause = add_clocks(layout, core, guarded, error);
+			cause = add_clocks(layout, &core->cpus, guarded, error);
 		else if (roaming && (guarded || layout->options.inherit))
 			cause = add_witness(layout, core, error);
 	}
-	return cause;
+
+	const struct ps_cpuset *uncounted = ps_machine_uncounted(layout->machine);
+	return !cause && guarded && uncounted ? add_clocks(layout, uncounted, true, error) : cause;
 }
 
 static bool is_plain(const struct ps_line *line)

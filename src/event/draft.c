@@ -74,6 +74,7 @@ void ps_draft_begin(struct ps_draft *draft, struct ps_catalog *catalog, struct p
 	draft->error = error;
 	draft->name.count = 0;
 	draft->qualifiers = (struct ps_qualifiers){0};
+	draft->names_pmu = false;
 	draft->plan = (struct ps_plan){.units = "", .divisor = 1};
 	ps_text_clear(&draft->description);
 	ps_text_clear(&draft->approximation);
@@ -260,6 +261,9 @@ int ps_draft_cores(struct ps_draft *draft, ps_core_adder *adder, void *context)
 	}
 	if (served && served < count)
 		draft->plan.coverage = lack.cause ? PS_COVERS_SOME : PS_COVERS_SHARE;
+	else if (served && ps_machine_uncounted(draft->machine))
+		draft->plan.coverage =
+		        draft->names_pmu || draft->qualifiers.core ? PS_COVERS_SHARE : PS_COVERS_SOME;
 	if (served)
 		return PS_OK;
 	if (lack.cause) {

@@ -21,6 +21,7 @@ struct ps_draft {
 	struct ps_machine *machine;
 	struct ps_error *error;
 	struct ps_name name;
+	bool names_pmu; /* its prefix is a PMU's */
 	struct ps_qualifiers qualifiers;
 	struct ps_plan plan; /* without its texts */
 	struct ps_text description, approximation;

@@ -201,7 +201,7 @@ static int add_adopted(struct ps_draft *draft, const struct ps_formula *formula)
 	if (!draft->plan.count)
 		return ps_fail(draft->error, PS_NO_EVENT, "no formula for this core");
 	if ((draft->qualifiers.core || draft->qualifiers.domain) && ps_cpuset_count(&covered) &&
-	    ps_machine_core_count(draft->machine) > 1)
+	    ps_machine_is_hybrid(draft->machine))
 		draft->plan.coverage = PS_COVERS_SHARE;
 	note_approximation(draft, formula->approximation);
 	return ps_draft_gather(draft);

@@ -75,7 +75,7 @@ static int check_extended_type(struct ps_catalog *catalog, const struct ps_pmu *
 static int encode(struct ps_catalog *catalog, struct ps_pmu *core, const struct ps_generic *generic,
                   struct ps_native *native, struct ps_error *error)
 {
-	bool is_hybrid = ps_machine_core_count(catalog->machine) > 1;
+	bool is_hybrid = ps_machine_is_hybrid(catalog->machine);
 
 	if (ps_probe_core(catalog, core, error))
 		return (int)error->cause;

@@ -197,6 +197,8 @@ static int resolve(struct ps_draft *draft, enum ps_side side)
 			return plan_with(draft, kinds[i].plan);
 		}
 
+	draft->names_pmu = true;
+
 	int cause = ps_sysfs_find(draft->machine, &name->prefix, &pmu, draft->error);
 
 	if (cause == PS_NO_PMU)

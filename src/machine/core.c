@@ -203,7 +203,7 @@ static int read_policy(const struct search *search, struct ps_error *error)
 	policy->watchdog = watchdog > 0;
 	/* A move to another core type could fault between reading a counter's number and reading the counter.
 	 */
-	return cause || search->seen > 1 ? cause : read_user_access(machine, error);
+	return cause || search->seen > 1 || machine->has_uncounted ? cause : read_user_access(machine, error);
 }
 
 int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error)
@@ -213,8 +213,16 @@ int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error)
 
 	if (is_exhausted(cause))
 		return cause;
-	if (cause) /* any CPU may exist, for all that we can tell */
+
+	bool knows_cpus = !cause;
+	if (!knows_cpus) /* any CPU may exist, for all that we can tell */
 		memset(&search.online, 0xff, sizeof search.online);
 	cause = add_cores(&search, error);
+	machine->has_uncounted =
+	        knows_cpus && machine->core_count && !ps_cpuset_within(&search.online, &search.covered);
+	if (machine->has_uncounted)
+		ps_cpuset_each (cpu, &search.online)
+			if (!ps_cpuset_has(&search.covered, cpu))
+				ps_cpuset_add(&machine->uncounted, cpu);
 	return cause ? cause : read_policy(&search, error);
 }

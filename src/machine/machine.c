@@ -157,6 +157,16 @@ const struct ps_policy *ps_machine_policy(const struct ps_machine *machine)
 	return &machine->policy;
 }
 
+const struct ps_cpuset *ps_machine_uncounted(const struct ps_machine *machine)
+{
+	return machine->has_uncounted ? &machine->uncounted : NULL;
+}
+
+bool ps_machine_is_hybrid(const struct ps_machine *machine)
+{
+	return machine->core_count > 1 || machine->has_uncounted;
+}
+
 size_t ps_machine_core_count(const struct ps_machine *machine)
 {
 	return machine->core_count;

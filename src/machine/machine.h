@@ -38,6 +38,12 @@ const struct ps_policy *ps_machine_policy(const struct ps_machine *machine);
 size_t ps_machine_core_count(const struct ps_machine *machine);
 struct ps_pmu *ps_machine_core(const struct ps_machine *machine, size_t index);
 
+/* Online CPUs that none of those covers, as when firmware describes one cluster's PMU only. NULL if none. */
+const struct ps_cpuset *ps_machine_uncounted(const struct ps_machine *machine);
+
+/* Whether a thread can leave a core PMU's CPUs: for another's, or for those. */
+bool ps_machine_is_hybrid(const struct ps_machine *machine);
+
 /* The kernel's software PMU, which always exists. */
 struct ps_pmu *ps_machine_software(const struct ps_machine *machine);
 

@@ -71,6 +71,8 @@ struct ps_machine {
 	struct ps_slot *slots; /* beside the names */
 	struct ps_pmu **cores;
 	size_t core_count;
+	struct ps_cpuset uncounted;
+	bool has_uncounted;
 	struct ps_pmu *software;
 	struct ps_topology *topology; /* NULL until used */
 	struct ps_survey *surveys;

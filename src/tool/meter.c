@@ -124,7 +124,7 @@ static struct tool_place place_of(const struct tool_meter *meter, const struct p
                                   const struct ps_term *term)
 {
 	bool per_pmu = meter->split == TOOL_PER_PMU || meter->split == TOOL_PER_UNIT;
-	bool is_partial = plan->coverage != PS_COVERS_ALL && ps_machine_core_count(meter->machine) > 1;
+	bool is_partial = plan->coverage != PS_COVERS_ALL && ps_machine_is_hybrid(meter->machine);
 	struct tool_place place = {0};
 
 	if (term->unit ? per_pmu : term->pmu->kind == PS_PMU_CORE && (per_pmu || is_partial))
