@@ -221,11 +221,11 @@ static bool another_tool_counts(void)
 	return count == truth;
 }
 
-/* A child's copy of a group is not pinned, so its loss shows only in the times. */
+/* A child's copy of a group is not pinned, so its loss shows only in the times, once it outlasts a read. */
 static void work_on_atom(void *unused)
 {
 	(void)unused;
-	work_for(ATOM_CPU, 20, 1);
+	work_for(ATOM_CPU, 500, 1);
 }
 
 TEST(a_rival_of_a_child_fails_an_inherited_read)
