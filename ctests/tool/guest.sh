@@ -95,11 +95,11 @@ user_access() {
 }
 
 tracepoints() {
-	holds "$(pmuscope caps)" '!TRACEPOINTS'
-	mount -t tracefs tracefs /sys/kernel/tracing
-	holds "$(pmuscope caps)" TRACEPOINTS
-	deeds
+	same "$(pmuscope caps TRACEPOINTS)" TRACEPOINTS
 	umount /sys/kernel/tracing
+	same "$(pmuscope caps TRACEPOINTS)" ""
+	deeds
+	mount -t tracefs tracefs /sys/kernel/tracing
 }
 
 kernel_version() {
@@ -172,6 +172,23 @@ counts_per_domain() {
 	same "$(counts "$reads":die=0)" "uncore_imc_0die0=64000 uncore_imc_1die0=128000"
 }
 
+# Whether the report's ratio for the event is its count over the elapsed time, in billions.
+is_rate() {
+	tr -d '"' </tmp/report | awk -F, -v event="$1" \
+		'$4 == event { error = $12 / ($8 / $3 / 1e9) - 1; found = error * error < 1e-12 } END { exit !found }'
+}
+
+ratios() {
+	stat -e PAPI_BR_MSP,PAPI_BR_INS,PAPI_TOT_INS,PAPI_TOT_CYC:k,concept::MEM_BYTES,concept::ENERGY_PACKAGE \
+		-e concept::SLOTS:pmu=cpu_core,concept::SLOTS_FRONTEND:pmu=cpu_core sh -c "$job"
+	same "$(counts PAPI_BR_MSP 12) $(counts PAPI_BR_MSP 13)" "=100 =% missed"
+	same "$(counts concept::SLOTS_FRONTEND:pmu=cpu_core 12)" cpu_core=100
+	# Instructions of every mode over the kernel's cycles are no IPC.
+	same "$(counts PAPI_TOT_INS 13)" =
+	is_rate concept::MEM_BYTES || fail "$(cat /tmp/report)"
+	is_rate concept::ENERGY_PACKAGE || fail "$(cat /tmp/report)"
+}
+
 intervals() {
 	stat -I 100 -e PAPI_TOT_INS sh -c "$job; usleep 300000; $job"
 	same "$(awk -F, '/^"interval"/ { sum += $8; busy += $8 > 0 } END { print sum, (busy > 1) }' /tmp/report)" "2060 1"
@@ -207,6 +224,13 @@ replay() {
 		diff /tmp/live /tmp/replayed >/tmp/diff || fail "$question differs: $(grep -c '^[-+].*"name"' /tmp/diff) names
 $(grep '^[-+].*"name"' /tmp/diff | head -n 40; head -n 20 /tmp/diff)"
 	done
+}
+
+replay_for_a_user() {
+	as_user 'pmuscope snapshot /tmp/own && pmuscope list -l >/tmp/own/list &&
+		PMUSCOPE_SYSROOT=/tmp/own pmuscope list -l | cmp - /tmp/own/list' || fail "the lists differ"
+	grep -q concept::TOT_INS /tmp/own/list || fail "core events are missing"
+	! grep -e ^uncore_imc -e CONTEXT-SWITCHES /tmp/own/list || fail "forbidden events are listed"
 }
 
 status=0
