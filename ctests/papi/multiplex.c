@@ -60,13 +60,14 @@ TEST(a_filled_set_can_become_multiplexed)
 	CHECK_FAULTS(count_pages(set, 500)[1], 500);
 }
 
-TEST(cleaning_up_keeps_a_set_multiplexed)
+TEST(a_set_that_was_cleaned_up_is_plain_again)
 {
 	init_multiplexing();
 	int set = multiplexed_set(PAPI_MULTIPLEX_DEFAULT);
 	ADD(set, "perf::TASK-CLOCK");
 	OK(PAPI_cleanup_eventset(set));
 	ADD(set, "perf::PAGE-FAULTS");
+	CHECK_EQ(PAPI_get_multiplex(set), 0);
 	CHECK_FAULTS(count_pages(set, 1000)[0], 1000);
 }
 
