@@ -12,7 +12,7 @@ static long long least_count(int set, void (*region)(void))
 {
 	long long least = LLONG_MAX;
 
-	for (int run = 0; run < 5; run++) {
+	for (int run = 0; run < 10; run++) {
 		usleep(50000);
 		OK(PAPI_start(set));
 		region();

@@ -53,7 +53,7 @@ int main(void)
 	check(PAPI_create_eventset(&set), PAPI_OK, "PAPI_create_eventset");
 	check(PAPI_add_event(set, PAPI_TOT_INS), PAPI_OK, "PAPI_add_event");
 	/* The emulator now and then adds another CPU's instructions. */
-	for (int run = 0; run < 5; run++) {
+	for (int run = 0; run < 10; run++) {
 		long long count = count_once(set);
 		least = count < least ? count : least;
 	}
