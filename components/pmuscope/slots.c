@@ -9,6 +9,7 @@
 #include "machine/capability.h"
 #include "overflow.h"
 #include "pmuscope-version.h"
+#include "natives.h"
 #include "presets.h"
 
 #define ALL_DOMAINS (PAPI_DOM_USER | PAPI_DOM_KERNEL | PAPI_DOM_SUPERVISOR)
@@ -110,6 +111,12 @@ static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *inf
 		SET_TEXT(hardware->model_string, title);
 }
 
+/* PAPI_enum_event() asks the owner of the lowest native code, so that must exist even if no preset does. */
+static int claim_first_code(struct ps_error *error)
+{
+	return pmuscope_native_intern(PS_SIDE_CORE, "perf::TASK-CLOCK") ? PS_OK : ps_fail_memory(error);
+}
+
 static int init_core(int index)
 {
 	PAPI_component_info_t *info = &pmuscope_slots[PS_SIDE_CORE].cmp_info;
@@ -119,7 +126,7 @@ static int init_core(int index)
 	if (open_side(PS_SIDE_CORE, index, &catalog, &error))
 		return pmuscope_disable(info, &error);
 	describe_core(catalog, info);
-	if (pmuscope_presets_fill(catalog, info, &error))
+	if (pmuscope_presets_fill(catalog, info, &error) || claim_first_code(&error))
 		return pmuscope_disable(info, &error);
 	return finish_side(PS_SIDE_CORE);
 }

@@ -105,6 +105,16 @@ TEST(the_qualifiers_of_an_event_are_listed)
 	CHECK_CONTAINS(names, "perf::PAGE-FAULTS:k=0");
 }
 
+TEST(a_listing_that_names_no_component_is_the_first_ones)
+{
+	int code = PAPI_NATIVE_MASK, first = PAPI_NATIVE_MASK;
+	init_papi();
+
+	OK(PAPI_enum_event(&code, PAPI_ENUM_FIRST));
+	OK(PAPI_enum_cmp_event(&first, PAPI_ENUM_FIRST, 0));
+	CHECK_EQ(code, first);
+}
+
 TEST(a_code_and_its_name_lead_to_each_other)
 {
 	char name[PAPI_MAX_STR_LEN];
