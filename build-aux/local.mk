@@ -35,6 +35,7 @@ if BUNDLED_LIBPFM4
 		OPTIM='$(CPPFLAGS) $(UPSTREAM_CFLAGS) -fPIC -w' SOBJS='$$(OBJS)' $(quietly)
 	$(AM_V_at)cp -P $(PFM_LIBDIR)/libpfm.a $(PFM_LIBDIR)/libpfm.so* $(PAPI_STAGE)/lib
 	$(AM_V_at)cp -R papi/src/libpfm4/include/perfmon $(PAPI_STAGE)/include
+	$(AM_V_at)cp papi/src/libpfm4/COPYING $(PAPI_STAGE)/share/papi/LICENSE-libpfm4.txt
 endif
 	$(AM_V_at)cp $(PFM_LIBDIR)/libpfm.a $@
 

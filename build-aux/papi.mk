@@ -46,6 +46,7 @@ stage-rest: libsde testlib
 		LDFLAGS='$(LDFLAGS) $(LDL) -Wl,-rpath-link,$(abspath $(PFM_LIB_PATH)) -Wl,--enable-new-dtags,-rpath,$(subst $$,\$$$$,$(UTILITY_RUNPATH))'
 	+$(STAGE_INSTALL) install-man install-utils install-hl-scripts install-pkgconf
 	sed -i --follow-symlinks 's/^Libs.private:.*/& -pthread -ldl/' $(STAGE)/lib/pkgconfig/papi.pc
+	install -m 644 ../LICENSE.txt $(STAGE)/share/papi
 ifeq ($(BUILD_LIBSDE_SHARED),yes)
 	install -m 755 sde_lib/libsde.so.1.0 $(STAGE)/lib
 	install -m 644 sde_lib/libsde.a $(STAGE)/lib

@@ -112,7 +112,7 @@ suite() {
 	shift 2
 	log=$(log_of "$title")
 	echo "$title"
-	make -C "$dir" "$@" </dev/null 2>&1 | tee "$log" | report "$title" "$dir" || status=$?
+	make -C "$dir" -j"$jobs" "$@" </dev/null 2>&1 | tee "$log" | report "$title" "$dir" || status=$?
 	if ! grep -qF " [$title]" "$results" || { ((status)) && ! grep -F " [$title]" "$results" | grep -q ^FAIL; }; then
 		tail -n 40 "$log"
 		record FAIL "make $* [$title]"
