@@ -8,8 +8,19 @@
 #include <unistd.h>
 
 enum {
-	LOOP_BYTES = 128 /* more than the code of run_instructions() */
+	LOOP_BYTES = 128 /* more than the code of loop() */
 };
+
+/* The samples must fall here, so it is a function of our own. Not being static keeps it from being cloned. */
+void loop(long long instructions);
+__attribute__((noinline)) void loop(long long instructions)
+{
+#ifdef __aarch64__
+	__asm__ volatile("1: subs %0, %0, #2; b.ne 1b" : "+r"(instructions) : : "cc");
+#else
+	skip("%lld instructions are known only on Arm", instructions);
+#endif
+}
 
 static _Thread_local volatile int signals[2], signals_in_loop;
 static _Thread_local volatile long long vectors;
@@ -19,7 +30,7 @@ static void on_overflow(int set, void *address, long long vector, void *machine_
 	(void)set;
 	(void)machine_context;
 	signals[sched_getcpu() >= BIG_CPU]++;
-	signals_in_loop += (uintptr_t)address - (uintptr_t)run_instructions < LOOP_BYTES;
+	signals_in_loop += (uintptr_t)address - (uintptr_t)loop < LOOP_BYTES;
 	vectors |= vector;
 }
 
@@ -28,9 +39,9 @@ static long long twenty_million_on_each(int set)
 	pin_to_cpu(LITTLE_CPU);
 	usleep(50000);
 	OK(PAPI_start(set));
-	run_instructions(20 * MILLION);
+	loop(20 * MILLION);
 	pin_to_cpu(BIG_CPU);
-	run_instructions(20 * MILLION);
+	loop(20 * MILLION);
 	return stop_first(set);
 }
 
@@ -85,7 +96,7 @@ static void *sample_in_thread(void *argument)
 	usleep(50000);
 	for (int cpu = LITTLE_CPU; cpu <= BIG_CPU; cpu += BIG_CPU) {
 		pin_to_cpu(cpu);
-		run_instructions(millions * MILLION);
+		loop(millions * MILLION);
 	}
 	stop_first(set);
 	pthread_mutex_unlock(&turn);
@@ -118,8 +129,8 @@ TEST(a_profile_covers_both_clusters)
 
 	init_verbose();
 	int set = SET_OF("PAPI_TOT_CYC");
-	OK(PAPI_profil(buckets, sizeof buckets, __extension__(void *) run_instructions, SCALE, set,
-	               PAPI_TOT_CYC, MILLION, PAPI_PROFIL_POSIX));
+	OK(PAPI_profil(buckets, sizeof buckets, __extension__(void *) loop, SCALE, set, PAPI_TOT_CYC, MILLION,
+	               PAPI_PROFIL_POSIX));
 	twenty_million_on_each(set);
 	for (int i = 0; i < LENGTH(buckets); i++)
 		samples += buckets[i];
