@@ -12,7 +12,7 @@ static long long least_count(int set, void (*region)(void))
 {
 	long long least = LLONG_MAX;
 
-	for (int run = 0; run < 10; run++) {
+	for (int run = 0; run < 5; run++) {
 		usleep(50000);
 		OK(PAPI_start(set));
 		region();
@@ -24,13 +24,13 @@ static long long least_count(int set, void (*region)(void))
 
 static void one_million_on_little(void)
 {
-	pin_to_cpu(LITTLE_CPU);
+	move_to_cpu(LITTLE_CPU);
 	run_instructions(MILLION);
 }
 
 static void three_million_on_big(void)
 {
-	pin_to_cpu(BIG_CPU);
+	move_to_cpu(BIG_CPU);
 	run_instructions(3 * MILLION);
 }
 

@@ -25,6 +25,7 @@ static void run_on(size_t cpu, long instructions)
 		perror("sched_setaffinity");
 		exit(EXIT_FAILURE);
 	}
+	usleep(20000); /* the emulator would count the last CPU's way to idle here */
 #ifdef __aarch64__
 	__asm__ volatile("1: subs %0, %0, #2; b.ne 1b" : "+r"(instructions) : : "cc");
 #else
@@ -53,7 +54,7 @@ int main(void)
 	check(PAPI_create_eventset(&set), PAPI_OK, "PAPI_create_eventset");
 	check(PAPI_add_event(set, PAPI_TOT_INS), PAPI_OK, "PAPI_add_event");
 	/* The emulator now and then adds another CPU's instructions. */
-	for (int run = 0; run < 10; run++) {
+	for (int run = 0; run < 5; run++) {
 		long long count = count_once(set);
 		least = count < least ? count : least;
 	}

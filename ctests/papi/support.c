@@ -452,3 +452,9 @@ void need_two_cpus(void)
 	if (allowed_cpu(1) < 0)
 		skip("only one CPU");
 }
+
+void move_to_cpu(int cpu)
+{
+	pin_to_cpu(cpu);
+	usleep(20000);
+}

@@ -73,6 +73,9 @@ int set_inherit(int set);
 /* Moves the calling thread to one CPU. */
 void pin_to_cpu(int cpu);
 
+/* Also waits for the CPU that it leaves to fall idle, or an emulator would count that one's work here. */
+void move_to_cpu(int cpu);
+
 /* The nth CPU that this thread may use, or -1. */
 int allowed_cpu(int nth);
 

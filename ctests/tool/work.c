@@ -14,14 +14,14 @@ TEST(pages)
 /* For the Arm guest with two clusters. */
 TEST(migrate_only)
 {
-	pin_to_cpu(0);
-	pin_to_cpu(2);
+	move_to_cpu(0);
+	move_to_cpu(2);
 }
 
 TEST(migrate)
 {
-	pin_to_cpu(0);
+	move_to_cpu(0);
 	run_instructions(1000000);
-	pin_to_cpu(2);
+	move_to_cpu(2);
 	run_instructions(3000000);
 }
