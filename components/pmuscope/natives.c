@@ -3,8 +3,10 @@
 
 #include <search.h>
 
+#include "event/text.h"
+
 static struct pmuscope_native **natives;
-static size_t count, capacity;
+static size_t count;
 static void *by_name;
 
 static int compare(const void *left, const void *right)
@@ -36,15 +38,10 @@ static void free_native(struct pmuscope_native *native)
 
 static bool make_room(void)
 {
-	if (count < capacity)
-		return true;
+	struct pmuscope_native **grown = ps_make_room(natives, count, sizeof(struct pmuscope_native *));
 
-	size_t more = capacity ? 2 * capacity : 64;
-	struct pmuscope_native **grown = reallocarray(natives, more, sizeof(struct pmuscope_native *));
-	if (grown) {
+	if (grown)
 		natives = grown;
-		capacity = more;
-	}
 	return grown != NULL;
 }
 
@@ -162,7 +159,6 @@ void pmuscope_natives_forget(void)
 		free_native(natives[--count]);
 	free(natives);
 	natives = by_name = NULL;
-	capacity = 0;
 }
 
 int pmuscope_name_to_code(enum ps_side side, const char *name, unsigned *code)

@@ -70,9 +70,9 @@ __attribute__((noinline)) static int start_afresh(struct ps_set *set, struct ps_
 
 /* The usual set is plain events in one group, used by the thread that opened it. It takes the short ways
  * below. */
-static inline struct ps_group *sole_group(const struct ps_set *set, enum ps_activity activity)
+static inline struct ps_group *sole_group(const struct ps_set *set)
 {
-	return set->activity == activity && set->layout->opener == ps_known_self ? set->layout->sole : NULL;
+	return set->activity == PS_RUNNING && set->layout->opener == ps_known_self ? set->layout->sole : NULL;
 }
 
 static inline __attribute__((always_inline)) bool read_sole(const struct ps_group *group,
@@ -123,7 +123,7 @@ static inline __attribute__((always_inline)) int take_baselines(struct ps_set *s
 
 int ps_set_reset(struct ps_set *set, struct ps_error *error)
 {
-	return take_baselines(set, sole_group(set, PS_RUNNING), error);
+	return take_baselines(set, sole_group(set), error);
 }
 
 int ps_set_start(struct ps_set *set, struct ps_error *error)
@@ -176,7 +176,7 @@ __attribute__((noinline)) static int read_in_full(struct ps_set *set, long long 
 
 int ps_set_read(struct ps_set *set, long long *values, struct ps_error *error)
 {
-	struct ps_group *sole = sole_group(set, PS_RUNNING);
+	struct ps_group *sole = sole_group(set);
 
 	if (unlikely(!sole))
 		return read_in_full(set, values, error);

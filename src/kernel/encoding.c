@@ -43,7 +43,6 @@ static void set_event(union attribute *attribute, const struct ps_encoding *enco
 	attr->sample_period = encoding->precise ? IDLE_PERIOD : 0;
 	attr->exclude_guest = (encoding->flags & PS_EXCLUDE_GUEST) != 0;
 	attr->exclude_host = (encoding->flags & PS_EXCLUDE_HOST) != 0;
-	attr->exclude_idle = (encoding->flags & PS_EXCLUDE_IDLE) != 0;
 
 	privilege = (privilege | encoding->always) & ~encoding->never;
 	attr->exclude_user = !(privilege & PS_USER);

@@ -14,10 +14,10 @@ enum ps_privilege {
 	PS_ANY_PRIVILEGE = PS_USER | PS_KERNEL | PS_HYPERVISOR,
 };
 
+/* Snapshots store these values, so they never change. */
 enum ps_encoding_flag {
 	PS_EXCLUDE_GUEST = 1 << 0,
 	PS_EXCLUDE_HOST = 1 << 1,
-	PS_EXCLUDE_IDLE = 1 << 2,
 	PS_EXCLUSIVE = 1 << 3,
 	PS_PINNED = 1 << 4,
 };
