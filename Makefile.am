@@ -49,6 +49,7 @@ include src/tables/local.mk
 include src/counter/local.mk
 include src/tool/local.mk
 include components/pmuscope/local.mk
+include ctests/harness/local.mk
 include ctests/unit/local.mk
 include ctests/tables/local.mk
 include ctests/papi/local.mk

@@ -32,7 +32,6 @@ PS_LIBPFM4
 PS_PAPI_CONFIGURE
 
 PS_OPTIONAL_LIBRARY([JANSSON], [jansson], [json_object], [the pmuscope command])
-PS_OPTIONAL_LIBRARY([CMOCKA], [cmocka], [_cmocka_run_group_tests], [the unit tests])
 PS_OPTIONAL_LIBRARY([HWLOC], [hwloc], [hwloc_topology_init], [the comparison of topologies with hwloc])
 PS_OPTIONAL_LIBRARY([MPI], [mpi], [MPI_Init], [the MPI tests])
 AC_PATH_PROGS([MPIEXEC], [mpiexec mpirun])

@@ -128,5 +128,5 @@ tidy/components/%:
 	@cd papi/src && clang-tidy --quiet $(abs_srcdir)/components/$* -- -std=gnu11 -fno-caret-diagnostics $(component_cppflags) \
 		$(shell MAKEFLAGS= $(MAKE) -s -C papi/src -f Makefile -f $(abs_srcdir)/build-aux/papi.mk print-flags)
 tidy/%:
-	@clang-tidy --quiet $(srcdir)/$* -- -std=c11 -fno-caret-diagnostics $(AM_CPPFLAGS) $(PAPI_CPPFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) \
+	@clang-tidy --quiet $(srcdir)/$* -- -std=c11 -fno-caret-diagnostics $(AM_CPPFLAGS) $(PAPI_CPPFLAGS) $(JANSSON_CFLAGS) \
 		$(HWLOC_CFLAGS) $(MPI_CFLAGS) -I$(srcdir)/ctests -I$(srcdir) $(TIDY_CPPFLAGS)

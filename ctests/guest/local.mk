@@ -56,7 +56,7 @@ EXTRA_PROGRAMS += ctests/guest/sampling
 ctests_guest_sampling_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/selftest
 ctests_guest_selftest_LDADD = $(guest_libraries)
-# Only the harness calls PAPI there, and libtool names it after the library.
+# Only the support library calls PAPI there, and libtool names it after libpapi.
 ctests_guest_selftest_LDFLAGS = -Wl,--no-as-needed
 EXTRA_PROGRAMS += ctests/guest/uncore
 ctests_guest_uncore_LDADD = $(guest_libraries)

@@ -179,7 +179,7 @@ static void check_disabled_for(const char *reason)
 
 TEST(a_missing_file_is_reported)
 {
-	enter_scratch_directory();
+	enter_scratch_folder();
 	setenv(USER_FILE, "no-such-events.csv", 1);
 	check_disabled_for("no-such-events.csv");
 	setenv(PRESET_FILE, "no-such-presets.csv", 1);

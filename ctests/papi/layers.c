@@ -70,13 +70,13 @@ static void check_regions(void)
 
 TEST(regions_are_reported_in_json)
 {
-	enter_scratch_directory();
+	enter_scratch_folder();
 	check_regions();
 }
 
 TEST(regions_can_be_multiplexed)
 {
-	enter_scratch_directory();
+	enter_scratch_folder();
 	setenv("PAPI_MULTIPLEX", "1", 1);
 	check_regions();
 }

@@ -3,13 +3,10 @@
 
 ctests/papi/%.o ctests/papi/%.lo: AM_CPPFLAGS += $(PAPI_CPPFLAGS)
 
-check_LTLIBRARIES += ctests/papi/libharness.la
-ctests_papi_libharness_la_SOURCES = \
-	ctests/papi/harness.c \
-	ctests/papi/harness.h \
-	ctests/papi/support.c \
-	ctests/papi/support.h
-papi_test_libraries = ctests/papi/libharness.la $(PAPI_LIBS)
+check_LTLIBRARIES += ctests/papi/libsupport.la
+ctests_papi_libsupport_la_SOURCES = ctests/papi/support.c ctests/papi/support.h
+papi_support = ctests/papi/libsupport.la ctests/harness/libharness.la
+papi_test_libraries = $(papi_support) $(PAPI_LIBS)
 
 papi_tests = \
 	ctests/papi/counting \
@@ -51,10 +48,10 @@ seam_flags = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_read,--wra
 	-Wl,--wrap=ps_sys_map,--wrap=ps_sys_unmap,--wrap=ps_sys_notify
 ctests_papi_faults_SOURCES = ctests/papi/faults.c $(seam_sources)
 ctests_papi_faults_LDFLAGS = $(seam_flags)
-ctests_papi_faults_LDADD = ctests/papi/libharness.la $(PAPI_STATIC_LIBS)
+ctests_papi_faults_LDADD = $(papi_support) $(PAPI_STATIC_LIBS)
 ctests_papi_syscalls_SOURCES = ctests/papi/syscalls.c $(seam_sources)
 ctests_papi_syscalls_LDFLAGS = $(seam_flags)
-ctests_papi_syscalls_LDADD = ctests/papi/libharness.la $(PAPI_STATIC_LIBS)
+ctests_papi_syscalls_LDADD = $(papi_support) $(PAPI_STATIC_LIBS)
 
 TESTS += ctests/papi/count-example.sh ctests/papi/ordinary-user.sh
 if HAVE_FORTRAN

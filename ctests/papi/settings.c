@@ -27,10 +27,11 @@ TEST(the_stock_backend_serves_on_request)
 	_Exit(EXIT_SUCCESS); /* what stock leaks is not ours to check */
 }
 
+/* Stock has one turn only: on some processors its own code crashes when it is initialised again. */
 TEST(the_backend_is_chosen_at_each_initialisation)
 {
-	for (int round = 0; round < 4; round++) {
-		bool stock = round % 2;
+	for (int round = 0; round < 3; round++) {
+		bool stock = round == 1;
 		context("round %d", round);
 		setenv("PMUSCOPE_BACKEND", stock ? "stock" : "pmuscope", 1);
 		init_papi();
@@ -72,14 +73,14 @@ TEST(a_bad_value_is_reported)
 
 TEST(a_missing_directory_is_reported)
 {
-	enter_scratch_directory();
+	enter_scratch_folder();
 	check_disabled_by("PMUSCOPE_TABLES", "no-such-tables", "no-such-tables");
 	check_disabled_by("PMUSCOPE_SYSROOT", "no-such-root", "no-such-root");
 }
 
 TEST(a_broken_table_is_reported_by_file_and_line)
 {
-	enter_scratch_directory();
+	enter_scratch_folder();
 	write_file("tables/site.table", "format 1\nmatch any\nTOT_INS = = nonsense\n");
 	check_disabled_by("PMUSCOPE_TABLES", "tables", "site.table:3");
 }
@@ -97,7 +98,7 @@ static void init_on_a_described_skylake(void)
 	        {"sys/bus/event_source/devices/cpu/events/instructions", "event=0xc0\n"},
 	        {"sys/bus/event_source/devices/cpu/events/only-on-paper", "event=0x42\n"},
 	};
-	setenv("PMUSCOPE_SYSROOT", enter_scratch_directory(), 1);
+	setenv("PMUSCOPE_SYSROOT", enter_scratch_folder(), 1);
 	for (int i = 0; i < LENGTH(files); i++)
 		write_file(files[i][0], files[i][1]);
 	init_papi();

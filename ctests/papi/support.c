@@ -4,9 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <grp.h>
-#include <limits.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
@@ -16,17 +13,28 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
-	NOBODY = 65534,
 	PAGES_AT_ONCE = 256,
 	MOST_EVENTS = 384
 };
+
+static const char *meaning(int code)
+{
+	const char *text = code <= 0 ? PAPI_strerror(code) : NULL;
+	return text ? text : "no description";
+}
+
+void check_papi(const char *file, int line, const char *what, int got, int expected)
+{
+	if (got != expected)
+		fail_at(file, line, "%s: expected %d (%s), got %d (%s)", what, expected, meaning(expected),
+		        got, meaning(got));
+}
 
 UNSANITIZED static void fault_in(long pages, bool in_kernel)
 {
@@ -301,51 +309,11 @@ const char *captured_stderr(void)
 	return text;
 }
 
-static char scratch[PATH_MAX];
-static pid_t scratch_owner;
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	(void)status, (void)type, (void)place;
-	return remove(path);
-}
-
-static void remove_scratch(void)
-{
-	if (getpid() == scratch_owner)
-		nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
-
-const char *enter_scratch_directory(void)
-{
-	const char *parent = getenv("TMPDIR");
-	snprintf(scratch, sizeof scratch, "%s/pmuscope-test.XXXXXX",
-	         parent && access(parent, W_OK) == 0 ? parent : P_tmpdir);
-	CHECK(mkdtemp(scratch));
-	CHECK_EQ(chdir(scratch), 0);
-	scratch_owner = getpid();
-	atexit(remove_scratch);
-	return scratch;
-}
-
-void write_file(const char *path, const char *text)
-{
-	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		char directory[PATH_MAX];
-		snprintf(directory, sizeof directory, "%.*s", (int)(slash - path), path);
-		CHECK(mkdir(directory, 0755) == 0 || errno == EEXIST);
-	}
-	FILE *file = fopen(path, "w");
-	CHECK(file);
-	CHECK(fputs(text, file) >= 0);
-	CHECK_EQ(fclose(file), 0);
-}
-
 void use_event_file(const char *variable, const char *lines)
 {
 	char *text = NULL;
 
-	enter_scratch_directory();
+	enter_scratch_folder();
 	CHECK(asprintf(&text, "CPU,perf\n%s", lines) > 0);
 	write_file("events.csv", text);
 	free(text);
@@ -373,15 +341,6 @@ void join_child(pid_t child)
 		FAIL("a child was ended by a signal: %s", strsignal(WTERMSIG(status)));
 	if (WEXITSTATUS(status) != EXIT_SUCCESS)
 		_exit(WEXITSTATUS(status));
-}
-
-void become_ordinary_user(void)
-{
-	if (geteuid() != 0)
-		return;
-	if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
-		skip("root cannot become another user here");
-	prctl(PR_SET_DUMPABLE, 1); /* or /proc/self stays root's */
 }
 
 static bool can_open(struct perf_event_attr attr, pid_t pid, int cpu)

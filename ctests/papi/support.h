@@ -4,9 +4,14 @@
 #ifndef PS_CTESTS_SUPPORT_H
 #define PS_CTESTS_SUPPORT_H
 
-#include "harness.h"
+#include "../harness/harness.h"
 
+#include <papi.h>
 #include <sys/types.h>
+
+#define CHECK_PAPI(call, code) check_papi(__FILE__, __LINE__, #call, call, code)
+#define OK(call) CHECK_PAPI(call, PAPI_OK)
+void check_papi(const char *file, int line, const char *what, int got, int expected);
 
 /* A sanitizer's shadow memory adds faults of its own, so known work keeps out of its sight. */
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined"), noinline))
@@ -86,19 +91,12 @@ int open_counters(void); /* those of them that are perf events */
 void capture_stderr(void);
 const char *captured_stderr(void);
 
-/* Enters an empty directory that goes when the case passes, and returns its path. */
-const char *enter_scratch_directory(void);
-void write_file(const char *path, const char *text); /* makes the directories above it too */
-
 /* Points a variable of PAPI's at a file with these definitions, from its second line on, for any CPU. */
 void use_event_file(const char *variable, const char *lines);
 
 /* Runs a function in a child process, where checks work too; join_child() passes on a failure or a skip. */
 pid_t fork_child(void (*run)(void *), void *argument);
 void join_child(pid_t child);
-
-/* Gives up root, if this process has it. */
-void become_ordinary_user(void);
 
 /* What the kernel grants this user, found by opening an event without PAPI. */
 bool has_hardware_pmu(void);

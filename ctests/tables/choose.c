@@ -10,19 +10,22 @@
 static struct ps_machine *machine;
 static struct ps_tables *tables;
 
-static int close_all(void **state)
+static void close_all(void)
 {
-	(void)state;
 	ps_tables_close(tables);
 	ps_machine_close(machine);
 	tables = NULL;
 	machine = NULL;
-	return 0;
+}
+
+AFTER_EACH
+{
+	close_all();
 }
 
 static int open_tables(const char *root, const char *site)
 {
-	close_all(NULL);
+	close_all();
 	machine = open_machine(root);
 	return ps_tables_open(&tables, machine, site, &why);
 }
@@ -61,7 +64,7 @@ static const char *ranking(const char *name)
 	return text;
 }
 
-static void each_model_gets_its_table(void **state)
+TEST(each_model_gets_its_table)
 {
 	static const char *const cases[][4] = {
 	        {"amd", "family=23", "model=1", NULL},
@@ -80,144 +83,118 @@ static void each_model_gets_its_table(void **state)
 	        {"arm", "implementer=0x6d", "part=0xd49", "arm-neoverse-n2-r0p0"},
 	};
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(cases); i++) {
-		assert_ok(open_tables(describe(cases[i][0], cases[i][1], cases[i][2]), NULL));
-		assert_string_equal(facts(0)->table ? facts(0)->table : "none",
-		                    cases[i][3] ? cases[i][3] : "none");
-		assert_non_null(candidate("TOT_INS", 0));
+		CHECK_OK(open_tables(describe(cases[i][0], cases[i][1], cases[i][2]), NULL));
+		CHECK_TEXT(facts(0)->table ? facts(0)->table : "none", cases[i][3] ? cases[i][3] : "none");
+		CHECK(candidate("TOT_INS", 0));
 	}
-	assert_ok(open_tables(describe("alderlake"), NULL));
-	assert_string_equal(facts(0)->table, "intel-goldencove");
-	assert_string_equal(facts(1)->table, "intel-gracemont");
+	CHECK_OK(open_tables(describe("alderlake"), NULL));
+	CHECK_TEXT(facts(0)->table, "intel-goldencove");
+	CHECK_TEXT(facts(1)->table, "intel-gracemont");
 }
 
-static void the_n2_erratum_ends_with_r0p3(void **state)
+TEST(the_n2_erratum_ends_with_r0p3)
 {
 	static const char midr[] = "sys/devices/system/cpu/cpu0/regs/identification/midr_el1";
 	const char *root = describe("arm", "part=0xd49");
 
-	(void)state;
 	put_file(root, midr, "0x00000000410fd492\n");
-	assert_ok(open_tables(root, NULL));
-	assert_string_equal(candidate("SLOTS_FRONTEND", 0)->operands[1].label, "CPU_CYCLES");
-	assert_int_equal(candidate("SLOTS_FRONTEND", 0)->operands[1].weight, -1);
-	assert_int_equal(facts(0)->counters, 6);
-	assert_string_equal(facts(0)->libpfm4, "arm_n2");
+	CHECK_OK(open_tables(root, NULL));
+	CHECK_TEXT(candidate("SLOTS_FRONTEND", 0)->operands[1].label, "CPU_CYCLES");
+	CHECK_EQ(candidate("SLOTS_FRONTEND", 0)->operands[1].weight, -1);
+	CHECK_EQ(facts(0)->counters, 6);
+	CHECK_TEXT(facts(0)->libpfm4, "arm_n2");
 
 	put_file(root, midr, "0x00000000410fd493\n");
-	assert_ok(open_tables(root, NULL));
-	assert_int_equal(candidate("SLOTS_FRONTEND", 0)->count, 2);
+	CHECK_OK(open_tables(root, NULL));
+	CHECK_EQ(candidate("SLOTS_FRONTEND", 0)->count, 2);
 }
 
-static void sources_come_in_order(void **state)
+TEST(sources_come_in_order)
 {
 	static const enum ps_source order[] = {PS_SOURCE_SITE, PS_SOURCE_SITE, PS_SOURCE_CORE,
 	                                       PS_SOURCE_ARCHITECTURE, PS_SOURCE_GENERIC};
 	const char *site = site_with("a-wide.table", "format 1\nmatch any\nevent A event=1\nTOT_INS = A\n");
 
-	(void)state;
 	put_file(site, "b-narrow.TABLE", "format 1\nmatch arm 0x41\nevent A event=2\nTOT_INS = A\n");
 	put_file(site, "c-other.table", "format 1\nmatch arm 0x46\nevent A event=3\nTOT_INS = A\n");
 	put_file(site, "._a-wide.table", "not a table");
 	put_file(site, "a-wide.table~", "not a table");
-	assert_ok(open_tables(describe("arm"), site));
-	assert_string_equal(ranking("TOT_INS"), "b-narrow a-wide arm-neoverse-n1 arm-common generic ");
+	CHECK_OK(open_tables(describe("arm"), site));
+	CHECK_TEXT(ranking("TOT_INS"), "b-narrow a-wide arm-neoverse-n1 arm-common generic ");
 	for (size_t rank = 0; rank < PS_COUNT(order); rank++)
-		assert_int_equal(candidate("TOT_INS", rank)->source, order[rank]);
+		CHECK_EQ(candidate("TOT_INS", rank)->source, order[rank]);
 }
 
-static void unavailable_ends_the_search(void **state)
+TEST(unavailable_ends_the_search)
 {
-	(void)state;
-	assert_ok(open_tables(describe("arm"),
-	                      site_with("s.table", "format 1\nmatch any\nTOT_INS unavailable: no\n")));
-	assert_string_equal(ranking("TOT_INS"), "s ");
-	assert_string_equal(candidate("TOT_INS", 0)->unavailable, "no");
+	CHECK_OK(open_tables(describe("arm"),
+	                     site_with("s.table", "format 1\nmatch any\nTOT_INS unavailable: no\n")));
+	CHECK_TEXT(ranking("TOT_INS"), "s ");
+	CHECK_TEXT(candidate("TOT_INS", 0)->unavailable, "no");
 }
 
-static void a_site_extends_a_built_in_table(void **state)
+TEST(a_site_extends_a_built_in_table)
 {
 	const char *site =
 	        site_with("amd-zen5.table", "format 1\ntitle Next\nmatch AuthenticAMD 27\nextends amd-zen5\n"
 	                                    "event ex_ret_instr event=0xc9\nevent ex_ret_cond none\n");
 
-	(void)state;
-	assert_ok(open_tables(describe("amd", "family=27", "model=1"), site));
-	assert_string_equal(candidate("TOT_INS", 0)->operands[0].terms, "event=0xc9");
-	assert_string_equal(candidate("TOT_CYC", 0)->operands[0].terms, "event=0x76");
-	assert_int_equal(candidate("TOT_CYC", 0)->source, PS_SOURCE_SITE);
-	assert_null(candidate("BR_CN", 0));
-	assert_null(facts(0)->table);
-	assert_string_equal(facts(0)->title, "Next");
-	assert_int_equal(facts(0)->counters, 6);
+	CHECK_OK(open_tables(describe("amd", "family=27", "model=1"), site));
+	CHECK_TEXT(candidate("TOT_INS", 0)->operands[0].terms, "event=0xc9");
+	CHECK_TEXT(candidate("TOT_CYC", 0)->operands[0].terms, "event=0x76");
+	CHECK_EQ(candidate("TOT_CYC", 0)->source, PS_SOURCE_SITE);
+	CHECK(!candidate("BR_CN", 0));
+	CHECK(!facts(0)->table);
+	CHECK_TEXT(facts(0)->title, "Next");
+	CHECK_EQ(facts(0)->counters, 6);
 }
 
-static void shared_tables_apply_together(void **state)
+TEST(shared_tables_apply_together)
 {
 	const char *site = site_with("uncore-s.table",
 	                             "format 1\nmatch any\nevent E meter::joules\nENERGY_PACKAGE = E\n");
 
-	(void)state;
-	assert_ok(open_tables(describe("vm"), site));
-	assert_string_equal(ranking("ENERGY_PACKAGE"), "uncore-s uncore-kernel ");
-	assert_string_equal(candidate("ENERGY_PACKAGE", 0)->operands[0].family, "meter");
-	assert_ok(open_tables(describe("genoa"), NULL));
-	assert_string_equal(candidate("MEM_READ_BYTES", 0)->table, "uncore-amd-umc");
+	CHECK_OK(open_tables(describe("vm"), site));
+	CHECK_TEXT(ranking("ENERGY_PACKAGE"), "uncore-s uncore-kernel ");
+	CHECK_TEXT(candidate("ENERGY_PACKAGE", 0)->operands[0].family, "meter");
+	CHECK_OK(open_tables(describe("genoa"), NULL));
+	CHECK_TEXT(candidate("MEM_READ_BYTES", 0)->table, "uncore-amd-umc");
 }
 
-static void an_emulated_core_gets_no_raw_codes(void **state)
+TEST(an_emulated_core_gets_no_raw_codes)
 {
 	const char *root = describe("arm");
 
-	(void)state;
-	assert_ok(open_tables(root, NULL));
-	assert_non_null(candidate("L1_DCR", 0));
+	CHECK_OK(open_tables(root, NULL));
+	CHECK(candidate("L1_DCR", 0));
 	put_pmu_file(root, "armv8_pmuv3_0/events/l1d_cache_refill", NULL);
-	assert_ok(open_tables(root, NULL));
-	assert_null(candidate("L1_DCR", 0));
-	assert_string_equal(candidate("TOT_INS", 0)->table, "arm-neoverse-n1");
+	CHECK_OK(open_tables(root, NULL));
+	CHECK(!candidate("L1_DCR", 0));
+	CHECK_TEXT(candidate("TOT_INS", 0)->table, "arm-neoverse-n1");
 }
 
-static void a_site_s_mistakes_are_refused(void **state)
+TEST(a_site_s_mistakes_are_refused)
 {
 	const char *root = describe("intel"), *site = scratch_folder();
 	char name[4096];
 
-	(void)state;
-	assert_refused(
+	CHECK_REFUSED(
 	        open_tables(root, site_with("s.table", "format 1\nmatch any\nevent A event=1,umsk=2\n")),
 	        PS_INVALID, "s.table:3: ");
-	assert_refused(open_tables(root, site_with("s.table", "format 1\nmatch any\nevent A event=0x100\n")),
-	               PS_INVALID, "s.table:3: ");
-	assert_refused(open_tables(root, "/nonexistent"), PS_INVALID,
-	               "/nonexistent: cannot read this folder");
+	CHECK_REFUSED(open_tables(root, site_with("s.table", "format 1\nmatch any\nevent A event=0x100\n")),
+	              PS_INVALID, "s.table:3: ");
+	CHECK_REFUSED(open_tables(root, "/nonexistent"), PS_INVALID, "/nonexistent: cannot read this folder");
 
 	snprintf(name, sizeof name, "%s/pipe.table", site);
-	assert_int_equal(mkfifo(name, 0600), 0);
-	assert_refused(open_tables(root, site), PS_INVALID, "pipe.table: a table must be a regular file");
+	CHECK_EQ(mkfifo(name, 0600), 0);
+	CHECK_REFUSED(open_tables(root, site), PS_INVALID, "pipe.table: a table must be a regular file");
 
 	for (int i = 0; i < PS_TABLE_MAX_FILES; i++) {
 		snprintf(name, sizeof name, "%d.table", i);
 		put_file(site, name, "format 1\nmatch any\n");
 	}
-	assert_refused(open_tables(root, site), PS_INVALID, "at most 256 tables");
+	CHECK_REFUSED(open_tables(root, site), PS_INVALID, "at most 256 tables");
 	put_file(site, "pipe.table", NULL);
-	assert_ok(open_tables(root, site));
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(each_model_gets_its_table),
-	        cmocka_unit_test(the_n2_erratum_ends_with_r0p3),
-	        cmocka_unit_test(sources_come_in_order),
-	        cmocka_unit_test(unavailable_ends_the_search),
-	        cmocka_unit_test(a_site_extends_a_built_in_table),
-	        cmocka_unit_test(shared_tables_apply_together),
-	        cmocka_unit_test(an_emulated_core_gets_no_raw_codes),
-	        cmocka_unit_test(a_site_s_mistakes_are_refused),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, close_all);
+	CHECK_OK(open_tables(root, site));
 }

@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Every built-in table loads, and each formula fits its core's counters while the NMI watchdog runs. */
+#include "../harness/harness.h"
 #include "event/table_shelf.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 static struct ps_shelf shelf;
 static struct ps_error error;
@@ -72,58 +69,52 @@ static const char *first_misfit(const struct ps_table *table, uint64_t counters)
 	return NULL;
 }
 
-static int load_all(void **state)
+static void load_all(void)
 {
-	(void)state;
 	for (size_t i = 0; i < ps_built_in_count; i++) {
 		struct ps_table *table = NULL;
 		if (ps_shelf_built_in(&shelf, ps_built_ins[i].name, &table, &error) ||
-		    (table->matches[0] && ps_table_check_labels(table, &error))) {
-			print_error("%s\n", error.text);
-			return -1;
-		}
+		    (table->matches[0] && ps_table_check_labels(table, &error)))
+			FAIL("%s", error.text);
 	}
-	return 0;
 }
 
-static int clear(void **state)
+AFTER_EACH
 {
-	(void)state;
 	ps_shelf_clear(&shelf);
-	return 0;
 }
 
-static void the_index_repeats_each_header(void **state)
+TEST(the_index_repeats_each_header)
 {
-	(void)state;
+	load_all();
 	for (const struct ps_built_in *file = ps_built_ins; file < ps_built_ins + ps_built_in_count; file++) {
 		struct ps_table *table = NULL;
 		size_t i = 0;
 
-		assert_int_equal(ps_shelf_built_in(&shelf, file->name, &table, &error), PS_OK);
-		assert_int_equal(file->is_shared, table->is_shared);
+		CHECK_EQ(ps_shelf_built_in(&shelf, file->name, &table, &error), PS_OK);
+		CHECK_EQ(file->is_shared, table->is_shared);
 		for (; table->matches[i]; i++)
-			assert_string_equal(file->matches[i], table->matches[i] + 1);
-		assert_null(file->matches[i]);
+			CHECK_TEXT(file->matches[i], table->matches[i] + 1);
+		CHECK(!file->matches[i]);
 	}
 }
 
-static void the_build_leaves_nothing_to_tidy(void **state)
+TEST(the_build_leaves_nothing_to_tidy)
 {
-	(void)state;
+	load_all();
 	for (size_t i = 0; i < ps_built_in_count; i++) {
 		char *text = strdup(ps_built_ins[i].text);
 		int line = 0;
 
-		assert_int_equal(ps_table_tidy(text, strlen(text), &line, &error), PS_OK);
-		assert_string_equal(text, ps_built_ins[i].text);
+		CHECK_EQ(ps_table_tidy(text, strlen(text), &line, &error), PS_OK);
+		CHECK_TEXT(text, ps_built_ins[i].text);
 		free(text);
 	}
 }
 
-static void every_formula_fits(void **state)
+TEST(every_formula_fits)
 {
-	(void)state;
+	load_all();
 	for (const struct ps_table *table = shelf.first; table; table = table->next) {
 		if (table->is_shared || !table->matches[0])
 			continue;
@@ -132,16 +123,16 @@ static void every_formula_fits(void **state)
 		uint64_t counters = table->source == PS_SOURCE_CORE ? free_counters(table) : 0xf;
 		const char *misfit = first_misfit(table, counters);
 		if (misfit)
-			fail_msg("%s of %s does not fit", misfit, table->name);
+			FAIL("%s of %s does not fit", misfit, table->name);
 	}
 }
 
 /* The kernel gives this one event two counters, whatever a table says. */
-static void zen_flops_are_declared_paired(void **state)
+TEST(zen_flops_are_declared_paired)
 {
 	size_t seen = 0;
 
-	(void)state;
+	load_all();
 	for (const struct ps_table *table = shelf.first; table; table = table->next) {
 		for (size_t i = 0;
 		     strncmp(table->name, "amd-", strlen("amd-")) == 0 && i < table->event_count; i++) {
@@ -149,38 +140,25 @@ static void zen_flops_are_declared_paired(void **state)
 			bool is_flops = event->terms &&
 			                strncmp(event->terms, "event=0x03,", strlen("event=0x03,")) == 0;
 
-			assert_int_equal(event->placement == PS_ON_PAIR, is_flops);
+			CHECK_EQ(event->placement == PS_ON_PAIR, is_flops);
 			seen += is_flops;
 		}
 	}
-	assert_true(seen > 0);
+	CHECK(seen > 0);
 }
 
-static void misfits_are_found(void **state)
+TEST(misfits_are_found)
 {
 	static const char text[] =
 	        "format 1\nevent A event=1 on pair\nevent B event=2 on pair\nevent C event=3 on 0-2\n"
 	        "FP_OPS = A + B + C\n";
 	struct ps_table *table = NULL;
 
-	(void)state;
-	assert_int_equal(ps_table_parse(&table, "t", text, strlen(text), false, &error), PS_OK);
-	assert_null(first_misfit(table, 0x3e));
-	assert_string_equal(first_misfit(table, 0x1e), "FP_OPS");  /* too few */
-	assert_string_equal(first_misfit(table, 0xf8), "FP_OPS");  /* none for C */
-	assert_string_equal(first_misfit(table, 0x157), "FP_OPS"); /* one pair */
+	load_all();
+	CHECK_EQ(ps_table_parse(&table, "t", text, strlen(text), false, &error), PS_OK);
+	CHECK(!first_misfit(table, 0x3e));
+	CHECK_TEXT(first_misfit(table, 0x1e), "FP_OPS");  /* too few */
+	CHECK_TEXT(first_misfit(table, 0xf8), "FP_OPS");  /* none for C */
+	CHECK_TEXT(first_misfit(table, 0x157), "FP_OPS"); /* one pair */
 	ps_table_free(table);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(the_index_repeats_each_header),
-	        cmocka_unit_test(the_build_leaves_nothing_to_tidy),
-	        cmocka_unit_test(every_formula_fits),
-	        cmocka_unit_test(zen_flops_are_declared_paired),
-	        cmocka_unit_test(misfits_are_found),
-	};
-
-	return cmocka_run_group_tests(tests, load_all, clear);
 }

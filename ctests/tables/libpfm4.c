@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The x86 tables' codes against libpfm4's, wherever it knows the event. papi-source does the same for Arm. */
+#include "../unit/support.h"
 #include "event/table_shelf.h"
 
 #include <perfmon/pfmlib.h>
@@ -148,9 +149,9 @@ static bool compare_as(const char *pmu, const char *name, const struct ps_table_
 	}
 	if (ours != theirs) {
 		kind = is_disputed(event->label, theirs) ? &tally->disputed : &tally->wrong;
-		printf("%s: %s %s is %#llx here and %#llx in libpfm4\n",
-		       kind == &tally->wrong ? "wrong" : "known", pmu, event->label, (unsigned long long)ours,
-		       (unsigned long long)theirs);
+		note("%s: %s %s is %#llx here and %#llx in libpfm4",
+		     kind == &tally->wrong ? "wrong" : "known", pmu, event->label, (unsigned long long)ours,
+		     (unsigned long long)theirs);
 	}
 	++*kind;
 	return true;
@@ -192,43 +193,46 @@ static void compare_table(const struct ps_table *table, struct tally *tally)
 				compare(pmu, &owner->events[i], tally);
 }
 
-static bool notices_a_wrong_code(void)
+static void start_libpfm4(void)
+{
+	uint64_t code = 0;
+
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+	if (pfm_initialize() != PFM_SUCCESS || !ask("skx", "L1D", ".REPLACEMENT", &code))
+		skip("this libpfm4 was built without x86 events");
+}
+
+AFTER_EACH
+{
+	pfm_terminate();
+}
+
+TEST(the_codes_agree)
+{
+	struct ps_shelf shelf = {0};
+	struct tally tally = {0};
+
+	start_libpfm4();
+	for (size_t i = 0; i < ps_built_in_count; i++) {
+		struct ps_table *table = NULL;
+
+		CHECK_OK(ps_shelf_built_in(&shelf, ps_built_ins[i].name, &table, &why));
+		if (table->libpfm4 && strncmp(table->libpfm4, "arm", strlen("arm")) != 0)
+			compare_table(table, &tally);
+	}
+	ps_shelf_clear(&shelf);
+	note("%d encodings agree, and %d more in their event code; libpfm4 lacks %d; %d known differences",
+	     tally.whole, tally.code_only, tally.unknown, tally.disputed);
+	CHECK_EQ(tally.wrong, 0);
+	CHECK(tally.whole > 100);
+}
+
+TEST(a_wrong_code_is_noticed)
 {
 	const struct ps_table_event event = {.label = "L1D.REPLACEMENT", .terms = "event=0x51,umask=0x02"};
 	struct tally tally = {0};
 
-	printf("A code that is wrong on purpose: ");
+	start_libpfm4();
 	compare("skx", &event, &tally);
-	return tally.wrong == 1;
-}
-
-int main(void)
-{
-	struct ps_shelf shelf = {0};
-	struct ps_error error;
-	struct tally tally = {0};
-	uint64_t code = 0;
-
-	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
-	if (pfm_initialize() != PFM_SUCCESS || !ask("skx", "L1D", ".REPLACEMENT", &code)) {
-		puts("skipped: this libpfm4 was built without x86 events");
-		return 77;
-	}
-	for (size_t i = 0; i < ps_built_in_count; i++) {
-		struct ps_table *table = NULL;
-		if (ps_shelf_built_in(&shelf, ps_built_ins[i].name, &table, &error)) {
-			puts(error.text);
-			tally.wrong++;
-		} else if (table->libpfm4 && strncmp(table->libpfm4, "arm", strlen("arm")) != 0) {
-			compare_table(table, &tally);
-		}
-	}
-	ps_shelf_clear(&shelf);
-	printf("%d encodings agree, and %d more in their event code; libpfm4 lacks %d; %d known differences; "
-	       "%d wrong\n",
-	       tally.whole, tally.code_only, tally.unknown, tally.disputed, tally.wrong);
-
-	bool passed = !tally.wrong && tally.whole > 100 && notices_a_wrong_code();
-	pfm_terminate();
-	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+	CHECK_EQ(tally.wrong, 1);
 }

@@ -4,13 +4,12 @@ table_scripts = \
 	ctests/tables/scripts
 
 TESTS += $(table_scripts)
-EXTRA_DIST += $(table_scripts) ctests/tables/format-1 ctests/tables/fuzz
+EXTRA_DIST += $(table_scripts) ctests/tables/format-1 ctests/tables/fuzz ctests/tables/presets.list
+TIDY_CPPFLAGS += $(PRESETS_CPPFLAGS)
+PRESETS_CPPFLAGS = -DPRESETS_LIST='"$(abs_top_srcdir)/ctests/tables/presets.list"'
 
-check_PROGRAMS += ctests/tables/libpfm4
-TESTS += ctests/tables/libpfm4
-ctests_tables_libpfm4_LDADD = libpmuscope.la
-
-if HAVE_CMOCKA
+UNIT_TESTS += ctests/tables/libpfm4
+ctests_tables_libpfm4_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/tables/choose
 ctests_tables_choose_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/tables/fit
@@ -18,8 +17,8 @@ ctests_tables_fit_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/tables/parse
 ctests_tables_parse_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/tables/presets
+ctests_tables_presets_CPPFLAGS = $(AM_CPPFLAGS) $(PRESETS_CPPFLAGS)
 ctests_tables_presets_LDADD = $(UNIT_LIBS)
-endif
 
 if HAVE_FUZZER
 check_PROGRAMS += ctests/fuzz/table

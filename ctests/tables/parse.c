@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The text of a site's tables: what it means, how it may be saved, and how its mistakes are reported. */
+#include "../harness/harness.h"
 #include "event/table_shelf.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define HEAD "format 1\nmatch any\n"
 #define EVENTS HEAD "event A event=1\nevent B event=2\nevent C event=3\n"
@@ -29,17 +26,15 @@ static int load(const char *path, const char *text)
 	return cause ? cause : ps_shelf_join(&shelf, &error);
 }
 
-static int clear(void **state)
+AFTER_EACH
 {
-	(void)state;
 	ps_shelf_clear(&shelf);
-	return 0;
 }
 
-static void assert_refused(int cause, const char *start)
+static void check_invalid(int cause, const char *start)
 {
 	if (cause != PS_INVALID || strncmp(error.text, start, strlen(start)) != 0)
-		fail_msg("wanted \"%s\", got \"%s\"", start, cause ? error.text : "no error");
+		FAIL("wanted \"%s\", got \"%s\"", start, cause ? error.text : "no error");
 }
 
 /* The first table's first formula for a concept, as "2[event=1] -1[event=2] /5 note". */
@@ -61,7 +56,7 @@ static const char *spelt(const char *concept)
 	return text;
 }
 
-static void sums_become_integer_weights(void **state)
+TEST(sums_become_integer_weights)
 {
 	static const char *const cases[][2] = {
 	        {"A", "1[event=1] /1"},
@@ -76,15 +71,14 @@ static void sums_become_integer_weights(void **state)
 	};
 	char text[256];
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(cases); i++) {
 		snprintf(text, sizeof text, EVENTS "FP_OPS = %s\n", cases[i][0]);
-		assert_int_equal(load("t.table", text), PS_OK);
-		assert_string_equal(spelt("FP_OPS"), cases[i][1]);
+		CHECK_EQ(load("t.table", text), PS_OK);
+		CHECK_TEXT(spelt("FP_OPS"), cases[i][1]);
 	}
 }
 
-static void saved_forms_read_alike(void **state)
+TEST(saved_forms_read_alike)
 {
 	static const char *const forms[] = {
 	        "format 1\nmatch any\nevent A event=0x5a,umask=1\nL1_DCM = 2 * A ; approximate: a Note\n",
@@ -103,14 +97,13 @@ static void saved_forms_read_alike(void **state)
 	        "approximate : a \t Note ",
 	};
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(forms); i++) {
-		assert_int_equal(load("t.table", forms[i]), PS_OK);
-		assert_string_equal(spelt("L1_DCM"), "2[event=0x5a,umask=1] /1 a Note");
+		CHECK_EQ(load("t.table", forms[i]), PS_OK);
+		CHECK_TEXT(spelt("L1_DCM"), "2[event=0x5a,umask=1] /1 a Note");
 	}
 }
 
-static void mistakes_name_their_line_and_cause(void **state)
+TEST(mistakes_name_their_line_and_cause)
 {
 	static const char *const cases[][2] = {
 	        {"", "1: the table is empty"},
@@ -168,63 +161,58 @@ static void mistakes_name_their_line_and_cause(void **state)
 	};
 	char wanted[256];
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(cases); i++) {
 		snprintf(wanted, sizeof wanted, "site/t.table:%s", cases[i][1]);
-		assert_refused(load("site/t.table", cases[i][0]), wanted);
+		check_invalid(load("site/t.table", cases[i][0]), wanted);
 	}
 }
 
-static void shared_tables_take_nothing_of_a_core(void **state)
+TEST(shared_tables_take_nothing_of_a_core)
 {
-	(void)state;
-	assert_refused(load("uncore-t.table", HEAD "event A event=1\n"),
-	               "uncore-t.table:3: A is a core event");
-	assert_refused(load("uncore-t.table", HEAD "event A perf::CYCLES\n"),
-	               "uncore-t.table:3: A is a core event");
-	assert_refused(load("uncore-t.table", HEAD "event A x::y\nL1_DCM = A\n"),
-	               "uncore-t.table:4: L1_DCM is counted by cores");
-	assert_int_equal(load("Uncore-T.TABLE", HEAD "event A UNCORE_IMC :: Reads\nMEM_BYTES = A\n"), PS_OK);
-	assert_string_equal(ps_table_event(shelf.first, "a")->family, "uncore_imc");
+	check_invalid(load("uncore-t.table", HEAD "event A event=1\n"),
+	              "uncore-t.table:3: A is a core event");
+	check_invalid(load("uncore-t.table", HEAD "event A perf::CYCLES\n"),
+	              "uncore-t.table:3: A is a core event");
+	check_invalid(load("uncore-t.table", HEAD "event A x::y\nL1_DCM = A\n"),
+	              "uncore-t.table:4: L1_DCM is counted by cores");
+	CHECK_EQ(load("Uncore-T.TABLE", HEAD "event A UNCORE_IMC :: Reads\nMEM_BYTES = A\n"), PS_OK);
+	CHECK_TEXT(ps_table_event(shelf.first, "a")->family, "uncore_imc");
 }
 
-static void mistakes_between_files(void **state)
+TEST(mistakes_between_files)
 {
-	(void)state;
-	assert_int_equal(add("a.table", HEAD "extends b\n"), PS_OK);
-	assert_int_equal(add("b.table", "format 1\nextends c\n"), PS_OK);
-	assert_int_equal(add("c.table", "format 1\nextends A\n"), PS_OK);
-	assert_refused(add("A.table", HEAD), "A.table:1: its name differs from a.table only in letter case");
-	assert_refused(ps_shelf_join(&shelf, &error), "c.table:2: a cycle: c extends a");
+	CHECK_EQ(add("a.table", HEAD "extends b\n"), PS_OK);
+	CHECK_EQ(add("b.table", "format 1\nextends c\n"), PS_OK);
+	CHECK_EQ(add("c.table", "format 1\nextends A\n"), PS_OK);
+	check_invalid(add("A.table", HEAD), "A.table:1: its name differs from a.table only in letter case");
+	check_invalid(ps_shelf_join(&shelf, &error), "c.table:2: a cycle: c extends a");
 
 	ps_shelf_clear(&shelf);
-	assert_int_equal(add("a.table", HEAD "extends b\n"), PS_OK);
-	assert_int_equal(add("b.table", "format 1\nL1_DCM = LEFT\n"), PS_OK);
-	assert_refused(ps_shelf_join(&shelf, &error), "a.table:3: unknown label LEFT, which b.table:2 uses");
+	CHECK_EQ(add("a.table", HEAD "extends b\n"), PS_OK);
+	CHECK_EQ(add("b.table", "format 1\nL1_DCM = LEFT\n"), PS_OK);
+	check_invalid(ps_shelf_join(&shelf, &error), "a.table:3: unknown label LEFT, which b.table:2 uses");
 }
 
-static void size_and_encoding_are_limited(void **state)
+TEST(size_and_encoding_are_limited)
 {
 	char *text = malloc(PS_TABLE_MAX_BYTES + 1);
 
-	(void)state;
 	memset(text, '\n', PS_TABLE_MAX_BYTES + 1);
 	memcpy(text, HEAD, sizeof HEAD - 1);
-	assert_int_equal(ps_shelf_add(&shelf, "a.table", text, PS_TABLE_MAX_BYTES, &error), PS_OK);
-	assert_refused(ps_shelf_add(&shelf, "b.table", text, PS_TABLE_MAX_BYTES + 1, &error),
-	               "b.table:1: a table has at most 262144 bytes");
-	assert_refused(ps_shelf_add(&shelf, "b.table", "\xff\xfe#\0", 4, &error),
-	               "b.table:1: this is UTF-16");
+	CHECK_EQ(ps_shelf_add(&shelf, "a.table", text, PS_TABLE_MAX_BYTES, &error), PS_OK);
+	check_invalid(ps_shelf_add(&shelf, "b.table", text, PS_TABLE_MAX_BYTES + 1, &error),
+	              "b.table:1: a table has at most 262144 bytes");
+	check_invalid(ps_shelf_add(&shelf, "b.table", "\xff\xfe#\0", 4, &error), "b.table:1: this is UTF-16");
 	free(text);
 }
 
 static int closeness(const char *match, const struct ps_pmu *core)
 {
-	assert_int_equal(ps_table_check_match(match, &error), PS_OK);
+	CHECK_EQ(ps_table_check_match(match, &error), PS_OK);
 	return ps_table_closeness((const char *[]){match, NULL}, core);
 }
 
-static void narrower_matches_are_closer(void **state)
+TEST(narrower_matches_are_closer)
 {
 	static const struct ps_pmu core = {.name = "cpu_atom", .identity = {"GenuineIntel", 6, 0x97, 2}};
 	static const char *const rising[] = {"any",
@@ -241,47 +229,28 @@ static void narrower_matches_are_closer(void **state)
 	                                     "GenuineIntel 6 0x97 stepping 3-4",
 	                                     "GenuineIntel 6 0x97 pmu cpu"};
 
-	(void)state;
-	assert_true(closeness("any", NULL) > 0);
-	assert_int_equal(closeness("arm", NULL), 0);
+	CHECK(closeness("any", NULL) > 0);
+	CHECK_EQ(closeness("arm", NULL), 0);
 	for (size_t i = 1; i < PS_COUNT(rising); i++)
-		assert_true(closeness(rising[i], &core) > closeness(rising[i - 1], &core));
+		CHECK(closeness(rising[i], &core) > closeness(rising[i - 1], &core));
 	for (size_t i = 0; i < PS_COUNT(others); i++)
-		assert_int_equal(closeness(others[i], &core), 0);
+		CHECK_EQ(closeness(others[i], &core), 0);
 }
 
-static void format_1_still_loads(void **state)
+TEST(format_1_still_loads)
 {
 	char folder[4096];
 
-	(void)state;
 	snprintf(folder, sizeof folder, "%s/ctests/tables/format-1",
 	         getenv("top_srcdir") ? getenv("top_srcdir") : ".");
 	if (ps_shelf_read(&shelf, folder, &error))
-		fail_msg("%s", error.text);
-	assert_string_equal(shelf.first->title, "A sample core");
-	assert_string_equal(
-	        spelt("FP_OPS"),
-	        "1[event=3,umask=0xff,edge] 2[cpu-cycles,cmask=2] -3[event=0x51,umask=0x01] /5 made up");
-	assert_string_equal(spelt("TOT_INS"), "1[perf::INSTRUCTIONS] /1");
-	assert_int_equal(ps_table_event(shelf.first, "MISSES")->counters, 0xb);
-	assert_int_equal(ps_table_event(shelf.first, "WIDE")->placement, PS_ON_PAIR);
-	assert_string_equal(ps_table_event(shelf.first, "SHARE")->leader, "SLOTS");
-	assert_null(ps_table_event(shelf.first, "ABSENT")->terms);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test_teardown(sums_become_integer_weights, clear),
-	        cmocka_unit_test_teardown(saved_forms_read_alike, clear),
-	        cmocka_unit_test_teardown(mistakes_name_their_line_and_cause, clear),
-	        cmocka_unit_test_teardown(shared_tables_take_nothing_of_a_core, clear),
-	        cmocka_unit_test_teardown(mistakes_between_files, clear),
-	        cmocka_unit_test_teardown(size_and_encoding_are_limited, clear),
-	        cmocka_unit_test_teardown(narrower_matches_are_closer, clear),
-	        cmocka_unit_test_teardown(format_1_still_loads, clear),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
+		FAIL("%s", error.text);
+	CHECK_TEXT(shelf.first->title, "A sample core");
+	CHECK_TEXT(spelt("FP_OPS"),
+	           "1[event=3,umask=0xff,edge] 2[cpu-cycles,cmask=2] -3[event=0x51,umask=0x01] /5 made up");
+	CHECK_TEXT(spelt("TOT_INS"), "1[perf::INSTRUCTIONS] /1");
+	CHECK_EQ(ps_table_event(shelf.first, "MISSES")->counters, 0xb);
+	CHECK_EQ(ps_table_event(shelf.first, "WIDE")->placement, PS_ON_PAIR);
+	CHECK_TEXT(ps_table_event(shelf.first, "SHARE")->leader, "SLOTS");
+	CHECK(!ps_table_event(shelf.first, "ABSENT")->terms);
 }

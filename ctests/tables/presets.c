@@ -3,6 +3,7 @@
  */
 #include "../unit/support.h"
 #include "event/catalog.h"
+#include "event/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,45 +24,47 @@
 static const struct cpu {
 	const char *title;
 	const char *machine[4];
-	int presets; /* at least */
 	const char *required, *lacks;
 } cpus[] = {
-        {"Skylake-SP", {"intel", "model=85", "core=intel-core"}, 60, XEON, ""},
-        {"Cascade Lake", {"xeon", "stepping=7"}, 60, XEON, ""},
-        {"Ice Lake-SP", {"intel", "model=106", "core=intel-cove"}, 55, XEON, ""},
-        {"Sapphire Rapids", {"intel", "model=143", "core=intel-cove"}, 55, XEON, ""},
-        {"Emerald Rapids", {"intel", "model=207", "core=intel-cove"}, 55, XEON, ""},
-        {"Granite Rapids", {"intel", "model=173", "core=intel-cove"}, 55, XEON, ""},
-        {"Sierra Forest", {"intel", "model=175", "core=intel-mont"}, 30, XEON, ""},
-        {"Alder Lake", {"alderlake"}, 30, INTEL, ""},
-        {"Meteor Lake", {"alderlake", "model=170"}, 30, INTEL, ""},
-        {"Lunar Lake", {"alderlake", "model=189", "big=intel-any", "little=intel-any"}, 30, INTEL, ""},
-        {"Arrow Lake", {"arrowlake"}, 30, INTEL, ""},
-        {"Panther Lake", {"alderlake", "model=204", "big=intel-any", "little=intel-any"}, 30, INTEL, ""},
-        {"Zen 2", {"rome"}, 35, ZEN, ""},
-        {"Zen 3", {"amd", "family=25", "model=1"}, 35, ZEN, ""},
-        {"Zen 4", {"genoa"}, 42, ZEN, ""},
-        {"Zen 5", {"amd", "family=26", "model=2"}, 42, ZEN, ""},
-        {"Neoverse N1", {"arm", "part=0xd0c"}, 40, EVERYWHERE, N1_LACKS},
-        {"Neoverse V1", {"arm", "part=0xd40"}, 45, EVERYWHERE, V1_LACKS},
-        {"Neoverse N2", {"arm", "part=0xd49"}, 50, EVERYWHERE, V1_LACKS},
-        {"Neoverse V2", {"arm", "part=0xd4f"}, 50, EVERYWHERE, V1_LACKS},
-        {"Neoverse N3", {"arm", "part=0xd8e"}, 50, EVERYWHERE, N3_LACKS},
-        {"Neoverse V3", {"arm", "part=0xd84"}, 50, EVERYWHERE, V1_LACKS},
-        {"A64FX", {"arm", "implementer=0x46", "part=0x001"}, 40, EVERYWHERE, A64FX_LACKS},
+        {"Skylake-SP", {"intel", "model=85", "core=intel-core"}, XEON, ""},
+        {"Cascade Lake", {"xeon", "stepping=7"}, XEON, ""},
+        {"Ice Lake-SP", {"intel", "model=106", "core=intel-cove"}, XEON, ""},
+        {"Sapphire Rapids", {"intel", "model=143", "core=intel-cove"}, XEON, ""},
+        {"Emerald Rapids", {"intel", "model=207", "core=intel-cove"}, XEON, ""},
+        {"Granite Rapids", {"intel", "model=173", "core=intel-cove"}, XEON, ""},
+        {"Sierra Forest", {"intel", "model=175", "core=intel-mont"}, XEON, ""},
+        {"Alder Lake", {"alderlake"}, INTEL, ""},
+        {"Meteor Lake", {"alderlake", "model=170"}, INTEL, ""},
+        {"Lunar Lake", {"alderlake", "model=189", "big=intel-any", "little=intel-any"}, INTEL, ""},
+        {"Arrow Lake", {"arrowlake"}, INTEL, ""},
+        {"Panther Lake", {"alderlake", "model=204", "big=intel-any", "little=intel-any"}, INTEL, ""},
+        {"Zen 2", {"rome"}, ZEN, ""},
+        {"Zen 3", {"amd", "family=25", "model=1"}, ZEN, ""},
+        {"Zen 4", {"genoa"}, ZEN, ""},
+        {"Zen 5", {"amd", "family=26", "model=2"}, ZEN, ""},
+        {"Neoverse N1", {"arm", "part=0xd0c"}, EVERYWHERE, N1_LACKS},
+        {"Neoverse V1", {"arm", "part=0xd40"}, EVERYWHERE, V1_LACKS},
+        {"Neoverse N2", {"arm", "part=0xd49"}, EVERYWHERE, V1_LACKS},
+        {"Neoverse V2", {"arm", "part=0xd4f"}, EVERYWHERE, V1_LACKS},
+        {"Neoverse N3", {"arm", "part=0xd8e"}, EVERYWHERE, N3_LACKS},
+        {"Neoverse V3", {"arm", "part=0xd84"}, EVERYWHERE, V1_LACKS},
+        {"A64FX", {"arm", "implementer=0x46", "part=0x001"}, EVERYWHERE, A64FX_LACKS},
 };
 
 static struct ps_catalog *catalog;
 static struct ps_plan *plan;
 
-static int close_all(void **state)
+static void close_all(void)
 {
-	(void)state;
 	ps_plan_free(plan);
 	ps_catalog_close(catalog);
 	plan = NULL;
 	catalog = NULL;
-	return 0;
+}
+
+AFTER_EACH
+{
+	close_all();
 }
 
 static bool next_word(const char **list, char word[64])
@@ -79,15 +82,15 @@ static void open_cpu(const char *title)
 	char word[64], path[128];
 
 	while (strcmp(cpu->title, title) != 0)
-		assert_true(++cpu < cpus + PS_COUNT(cpus));
+		CHECK(++cpu < cpus + PS_COUNT(cpus));
 
 	const char *root = describe(cpu->machine[0], cpu->machine[1], cpu->machine[2], cpu->machine[3]);
 	for (const char *lacks = cpu->lacks; next_word(&lacks, word);) {
 		snprintf(path, sizeof path, "armv8_pmuv3_0/events/%s", word);
 		put_pmu_file(root, path, NULL);
 	}
-	close_all(NULL);
-	assert_ok(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
+	close_all();
+	CHECK_OK(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
 }
 
 static int make_plan(const char *concept)
@@ -105,41 +108,40 @@ static bool is_offered(const char *concept)
 	return make_plan(concept) == PS_OK && plan->coverage == PS_COVERS_ALL;
 }
 
-static void each_cpu_has_its_presets(void **state)
+TEST(each_cpu_has_its_presets)
 {
 	int failures = 0;
 
-	(void)state;
 	for (const struct cpu *cpu = cpus; cpu < cpus + PS_COUNT(cpus); cpu++) {
 		char word[64];
-		int presets = 0;
+		struct ps_text presets;
 
 		open_cpu(cpu->title);
+		ps_text_clear(&presets);
 		for (size_t i = 0; i < ps_concept_count; i++)
-			presets += ps_concepts[i].is_preset && is_offered(ps_concepts[i].name);
-		print_message("%s: %d presets, of at least %d\n", cpu->title, presets, cpu->presets);
-		failures += presets < cpu->presets;
+			if (ps_concepts[i].is_preset && is_offered(ps_concepts[i].name))
+				ps_text_join(&presets, " ", ps_concepts[i].name);
+		failures += differences_from_list(PRESETS_LIST, cpu->title, presets.data);
 		for (const char *required = cpu->required; next_word(&required, word);) {
 			if (!is_offered(word)) {
-				print_error("%s lacks %s\n", cpu->title, word);
+				note("%s lacks %s", cpu->title, word);
 				failures++;
 			}
 		}
 	}
-	assert_int_equal(failures, 0);
+	CHECK_EQ(failures, 0);
 }
 
-static void zen_s_l3_misses_are_shared(void **state)
+TEST(zen_s_l3_misses_are_shared)
 {
-	(void)state;
 	open_cpu("Zen 4");
-	assert_refused(make_plan("L3_TCM"), PS_NO_EVENT, "concept::SHARED_L3_MISSES");
-	assert_ok(make_plan("SHARED_L3_MISSES"));
-	assert_int_equal(plan->count, 8);
-	assert_ok(make_plan("SHARED_L3_MISSES:l3=1"));
-	assert_int_equal(plan->count, 1);
-	assert_string_equal(cpus_text(&plan->terms[0].unit->cpus), "4-7,36-39");
-	assert_non_null(strstr(plan->description, "share"));
+	CHECK_REFUSED(make_plan("L3_TCM"), PS_NO_EVENT, "concept::SHARED_L3_MISSES");
+	CHECK_OK(make_plan("SHARED_L3_MISSES"));
+	CHECK_EQ(plan->count, 8);
+	CHECK_OK(make_plan("SHARED_L3_MISSES:l3=1"));
+	CHECK_EQ(plan->count, 1);
+	CHECK_TEXT(cpus_text(&plan->terms[0].unit->cpus), "4-7,36-39");
+	CHECK_CONTAINS(plan->description, "share");
 }
 
 /* A concept's value, where a model of the hardware says what each encoding has counted. */
@@ -147,8 +149,8 @@ static int64_t value_of(const char *concept, int64_t (*count)(uint64_t config))
 {
 	int64_t sum = 0;
 
-	assert_ok(make_plan(concept));
-	assert_false(plan->is_level);
+	CHECK_OK(make_plan(concept));
+	CHECK(!plan->is_level);
 	for (size_t i = 0; i < plan->count; i++)
 		sum += plan->terms[i].weight * count(plan->terms[i].encoding.config[0]);
 	return sum / plan->divisor;
@@ -166,27 +168,26 @@ static int64_t zen4_region(uint64_t config)
 	return 0;
 }
 
-static void top_down_comes_in_slots(void **state)
+TEST(top_down_comes_in_slots)
 {
 	static const char *const parts[] = {"SLOTS_RETIRING", "SLOTS_BAD_SPEC", "SLOTS_FRONTEND",
 	                                    "SLOTS_BACKEND"};
 	static const int64_t slots[] = {2400, 100, 900, 2000};
 
-	(void)state;
 	open_cpu("Zen 4");
-	assert_int_equal(value_of("SLOTS", zen4_region), 2400 + 100 + 900 + 2000);
+	CHECK_EQ(value_of("SLOTS", zen4_region), 2400 + 100 + 900 + 2000);
 	for (size_t i = 0; i < PS_COUNT(parts); i++)
-		assert_int_equal(value_of(parts[i], zen4_region), slots[i]);
+		CHECK_EQ(value_of(parts[i], zen4_region), slots[i]);
 
 	open_cpu("Sapphire Rapids");
-	assert_ok(make_plan("SLOTS_RETIRING"));
-	assert_string_equal(plan->units, "slots");
-	assert_false(plan->is_level);
-	assert_int_equal(plan->count, 2);
-	assert_true(plan->terms[0].leads);
-	assert_int_equal(plan->terms[0].encoding.config[0], 0x400);
-	assert_int_equal(plan->terms[0].weight, 0);
-	assert_int_equal(plan->terms[1].encoding.config[0], 0x8000);
+	CHECK_OK(make_plan("SLOTS_RETIRING"));
+	CHECK_TEXT(plan->units, "slots");
+	CHECK(!plan->is_level);
+	CHECK_EQ(plan->count, 2);
+	CHECK(plan->terms[0].leads);
+	CHECK_EQ(plan->terms[0].encoding.config[0], 0x400);
+	CHECK_EQ(plan->terms[0].weight, 0);
+	CHECK_EQ(plan->terms[1].encoding.config[0], 0x8000);
 }
 
 /* Fused multiply-adds: 1 scalar double, 10 scalar singles, 100 doubles of 128 bits, ... 10^7 singles of 512.
@@ -214,7 +215,7 @@ static int64_t sve_fma_loop(uint64_t config)
 	return config == 0x80c1 || config == 0x80c7 ? 10 * 2 : 0;
 }
 
-static void flops_are_operations(void **state)
+TEST(flops_are_operations)
 {
 	static const char *const xeons[] = {"Skylake-SP", "Cascade Lake", "Ice Lake-SP", "Sapphire Rapids",
 	                                    "Granite Rapids"};
@@ -223,29 +224,16 @@ static void flops_are_operations(void **state)
 		int lanes;
 	} arms[] = {{"Neoverse V2", 2}, {"Neoverse N2", 2}, {"Neoverse V1", 4}, {"A64FX", 8}};
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(xeons); i++) {
 		open_cpu(xeons[i]);
-		assert_int_equal(value_of("DP_OPS", intel_fma_loop), DOUBLE_OPS);
-		assert_int_equal(value_of("SP_OPS", intel_fma_loop), SINGLE_OPS);
-		assert_int_equal(value_of("FP_OPS", intel_fma_loop), DOUBLE_OPS + SINGLE_OPS);
+		CHECK_EQ(value_of("DP_OPS", intel_fma_loop), DOUBLE_OPS);
+		CHECK_EQ(value_of("SP_OPS", intel_fma_loop), SINGLE_OPS);
+		CHECK_EQ(value_of("FP_OPS", intel_fma_loop), DOUBLE_OPS + SINGLE_OPS);
 	}
 	for (size_t i = 0; i < PS_COUNT(arms); i++) {
 		open_cpu(arms[i].title);
-		assert_int_equal(value_of("FP_OPS", sve_fma_loop), 2 * (1000 * arms[i].lanes + 10));
+		CHECK_EQ(value_of("FP_OPS", sve_fma_loop), 2 * (1000 * arms[i].lanes + 10));
 	}
 	open_cpu("Neoverse N1");
-	assert_refused(make_plan("FP_OPS"), PS_NO_EVENT, "by instruction, not by element");
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(each_cpu_has_its_presets),
-	        cmocka_unit_test(zen_s_l3_misses_are_shared),
-	        cmocka_unit_test(top_down_comes_in_slots),
-	        cmocka_unit_test(flops_are_operations),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, close_all);
+	CHECK_REFUSED(make_plan("FP_OPS"), PS_NO_EVENT, "by instruction, not by element");
 }

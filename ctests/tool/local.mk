@@ -6,9 +6,9 @@ ctests/tool/%.o: AM_CPPFLAGS += $(PAPI_CPPFLAGS)
 check_PROGRAMS += ctests/tool/capabilities ctests/tool/work
 ctests_tool_capabilities_SOURCES = ctests/tool/capabilities.c ctests/tool/deeds.c ctests/tool/deeds.h
 ctests_tool_capabilities_LDADD = $(papi_test_libraries)
-ctests_tool_work_SOURCES = ctests/tool/work.c ctests/papi/harness.c ctests/papi/support.c
-ctests_tool_work_CPPFLAGS = $(AM_CPPFLAGS) $(PAPI_CPPFLAGS)
-ctests_tool_work_LDADD = $(PAPI_LIBS)
+# Only the support library calls PAPI there, and libtool names it after libpapi.
+ctests_tool_work_LDFLAGS = -Wl,--no-as-needed
+ctests_tool_work_LDADD = $(papi_test_libraries)
 
 tool_tests = \
 	ctests/tool/describing.py \

@@ -30,28 +30,26 @@ static void make_sample(struct sample *sample)
 	}
 }
 
-static void a_list_reads_back_as_it_was_written(void **state)
+TEST(a_list_reads_back_as_it_was_written)
 {
 	static struct sample sample;
 	struct ps_cpuset again;
 
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		make_sample(&sample);
-		assert_true(ps_cpuset_parse(&again, cpus_text(&sample.set)));
+		CHECK(ps_cpuset_parse(&again, cpus_text(&sample.set)));
 		for (int cpu = 0; cpu < PS_MAX_CPUS; cpu++)
-			assert_int_equal(ps_cpuset_has(&again, cpu), sample.has[cpu]);
+			CHECK_EQ(ps_cpuset_has(&again, cpu), sample.has[cpu]);
 	}
 }
 
-static void a_mask_reads_as_its_bits(void **state)
+TEST(a_mask_reads_as_its_bits)
 {
 	static const char *const malformed[] = {"", ",", "1,", "0-3", "100000000", "0x1"};
 	static struct sample sample;
 	struct ps_cpuset set;
 	char mask[PS_MAX_CPUS / 32 * 9 + 16];
 
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		char *end = mask;
 
@@ -59,24 +57,23 @@ static void a_mask_reads_as_its_bits(void **state)
 		for (int word = PS_MAX_CPUS / 64 - 1; word >= 0; word--)
 			end += sprintf(end, ",%08x,%08x", (unsigned)(sample.set.words[word] >> 32),
 			               (unsigned)sample.set.words[word]);
-		assert_true(ps_cpuset_parse_mask(&set, mask + 1));
-		assert_true(ps_cpuset_equal(&set, &sample.set));
+		CHECK(ps_cpuset_parse_mask(&set, mask + 1));
+		CHECK(ps_cpuset_equal(&set, &sample.set));
 	}
 	memmove(mask + 1, mask, strlen(mask) + 1);
 	mask[0] = '1'; /* one CPU past the limit */
-	assert_false(ps_cpuset_parse_mask(&set, mask));
+	CHECK(!ps_cpuset_parse_mask(&set, mask));
 	for (size_t i = 0; i < PS_COUNT(malformed); i++)
-		assert_false(ps_cpuset_parse_mask(&set, malformed[i]));
-	assert_true(ps_cpuset_parse_mask(&set, "3,000000f0"));
-	assert_string_equal(cpus_text(&set), "4-7,32-33");
+		CHECK(!ps_cpuset_parse_mask(&set, malformed[i]));
+	CHECK(ps_cpuset_parse_mask(&set, "3,000000f0"));
+	CHECK_TEXT(cpus_text(&set), "4-7,32-33");
 }
 
-static void operations_agree_with_the_model(void **state)
+TEST(operations_agree_with_the_model)
 {
 	static struct sample a;
 	static struct sample b;
 
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		int in_a = 0;
 		int in_b = 0;
@@ -90,25 +87,25 @@ static void operations_agree_with_the_model(void **state)
 			in_b += b.has[cpu];
 			in_both += a.has[cpu] && b.has[cpu];
 			if (a.has[cpu]) {
-				assert_int_equal(ps_cpuset_next(&a.set, last), cpu);
+				CHECK_EQ(ps_cpuset_next(&a.set, last), cpu);
 				last = cpu;
 			}
 		}
-		assert_int_equal(ps_cpuset_next(&a.set, last), -1);
-		assert_int_equal(ps_cpuset_count(&a.set), in_a);
-		assert_int_equal(ps_cpuset_intersects(&a.set, &b.set), in_both > 0);
-		assert_int_equal(ps_cpuset_within(&a.set, &b.set), in_both == in_a);
-		assert_int_equal(ps_cpuset_equal(&a.set, &b.set), in_both == in_a && in_both == in_b);
+		CHECK_EQ(ps_cpuset_next(&a.set, last), -1);
+		CHECK_EQ(ps_cpuset_count(&a.set), in_a);
+		CHECK_EQ(ps_cpuset_intersects(&a.set, &b.set), in_both > 0);
+		CHECK_EQ(ps_cpuset_within(&a.set, &b.set), in_both == in_a);
+		CHECK_EQ(ps_cpuset_equal(&a.set, &b.set), in_both == in_a && in_both == in_b);
 
 		struct ps_cpuset both = a.set;
 		ps_cpuset_intersect(&both, &b.set);
-		assert_int_equal(ps_cpuset_count(&both), in_both);
+		CHECK_EQ(ps_cpuset_count(&both), in_both);
 		ps_cpuset_unite(&a.set, &b.set);
-		assert_int_equal(ps_cpuset_count(&a.set), in_a + in_b - in_both);
+		CHECK_EQ(ps_cpuset_count(&a.set), in_a + in_b - in_both);
 	}
 }
 
-static void malformed_lists_are_refused(void **state)
+TEST(malformed_lists_are_refused)
 {
 	static const char *const lists[] = {
 	        "-1", "1-",  "3-1",  ",",      "1,",    "1,,2",       "0x3",
@@ -116,51 +113,35 @@ static void malformed_lists_are_refused(void **state)
 	};
 	struct ps_cpuset set;
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(lists); i++)
 		if (ps_cpuset_parse(&set, lists[i]))
-			fail_msg("\"%s\" was accepted", lists[i]);
-	assert_true(ps_cpuset_parse(&set, "8191,0-2,1,4"));
-	assert_string_equal(cpus_text(&set), "0-2,4,8191");
-	assert_false(ps_cpuset_has(&set, -1));
-	assert_false(ps_cpuset_has(&set, PS_MAX_CPUS));
+			FAIL("\"%s\" was accepted", lists[i]);
+	CHECK(ps_cpuset_parse(&set, "8191,0-2,1,4"));
+	CHECK_TEXT(cpus_text(&set), "0-2,4,8191");
+	CHECK(!ps_cpuset_has(&set, -1));
+	CHECK(!ps_cpuset_has(&set, PS_MAX_CPUS));
 }
 
-static void the_longest_list_fits_and_a_cut_one_says_so(void **state)
+TEST(the_longest_list_fits_and_a_cut_one_says_so)
 {
 	struct ps_cpuset set = {0};
 	char list[12];
 
-	(void)state;
 	for (int cpu = 0; cpu < PS_MAX_CPUS; cpu++)
 		if (cpu % 3 != 2)
 			ps_cpuset_add(&set, cpu);
-	assert_null(strstr(cpus_text(&set), "..."));
+	CHECK(!strstr(cpus_text(&set), "..."));
 	ps_cpuset_format(&set, list, sizeof list);
-	assert_string_equal(list, "0-1,3-4,...");
+	CHECK_TEXT(list, "0-1,3-4,...");
 }
 
-static void affinity_is_the_kernels(void **state)
+TEST(affinity_is_the_kernels)
 {
 	struct ps_cpuset set;
 
-	(void)state;
 	memset(&set, 0xff, sizeof set);
-	assert_int_equal(ps_cpuset_affinity(&set, 0), 0);
-	assert_true(ps_cpuset_has(&set, sched_getcpu()));
-	assert_true(ps_cpuset_count(&set) < PS_MAX_CPUS);
-	assert_int_equal(ps_cpuset_affinity(&set, INT32_MAX), -ESRCH);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(a_list_reads_back_as_it_was_written),
-	        cmocka_unit_test(a_mask_reads_as_its_bits),
-	        cmocka_unit_test(operations_agree_with_the_model),
-	        cmocka_unit_test(malformed_lists_are_refused),
-	        cmocka_unit_test(the_longest_list_fits_and_a_cut_one_says_so),
-	        cmocka_unit_test(affinity_is_the_kernels),
-	};
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	CHECK_EQ(ps_cpuset_affinity(&set, 0), 0);
+	CHECK(ps_cpuset_has(&set, sched_getcpu()));
+	CHECK(ps_cpuset_count(&set) < PS_MAX_CPUS);
+	CHECK_EQ(ps_cpuset_affinity(&set, INT32_MAX), -ESRCH);
 }

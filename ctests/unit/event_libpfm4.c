@@ -18,43 +18,37 @@ static void boot_with(const char *root, const char *pmus)
 	kernel.is_described = false;
 	boot(root);
 	while (ps_next_word(&pmus, name, sizeof name))
-		if (!ps_catalog_libpfm4_detects(catalog, name)) {
-			print_message("skipped: this libpfm4 has no %s\n", name);
-			skip();
-		}
+		if (!ps_catalog_libpfm4_detects(catalog, name))
+			skip("this libpfm4 has no %s", name);
 }
 
-static void names_have_their_encodings_and_qualifiers(void **state)
+TEST(names_have_their_encodings_and_qualifiers)
 {
-	(void)state;
 	boot_with(describe("xeon"), "skx");
-	assert_plan("l1d.replacement", PS_COVERS_ALL, "cpu:0x151");
-	assert_string_equal(plan->name, "skx::L1D:REPLACEMENT");
-	assert_plan("skx::UOPS_ISSUED:ANY:c=2:i:k", PS_COVERS_ALL, "cpu:0x280010e");
-	assert_int_equal(plan->terms[0].encoding.never, PS_USER | PS_HYPERVISOR);
-	assert_plan("skx::L1D:0x1", PS_COVERS_ALL, "cpu:0x151");
-	assert_plan("MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=32", PS_COVERS_ALL, "cpu:0x1cd,0x20");
-	assert_plan("ref-cycles", PS_COVERS_ALL, "cpu#0:0x9");
-	assert_plan("mem-loads", PS_COVERS_ALL, "cpu:0x1cd,0x3");
-	assert_says(options_text(listed("skx::L1D")), "REPLACEMENT e=0 i=0 c=0 t=0");
+	CHECK_PLAN("l1d.replacement", PS_COVERS_ALL, "cpu:0x151");
+	CHECK_TEXT(plan->name, "skx::L1D:REPLACEMENT");
+	CHECK_PLAN("skx::UOPS_ISSUED:ANY:c=2:i:k", PS_COVERS_ALL, "cpu:0x280010e");
+	CHECK_EQ(plan->terms[0].encoding.never, PS_USER | PS_HYPERVISOR);
+	CHECK_PLAN("skx::L1D:0x1", PS_COVERS_ALL, "cpu:0x151");
+	CHECK_PLAN("MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=32", PS_COVERS_ALL, "cpu:0x1cd,0x20");
+	CHECK_PLAN("ref-cycles", PS_COVERS_ALL, "cpu#0:0x9");
+	CHECK_PLAN("mem-loads", PS_COVERS_ALL, "cpu:0x1cd,0x3");
+	CHECK_CONTAINS(options_text(listed("skx::L1D")), "REPLACEMENT e=0 i=0 c=0 t=0");
 }
 
-static void a_refusal_lists_the_unit_masks(void **state)
+TEST(a_refusal_lists_the_unit_masks)
 {
-	(void)state;
 	boot_with(describe("xeon"), "skx");
-	assert_no_plan("FP_ARITH", PS_INCOMPLETE,
-	               "it takes SCALAR_DOUBLE, SCALAR_SINGLE, 128B_PACKED_DOUBLE");
-	assert_no_plan("skx::L1D:NOTHING", PS_BAD_QUALIFIER, "it takes REPLACEMENT");
-	assert_no_plan("skx::OFFCORE_RESPONSE_0:NOTHING", PS_BAD_QUALIFIER, " more");
-	assert_no_plan("skx::L1D:REPLACEMENT:c=256", PS_BAD_QUALIFIER, "value");
-	assert_no_plan("skx::NOTHING", PS_NO_EVENT, "skx has no event NOTHING");
-	assert_no_plan("icx::L1D:REPLACEMENT", PS_NO_EVENT, "no core PMU is named icx");
+	CHECK_NO_PLAN("FP_ARITH", PS_INCOMPLETE, "it takes SCALAR_DOUBLE, SCALAR_SINGLE, 128B_PACKED_DOUBLE");
+	CHECK_NO_PLAN("skx::L1D:NOTHING", PS_BAD_QUALIFIER, "it takes REPLACEMENT");
+	CHECK_NO_PLAN("skx::OFFCORE_RESPONSE_0:NOTHING", PS_BAD_QUALIFIER, " more");
+	CHECK_NO_PLAN("skx::L1D:REPLACEMENT:c=256", PS_BAD_QUALIFIER, "value");
+	CHECK_NO_PLAN("skx::NOTHING", PS_NO_EVENT, "skx has no event NOTHING");
+	CHECK_NO_PLAN("icx::L1D:REPLACEMENT", PS_NO_EVENT, "no core PMU is named icx");
 }
 
-static void unit_masks_cannot_overrun_libpfm4(void **state)
+TEST(unit_masks_cannot_overrun_libpfm4)
 {
-	(void)state;
 	struct ps_text name;
 
 	boot_with(describe("intel", "model=63"), "hsw_ep");
@@ -63,81 +57,76 @@ static void unit_masks_cannot_overrun_libpfm4(void **state)
 
 	const struct ps_entry *entry = listed("hsw_ep::OFFCORE_RESPONSE_0");
 
-	assert_non_null(entry);
+	CHECK(entry);
 	for (size_t i = 0; i < 46 && !strchr(entry->options[i].suffix, '='); i++)
 		ps_text_join(&name, ":", entry->options[i].suffix);
-	assert_no_plan(name.data, PS_INVALID, "stand for more than");
+	CHECK_NO_PLAN(name.data, PS_INVALID, "stand for more than");
 }
 
-static void each_pmu_serves_its_own_core_type(void **state)
+TEST(each_pmu_serves_its_own_core_type)
 {
-	(void)state;
 	boot_with(describe("alderlake"), "adl_glc adl_grt");
-	assert_plan("adl_grt::BR_INST_RETIRED:ALL_BRANCHES", PS_COVERS_SHARE, "cpu_atom:0xc4");
-	assert_plan("BR_INST_RETIRED:ALL_BRANCHES", PS_COVERS_ALL, "cpu_core:0xc4 cpu_atom:0xc4");
-	assert_string_equal(plan->name, "BR_INST_RETIRED:ALL_BRANCHES");
-	assert_plan("L1D:REPLACEMENT", PS_COVERS_SOME, "cpu_core:0x151");
-	assert_string_equal(plan->name, "L1D:REPLACEMENT");
-	assert_no_plan("adl_glc::L1D:REPLACEMENT:pmu=cpu_atom", PS_BAD_QUALIFIER, "another core type");
+	CHECK_PLAN("adl_grt::BR_INST_RETIRED:ALL_BRANCHES", PS_COVERS_SHARE, "cpu_atom:0xc4");
+	CHECK_PLAN("BR_INST_RETIRED:ALL_BRANCHES", PS_COVERS_ALL, "cpu_core:0xc4 cpu_atom:0xc4");
+	CHECK_TEXT(plan->name, "BR_INST_RETIRED:ALL_BRANCHES");
+	CHECK_PLAN("L1D:REPLACEMENT", PS_COVERS_SOME, "cpu_core:0x151");
+	CHECK_TEXT(plan->name, "L1D:REPLACEMENT");
+	CHECK_NO_PLAN("adl_glc::L1D:REPLACEMENT:pmu=cpu_atom", PS_BAD_QUALIFIER, "another core type");
 }
 
-static void a_core_without_a_table_takes_the_only_pmu_but_a_hybrid_does_not_guess(void **state)
+TEST(a_core_without_a_table_takes_the_only_pmu_but_a_hybrid_does_not_guess)
 {
-	(void)state;
 	boot_with(describe("intel", "model=63"), "hsw_ep");
-	assert_plan("hsw_ep::L1D:REPLACEMENT", PS_COVERS_ALL, "cpu:0x151");
+	CHECK_PLAN("hsw_ep::L1D:REPLACEMENT", PS_COVERS_ALL, "cpu:0x151");
 	boot_with(describe("alderlake", "model=250"), "hsw_ep");
-	assert_no_plan("hsw_ep::L1D:REPLACEMENT", PS_NO_EVENT, "no core PMU");
-	assert_no_plan("L1D:REPLACEMENT", PS_NO_EVENT, "no event is named L1D");
+	CHECK_NO_PLAN("hsw_ep::L1D:REPLACEMENT", PS_NO_EVENT, "no core PMU");
+	CHECK_NO_PLAN("L1D:REPLACEMENT", PS_NO_EVENT, "no event is named L1D");
 
 	kernel.libpfm4 = "hsw_ep glm";
 	boot_with_tables(describe("alderlake", "model=250"),
 	                 "format 1\ntitle Site\nmatch GenuineIntel 6 250 pmu cpu_core\nlibpfm4 hsw_ep\n");
-	assert_plan("hsw_ep::L1D:REPLACEMENT", PS_COVERS_SHARE, "cpu_core:0x151");
-	assert_plan("glm::BR_INST_RETIRED:ALL_BRANCHES", PS_COVERS_SHARE, "cpu_atom:0xc4");
+	CHECK_PLAN("hsw_ep::L1D:REPLACEMENT", PS_COVERS_SHARE, "cpu_core:0x151");
+	CHECK_PLAN("glm::BR_INST_RETIRED:ALL_BRANCHES", PS_COVERS_SHARE, "cpu_atom:0xc4");
 	boot_with(describe("xeon"), "skx glm");
-	assert_no_plan("glm::BR_INST_RETIRED:ALL_BRANCHES", PS_NO_EVENT, "no core PMU");
+	CHECK_NO_PLAN("glm::BR_INST_RETIRED:ALL_BRANCHES", PS_NO_EVENT, "no core PMU");
 }
 
-static void a_described_machine_borrows_no_events_from_this_one(void **state)
+TEST(a_described_machine_borrows_no_events_from_this_one)
 {
-	(void)state;
 	boot_with(describe("rome"), SKYLAKE_UNITS);
 	kernel.is_described = true;
 	boot(describe("rome"));
-	assert_no_plan("L1D:REPLACEMENT", PS_NO_EVENT, "no event is named L1D");
-	assert_null(listed("skx::L1D"));
-	assert_false(ps_catalog_libpfm4_detects(catalog, "skx"));
+	CHECK_NO_PLAN("L1D:REPLACEMENT", PS_NO_EVENT, "no event is named L1D");
+	CHECK(!listed("skx::L1D"));
+	CHECK(!ps_catalog_libpfm4_detects(catalog, "skx"));
 	boot(describe("xeon"));
 	side = PS_SIDE_UNCORE;
-	assert_no_plan("skx_unc_imc0::UNC_M_CAS_COUNT:RD", PS_NO_EVENT, "no uncore PMU");
+	CHECK_NO_PLAN("skx_unc_imc0::UNC_M_CAS_COUNT:RD", PS_NO_EVENT, "no uncore PMU");
 }
 
-static void shared_names_work_as_in_stock_and_by_family(void **state)
+TEST(shared_names_work_as_in_stock_and_by_family)
 {
-	(void)state;
 	boot_with(describe("xeon"), SKYLAKE_UNITS);
 	side = PS_SIDE_UNCORE;
-	assert_plan("skx_unc_imc1::UNC_M_CAS_COUNT:RD:cpu=9", PS_COVERS_ALL, "uncore_imc_1@8:0x304");
-	assert_string_equal(plan->units, "");
-	assert_plan("UNC_M_CAS_COUNT:WR:cpu=0", PS_COVERS_ALL, "uncore_imc_0@0:0xc04");
-	assert_string_equal(plan->name, "skx_unc_imc0::UNC_M_CAS_COUNT:WR:cpu=0");
-	assert_ok(make_plan("skx_unc_imc::UNC_M_CAS_COUNT:RD:package=0"));
-	assert_int_equal(plan->count, 6); /* all that the kernel has, though libpfm4 found three */
-	assert_no_plan("skx_unc_imc::UNC_M_CAS_COUNT", PS_INCOMPLETE, "RD");
-	assert_says(options_text(listed("skx_unc_imc::UNC_M_CAS_COUNT")), "package=0");
-	assert_null(listed("skx_unc_imc1::UNC_M_CAS_COUNT"));
-	assert_non_null(listed("skx_unc_pcu::UNC_P_CLOCKTICKS"));
+	CHECK_PLAN("skx_unc_imc1::UNC_M_CAS_COUNT:RD:cpu=9", PS_COVERS_ALL, "uncore_imc_1@8:0x304");
+	CHECK_TEXT(plan->units, "");
+	CHECK_PLAN("UNC_M_CAS_COUNT:WR:cpu=0", PS_COVERS_ALL, "uncore_imc_0@0:0xc04");
+	CHECK_TEXT(plan->name, "skx_unc_imc0::UNC_M_CAS_COUNT:WR:cpu=0");
+	CHECK_OK(make_plan("skx_unc_imc::UNC_M_CAS_COUNT:RD:package=0"));
+	CHECK_EQ(plan->count, 6); /* all that the kernel has, though libpfm4 found three */
+	CHECK_NO_PLAN("skx_unc_imc::UNC_M_CAS_COUNT", PS_INCOMPLETE, "RD");
+	CHECK_CONTAINS(options_text(listed("skx_unc_imc::UNC_M_CAS_COUNT")), "package=0");
+	CHECK(!listed("skx_unc_imc1::UNC_M_CAS_COUNT"));
+	CHECK(listed("skx_unc_pcu::UNC_P_CLOCKTICKS"));
 }
 
-static void the_program_may_terminate_libpfm4_and_keeps_it_after_we_close(void **state)
+TEST(the_program_may_terminate_libpfm4_and_keeps_it_after_we_close)
 {
-	(void)state;
 	boot_with(describe("xeon"), "skx");
 	pfm_terminate();
-	assert_plan("skx::L1D:REPLACEMENT", PS_COVERS_ALL, "cpu:0x151");
+	CHECK_PLAN("skx::L1D:REPLACEMENT", PS_COVERS_ALL, "cpu:0x151");
 	boot(describe("vm"));
-	assert_true(pfm_find_event("skx::L1D") >= 0);
+	CHECK(pfm_find_event("skx::L1D") >= 0);
 }
 
 /* Returns whether libpfm4 encodes the name, asked as stock PAPI asks it. */
@@ -150,14 +139,14 @@ static bool compare(const char *name)
 	    PFM_SUCCESS)
 		return false;
 	if (make_plan(name))
-		fail_msg("%s: %s", name, why.text);
+		FAIL("%s: %s", name, why.text);
 
 	const struct ps_encoding *ours = &plan->terms[plan->count - 1].encoding;
 
 	if (ours->type != attr.type || ours->config[0] != attr.config || ours->config[1] != attr.config1 ||
 	    ours->config[2] != attr.config2)
-		fail_msg("%s is %s, not %u:%#llx", name, terms_text(), attr.type,
-		         (unsigned long long)attr.config);
+		FAIL("%s is %s, not %u:%#llx", name, terms_text(), attr.type,
+		     (unsigned long long)attr.config);
 	return true;
 }
 
@@ -166,7 +155,7 @@ static size_t compare_event(const char *pmu, int number)
 	pfm_event_info_t event = {.size = sizeof event};
 	char name[PS_MAX_NAME];
 
-	assert_int_equal(pfm_get_event_info(number, PFM_OS_NONE, &event), PFM_SUCCESS);
+	CHECK_EQ(pfm_get_event_info(number, PFM_OS_NONE, &event), PFM_SUCCESS);
 	if (!strcmp(event.desc, "tracepoint"))
 		return 0;
 	snprintf(name, sizeof name, "%s::%s", pmu, event.name);
@@ -176,7 +165,7 @@ static size_t compare_event(const char *pmu, int number)
 	for (int i = 0; i < event.nattrs; i++) {
 		pfm_event_attr_info_t attribute = {.size = sizeof attribute};
 
-		assert_int_equal(pfm_get_event_attr_info(number, i, PFM_OS_NONE, &attribute), PFM_SUCCESS);
+		CHECK_EQ(pfm_get_event_attr_info(number, i, PFM_OS_NONE, &attribute), PFM_SUCCESS);
 		snprintf(name, sizeof name, "%s::%s:%s", pmu, event.name, attribute.name);
 		count += attribute.type == PFM_ATTR_UMASK && compare(name);
 	}
@@ -197,46 +186,24 @@ static size_t compare_pmu(const char *pmu)
 	return count;
 }
 
-static void every_event_and_unit_mask_encodes_as_in_stock(void **state)
+TEST(every_event_and_unit_mask_encodes_as_in_stock)
 {
-	(void)state;
 	boot_with(describe("xeon"), SKYLAKE_UNITS);
-	assert_true(compare_pmu("skx") > 400);
+	CHECK(compare_pmu("skx") > 400);
 	side = PS_SIDE_UNCORE;
-	assert_true(compare_pmu("skx_unc_imc1") > 100);
-	assert_true(compare_pmu("skx_unc_cha0") > 400);
+	CHECK(compare_pmu("skx_unc_imc1") > 100);
+	CHECK(compare_pmu("skx_unc_cha0") > 400);
 	side = PS_SIDE_CORE;
 	boot_with(describe("intel"), "spr");
-	assert_true(compare_pmu("spr") > 300);
+	CHECK(compare_pmu("spr") > 300);
 	boot_with(describe("rome"), "amd64_fam17h_zen2");
-	assert_true(compare_pmu("amd64_fam17h_zen2") > 100);
+	CHECK(compare_pmu("amd64_fam17h_zen2") > 100);
 }
 
-static void every_perf_name_of_libpfm4_encodes_as_in_stock(void **state)
+TEST(every_perf_name_of_libpfm4_encodes_as_in_stock)
 {
-	(void)state;
 	boot_with(describe("intel"), "perf");
-	if (pfm_find_event("perf::CYCLES") < 0) {
-		print_message("skipped: libpfm4 found no perf events in this kernel\n");
-		skip();
-	}
-	assert_true(compare_pmu("perf") > 100);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        EVENT_TEST(names_have_their_encodings_and_qualifiers),
-	        EVENT_TEST(a_refusal_lists_the_unit_masks),
-	        EVENT_TEST(unit_masks_cannot_overrun_libpfm4),
-	        EVENT_TEST(each_pmu_serves_its_own_core_type),
-	        EVENT_TEST(a_core_without_a_table_takes_the_only_pmu_but_a_hybrid_does_not_guess),
-	        EVENT_TEST(a_described_machine_borrows_no_events_from_this_one),
-	        EVENT_TEST(shared_names_work_as_in_stock_and_by_family),
-	        EVENT_TEST(the_program_may_terminate_libpfm4_and_keeps_it_after_we_close),
-	        EVENT_TEST(every_event_and_unit_mask_encodes_as_in_stock),
-	        EVENT_TEST(every_perf_name_of_libpfm4_encodes_as_in_stock),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	if (pfm_find_event("perf::CYCLES") < 0)
+		skip("libpfm4 found no perf events in this kernel");
+	CHECK(compare_pmu("perf") > 100);
 }

@@ -57,7 +57,7 @@ int __wrap_ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int gro
 
 void __wrap_ps_sys_close(int fd)
 {
-	assert_true(fd >= FIRST_DESCRIPTOR);
+	CHECK(fd >= FIRST_DESCRIPTOR);
 	kernel.descriptors--;
 }
 
@@ -118,7 +118,7 @@ void boot_with_tables(const char *root, const char *table)
 	snprintf(paranoid, sizeof paranoid, "%d", kernel.paranoid);
 	put_file(root, "proc/sys/kernel/perf_event_paranoid", paranoid);
 	machine_root = root;
-	assert_ok(ps_catalog_open(&catalog, &settings, &why));
+	CHECK_OK(ps_catalog_open(&catalog, &settings, &why));
 }
 
 void boot(const char *root)
@@ -126,15 +126,10 @@ void boot(const char *root)
 	boot_with_tables(root, NULL);
 }
 
-int shut_down(void **state)
+AFTER_EACH
 {
-	int descriptors = kernel.descriptors;
-
-	(void)state;
 	close_catalog();
-	kernel = (struct kernel){0};
-	side = PS_SIDE_CORE;
-	return descriptors;
+	CHECK_EQ(kernel.descriptors, 0);
 }
 
 int make_plan(const char *name)
@@ -175,7 +170,7 @@ const struct ps_entry *listed(const char *name)
 	const struct ps_entry *entries;
 	size_t count;
 
-	assert_ok(ps_catalog_list(catalog, side, &entries, &count, &why));
+	CHECK_OK(ps_catalog_list(catalog, side, &entries, &count, &why));
 	for (size_t i = 0; i < count; i++)
 		if (!strcmp(entries[i].name, name))
 			return &entries[i];
@@ -186,7 +181,7 @@ const char *options_text(const struct ps_entry *entry)
 {
 	static struct ps_text text;
 
-	assert_non_null(entry);
+	CHECK(entry);
 	ps_text_clear(&text);
 	for (size_t i = 0; i < entry->option_count; i++)
 		ps_text_join(&text, " ", entry->options[i].suffix);

@@ -25,13 +25,12 @@ extern struct ps_catalog *catalog;
 extern enum ps_side side;
 extern struct ps_plan *plan; /* the last that was made */
 
-/* Opens the catalog, with the kernel's settings as they are by then, and perhaps a site's tables. */
+/*
+ * Opens the catalog, with the kernel's settings as they are by then, and perhaps a site's tables.
+ * It is closed after the case, which fails if a descriptor is left.
+ */
 void boot(const char *root);
 void boot_with_tables(const char *root, const char *table);
-
-/* Closes the catalog, and fails if a descriptor is left. */
-int shut_down(void **state);
-#define EVENT_TEST(test) cmocka_unit_test_teardown(test, shut_down)
 
 int make_plan(const char *name);
 
@@ -42,15 +41,14 @@ int make_plan(const char *name);
  */
 const char *terms_text(void);
 
-#define assert_plan(name, expected_coverage, terms)                                                          \
+#define CHECK_PLAN(name, expected_coverage, terms)                                                           \
 	do {                                                                                                 \
-		assert_ok(make_plan(name));                                                                  \
-		assert_string_equal(terms_text(), terms);                                                    \
-		assert_int_equal(plan->coverage, expected_coverage);                                         \
+		CHECK_OK(make_plan(name));                                                                   \
+		CHECK_TEXT(terms_text(), terms);                                                             \
+		CHECK_EQ(plan->coverage, expected_coverage);                                                 \
 	} while (0)
 
-#define assert_no_plan(name, cause, words) assert_refused(make_plan(name), cause, words)
-#define assert_says(text, words) assert_non_null(strstr(text, words))
+#define CHECK_NO_PLAN(name, cause, words) CHECK_REFUSED(make_plan(name), cause, words)
 
 /* NULL if the name is not listed. */
 const struct ps_entry *listed(const char *name);

@@ -18,7 +18,7 @@ static void boot_uncore(const char *root)
 
 static size_t count_of(const char *name)
 {
-	assert_ok(make_plan(name));
+	CHECK_OK(make_plan(name));
 	return plan->count;
 }
 
@@ -28,153 +28,143 @@ static int no_domain_0(const struct perf_event_attr *attr, int group)
 	return attr->config >> 32 && !(attr->config & 0xf) ? EINVAL : 0;
 }
 
-static void a_domain_selects_the_units_within_it(void **state)
+TEST(a_domain_selects_the_units_within_it)
 {
-	(void)state;
 	boot_uncore(describe("cascadelake-ap"));
-	assert_int_equal(count_of(IMC), 24);
-	assert_says(plan->description, "The sum over its 24 units is not atomic.");
-	assert_int_equal(count_of(IMC ":socket=1"), 12);
-	assert_string_equal(plan->name, IMC ":package=1");
-	assert_int_equal(count_of(IMC ":die=3"), 6);
-	assert_int_equal(count_of(IMC ":cpu=21"), 6);
-	assert_plan("uncore_imc_1::cas_count_read:die=3", PS_COVERS_ALL, "64*uncore_imc_1@12:0x304");
-	assert_string_equal(plan->units, "bytes");
-	assert_int_equal(plan->terms[0].encoding.always, PS_ANY_PRIVILEGE);
-	assert_int_equal(plan->terms[0].encoding.flags, 0);
-	assert_null(strstr(plan->description, "atomic"));
-	assert_plan("uncore_iio_1::event=0x83:umask=4:package=1", PS_COVERS_ALL,
-	            "uncore_iio_1@8:0x483 uncore_iio_1@12:0x483");
-	assert_plan("power::energy-pkg:die=0", PS_COVERS_ALL, "1953125*power@0:0x2 / 8388608");
-	assert_string_equal(plan->units, "nJ");
+	CHECK_EQ(count_of(IMC), 24);
+	CHECK_CONTAINS(plan->description, "The sum over its 24 units is not atomic.");
+	CHECK_EQ(count_of(IMC ":socket=1"), 12);
+	CHECK_TEXT(plan->name, IMC ":package=1");
+	CHECK_EQ(count_of(IMC ":die=3"), 6);
+	CHECK_EQ(count_of(IMC ":cpu=21"), 6);
+	CHECK_PLAN("uncore_imc_1::cas_count_read:die=3", PS_COVERS_ALL, "64*uncore_imc_1@12:0x304");
+	CHECK_TEXT(plan->units, "bytes");
+	CHECK_EQ(plan->terms[0].encoding.always, PS_ANY_PRIVILEGE);
+	CHECK_EQ(plan->terms[0].encoding.flags, 0);
+	CHECK(!strstr(plan->description, "atomic"));
+	CHECK_PLAN("uncore_iio_1::event=0x83:umask=4:package=1", PS_COVERS_ALL,
+	           "uncore_iio_1@8:0x483 uncore_iio_1@12:0x483");
+	CHECK_PLAN("power::energy-pkg:die=0", PS_COVERS_ALL, "1953125*power@0:0x2 / 8388608");
+	CHECK_TEXT(plan->units, "nJ");
 }
 
-static void a_wrong_domain_is_refused_with_the_choices(void **state)
+TEST(a_wrong_domain_is_refused_with_the_choices)
 {
-	(void)state;
 	boot_uncore(describe("cascadelake-ap"));
-	assert_no_plan(IMC ":package=2", PS_BAD_QUALIFIER, "package= takes 0-1, or local");
-	assert_no_plan(IMC ":die=x", PS_BAD_QUALIFIER, "die= takes 0-3");
-	assert_no_plan(IMC ":node=1", PS_BAD_QUALIFIER, "reaches past node 1; use package=, die=, l3=, cpu=");
-	assert_no_plan(IMC ":package=0:cpu=0", PS_BAD_QUALIFIER, "one domain");
-	assert_no_plan(IMC ":k=0", PS_BAD_QUALIFIER, "every privilege level");
-	assert_no_plan(IMC ":pmu=cpu", PS_BAD_QUALIFIER, "does not apply");
-	assert_no_plan("uncore_imc::nothing", PS_NO_EVENT, "nothing");
-	assert_no_plan("uncore_nothing::event=1", PS_NO_EVENT, "none is named uncore_nothing");
-	assert_no_plan("uncore_nothing::clockticks", PS_NO_EVENT, "no uncore PMU is named uncore_nothing");
-	assert_no_plan("intel_pt::cyc=1", PS_UNSUPPORTED, "not a PMU for counting");
-	assert_no_plan("cpu::instructions", PS_NO_EVENT, "component perf_event");
+	CHECK_NO_PLAN(IMC ":package=2", PS_BAD_QUALIFIER, "package= takes 0-1, or local");
+	CHECK_NO_PLAN(IMC ":die=x", PS_BAD_QUALIFIER, "die= takes 0-3");
+	CHECK_NO_PLAN(IMC ":node=1", PS_BAD_QUALIFIER, "reaches past node 1; use package=, die=, l3=, cpu=");
+	CHECK_NO_PLAN(IMC ":package=0:cpu=0", PS_BAD_QUALIFIER, "one domain");
+	CHECK_NO_PLAN(IMC ":k=0", PS_BAD_QUALIFIER, "every privilege level");
+	CHECK_NO_PLAN(IMC ":pmu=cpu", PS_BAD_QUALIFIER, "does not apply");
+	CHECK_NO_PLAN("uncore_imc::nothing", PS_NO_EVENT, "nothing");
+	CHECK_NO_PLAN("uncore_nothing::event=1", PS_NO_EVENT, "none is named uncore_nothing");
+	CHECK_NO_PLAN("uncore_nothing::clockticks", PS_NO_EVENT, "no uncore PMU is named uncore_nothing");
+	CHECK_NO_PLAN("intel_pt::cyc=1", PS_UNSUPPORTED, "not a PMU for counting");
+	CHECK_NO_PLAN("cpu::instructions", PS_NO_EVENT, "component perf_event");
 
 	boot_uncore(describe("kunpeng"));
-	assert_no_plan("hisi_sccl_ddrc::flux_rd:die=0", PS_BAD_QUALIFIER, "no die domains");
-	assert_no_plan("hisi_sccl1_ddrc0::flux_rd:node=3", PS_BAD_QUALIFIER, "no unit there; node= takes 1");
-	assert_int_equal(count_of("hisi_sccl_ddrc::flux_rd:package=1"), 8);
+	CHECK_NO_PLAN("hisi_sccl_ddrc::flux_rd:die=0", PS_BAD_QUALIFIER, "no die domains");
+	CHECK_NO_PLAN("hisi_sccl1_ddrc0::flux_rd:node=3", PS_BAD_QUALIFIER, "no unit there; node= takes 1");
+	CHECK_EQ(count_of("hisi_sccl_ddrc::flux_rd:package=1"), 8);
 }
 
-static void local_is_where_the_thread_runs(void **state)
+TEST(local_is_where_the_thread_runs)
 {
-	(void)state;
 	int cpu = sched_getcpu();
 	cpu_set_t before, here;
 
-	if (cpu >= 512) {
-		print_message("skipped: this CPU's number is past the described machine's\n");
-		skip();
-	}
+	if (cpu >= 512)
+		skip("this CPU's number is past the described machine's");
 	boot_uncore(describe("large"));
 	CPU_ZERO(&here);
 	CPU_SET((size_t)cpu, &here);
-	assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
-	assert_int_equal(sched_setaffinity(0, sizeof here, &here), 0);
-	assert_ok(make_plan("uncore_imc_0::cas_count_read:package=local"));
-	assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
-	assert_int_equal(plan->count, 1);
-	assert_true(ps_cpuset_has(&plan->terms[0].unit->cpus, cpu));
+	CHECK_EQ(sched_getaffinity(0, sizeof before, &before), 0);
+	CHECK_EQ(sched_setaffinity(0, sizeof here, &here), 0);
+	CHECK_OK(make_plan("uncore_imc_0::cas_count_read:package=local"));
+	CHECK_EQ(sched_setaffinity(0, sizeof before, &before), 0);
+	CHECK_EQ(plan->count, 1);
+	CHECK(ps_cpuset_has(&plan->terms[0].unit->cpus, cpu));
 }
 
-static void a_count_that_several_units_report_is_taken_once(void **state)
+TEST(a_count_that_several_units_report_is_taken_once)
 {
-	(void)state;
 	const char *root = describe("cascadelake-ap");
 
 	put_pmu_file(root, "power/events/energy-ram.per-pkg", "1");
 	put_pmu_file(root, "power/events/energy-psys", "event=0x05");
 	boot_uncore(root);
-	assert_plan("power::energy-ram", PS_COVERS_ALL, "1953125*power@0:0x3 1953125*power@8:0x3 / 8388608");
-	assert_plan("power::energy-ram:cpu=13", PS_COVERS_ALL, "1953125*power@8:0x3 / 8388608");
-	assert_no_plan("power::energy-ram:die=1", PS_BAD_QUALIFIER, "a whole package");
-	assert_plan("power::energy-psys", PS_COVERS_ALL, "power@0:0x5");
-	assert_no_plan("power::energy-psys:package=1", PS_BAD_QUALIFIER, "a whole system");
-	assert_string_equal(options_text(listed("power::energy-pkg")), "package=0 die=0 l3=0 cpu=0");
-	assert_string_equal(options_text(listed("power::energy-ram")), "package=0 cpu=0");
+	CHECK_PLAN("power::energy-ram", PS_COVERS_ALL, "1953125*power@0:0x3 1953125*power@8:0x3 / 8388608");
+	CHECK_PLAN("power::energy-ram:cpu=13", PS_COVERS_ALL, "1953125*power@8:0x3 / 8388608");
+	CHECK_NO_PLAN("power::energy-ram:die=1", PS_BAD_QUALIFIER, "a whole package");
+	CHECK_PLAN("power::energy-psys", PS_COVERS_ALL, "power@0:0x5");
+	CHECK_NO_PLAN("power::energy-psys:package=1", PS_BAD_QUALIFIER, "a whole system");
+	CHECK_TEXT(options_text(listed("power::energy-pkg")), "package=0 die=0 l3=0 cpu=0");
+	CHECK_TEXT(options_text(listed("power::energy-ram")), "package=0 cpu=0");
 }
 
-static void a_sum_is_whole_or_refused(void **state)
+TEST(a_sum_is_whole_or_refused)
 {
-	(void)state;
 	const char *root = describe("xeon");
 
 	put_pmu_file(root, "uncore_imc_3/events/cas_count_read", "event=,,=");
 	put_pmu_file(root, "uncore_imc_0/events/clockticks", NULL);
 	boot_uncore(root);
-	assert_no_plan(IMC, PS_INVALID, "uncore_imc_3");
-	assert_no_plan("uncore_imc::clockticks", PS_NO_EVENT, "uncore_imc_0");
-	assert_null(listed(IMC));
-	assert_null(listed("uncore_imc_3::cas_count_read"));
-	assert_non_null(listed("uncore_imc_2::cas_count_read"));
-	assert_non_null(listed("uncore_imc_5::clockticks"));
-	assert_non_null(listed("uncore_imc::cas_count_write"));
-	assert_null(listed("uncore_imc_2::cas_count_write"));
+	CHECK_NO_PLAN(IMC, PS_INVALID, "uncore_imc_3");
+	CHECK_NO_PLAN("uncore_imc::clockticks", PS_NO_EVENT, "uncore_imc_0");
+	CHECK(!listed(IMC));
+	CHECK(!listed("uncore_imc_3::cas_count_read"));
+	CHECK(listed("uncore_imc_2::cas_count_read"));
+	CHECK(listed("uncore_imc_5::clockticks"));
+	CHECK(listed("uncore_imc::cas_count_write"));
+	CHECK(!listed("uncore_imc_2::cas_count_write"));
 }
 
-static void a_shared_concept_keeps_each_units_terms_together(void **state)
+TEST(a_shared_concept_keeps_each_units_terms_together)
 {
-	(void)state;
 	boot(describe("xeon"));
-	assert_int_equal(count_of("concept::MEM_BYTES:package=1"), 12);
-	assert_says(terms_text(), "64*uncore_imc_0@8:0x304 64*uncore_imc_0@8:0xc04 64*uncore_imc_1@8:0x304");
-	assert_says(plan->description, "other jobs included");
-	assert_int_equal(kernel.opens, 2);
-	assert_no_plan("concept::MEM_BYTES:core=0", PS_BAD_QUALIFIER, "use package=");
-	assert_string_equal(options_text(listed("concept::MEM_BYTES")), "package=0 die=0 l3=0 cpu=0");
+	CHECK_EQ(count_of("concept::MEM_BYTES:package=1"), 12);
+	CHECK_CONTAINS(terms_text(),
+	               "64*uncore_imc_0@8:0x304 64*uncore_imc_0@8:0xc04 64*uncore_imc_1@8:0x304");
+	CHECK_CONTAINS(plan->description, "other jobs included");
+	CHECK_EQ(kernel.opens, 2);
+	CHECK_NO_PLAN("concept::MEM_BYTES:core=0", PS_BAD_QUALIFIER, "use package=");
+	CHECK_TEXT(options_text(listed("concept::MEM_BYTES")), "package=0 die=0 l3=0 cpu=0");
 }
 
-static void a_required_parameter_is_listed_with_a_value_that_works(void **state)
+TEST(a_required_parameter_is_listed_with_a_value_that_works)
 {
-	(void)state;
 	kernel.judge = no_domain_0;
 	boot_uncore(describe("power9"));
-	assert_no_plan("hv_24x7::HPM_PCYC:domain=2", PS_INCOMPLETE, "core");
-	assert_plan("hv_24x7::HPM_PCYC:domain=2:core=40:lpar=0", PS_COVERS_ALL, "hv_24x7@0:0x2000280002");
-	assert_says(options_text(listed("hv_24x7::HPM_PCYC")), "domain=1:core=1:lpar=1");
-	assert_says(options_text(listed("hv_24x7::PM_MCS01_128B_RD_DISP_PORT01")), "chip=0");
+	CHECK_NO_PLAN("hv_24x7::HPM_PCYC:domain=2", PS_INCOMPLETE, "core");
+	CHECK_PLAN("hv_24x7::HPM_PCYC:domain=2:core=40:lpar=0", PS_COVERS_ALL, "hv_24x7@0:0x2000280002");
+	CHECK_CONTAINS(options_text(listed("hv_24x7::HPM_PCYC")), "domain=1:core=1:lpar=1");
+	CHECK_CONTAINS(options_text(listed("hv_24x7::PM_MCS01_128B_RD_DISP_PORT01")), "chip=0");
 }
 
-static void a_family_is_listed_and_tried_once(void **state)
+TEST(a_family_is_listed_and_tried_once)
 {
-	(void)state;
 	const struct ps_entry *entries;
 	size_t count;
 
 	boot_uncore(describe("large"));
-	assert_ok(ps_catalog_list(catalog, side, &entries, &count, &why));
-	assert_string_equal(listed(IMC)->units, "bytes");
-	assert_null(listed("uncore_imc_0::cas_count_read"));
-	assert_in_range(kernel.opens, 1, count + 1);
+	CHECK_OK(ps_catalog_list(catalog, side, &entries, &count, &why));
+	CHECK_TEXT(listed(IMC)->units, "bytes");
+	CHECK(!listed("uncore_imc_0::cas_count_read"));
+	CHECK_RANGE(kernel.opens, 1, count + 1);
 }
 
-static void prefixes_put_families_before_units(void **state)
+TEST(prefixes_put_families_before_units)
 {
-	(void)state;
 	const char *const *names;
 	size_t count;
 
 	boot(describe("alderlake"));
-	assert_ok(ps_catalog_prefixes(catalog, PS_SIDE_UNCORE, &names, &count, &why));
-	assert_int_equal(count, 4);
-	assert_string_equal(names[0], "power");
-	assert_string_equal(names[1], "uncore_imc_free_running");
-	assert_string_equal(names[3], "uncore_imc_free_running_1");
+	CHECK_OK(ps_catalog_prefixes(catalog, PS_SIDE_UNCORE, &names, &count, &why));
+	CHECK_EQ(count, 4);
+	CHECK_TEXT(names[0], "power");
+	CHECK_TEXT(names[1], "uncore_imc_free_running");
+	CHECK_TEXT(names[3], "uncore_imc_free_running_1");
 }
 
 static bool counts(const struct ps_entry *entry)
@@ -194,19 +184,18 @@ static void check_list(void)
 	const struct ps_entry *entries;
 	size_t count;
 
-	assert_ok(ps_catalog_list(catalog, side, &entries, &count, &why));
-	assert_true(count > 0 || side == PS_SIDE_UNCORE);
+	CHECK_OK(ps_catalog_list(catalog, side, &entries, &count, &why));
+	CHECK(count > 0 || side == PS_SIDE_UNCORE);
 	for (size_t i = 0; i < count; i++) {
 		if (!counts(&entries[i]))
-			fail_msg("%s is listed, but: %s", entries[i].name, why.text);
-		assert_ptr_equal(listed(entries[i].name), &entries[i]);
-		assert_true(*entries[i].description);
+			FAIL("%s is listed, but: %s", entries[i].name, why.text);
+		CHECK(listed(entries[i].name) == &entries[i]);
+		CHECK(*entries[i].description);
 	}
 }
 
-static void all_that_is_listed_has_a_plan(void **state)
+TEST(all_that_is_listed_has_a_plan)
 {
-	(void)state;
 	static const char *const machines[] = {"vm",      "xeon",  "arrowlake", "biglittle", "rome",  "genoa",
 	                                       "kunpeng", "grace", "centriq",   "neoverse",  "power9"};
 
@@ -215,22 +204,4 @@ static void all_that_is_listed_has_a_plan(void **state)
 		for (side = 0; side < PS_SIDES; side++)
 			check_list();
 	}
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        EVENT_TEST(a_domain_selects_the_units_within_it),
-	        EVENT_TEST(a_wrong_domain_is_refused_with_the_choices),
-	        EVENT_TEST(local_is_where_the_thread_runs),
-	        EVENT_TEST(a_count_that_several_units_report_is_taken_once),
-	        EVENT_TEST(a_sum_is_whole_or_refused),
-	        EVENT_TEST(a_shared_concept_keeps_each_units_terms_together),
-	        EVENT_TEST(a_required_parameter_is_listed_with_a_value_that_works),
-	        EVENT_TEST(a_family_is_listed_and_tried_once),
-	        EVENT_TEST(prefixes_put_families_before_units),
-	        EVENT_TEST(all_that_is_listed_has_a_plan),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,7 +32,7 @@ static void touch(const char *folder, const char *path)
 	if (!watching)
 		return;
 	snprintf(whole, sizeof whole, "%s/%s", folder, path);
-	assert_int_equal(ps_names_add(&touched, whole), 0);
+	CHECK_EQ(ps_names_add(&touched, whole), 0);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-*): the linker chooses these names */
@@ -80,7 +80,7 @@ static struct ps_catalog *open_catalog(const char *root)
 {
 	struct ps_catalog *catalog = NULL;
 
-	assert_ok(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
+	CHECK_OK(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
 	return catalog;
 }
 
@@ -88,7 +88,7 @@ static struct ps_plan *plan_of(struct ps_catalog *catalog, enum ps_side side, co
 {
 	struct ps_plan *plan = NULL;
 
-	assert_ok(ps_catalog_plan(catalog, side, name, &plan, &why));
+	CHECK_OK(ps_catalog_plan(catalog, side, name, &plan, &why));
 	return plan;
 }
 
@@ -101,40 +101,35 @@ static size_t times_touched(const char *part)
 	return times;
 }
 
-static int watch(void **state)
+static void watch(void)
 {
-	(void)state;
-	large = large ? large : describe("large");
+	large = describe("large");
 	watching = true;
-	return 0;
 }
 
-static int forget(void **state)
+AFTER_EACH
 {
-	(void)state;
-	watching = false;
 	ps_names_free(&touched);
-	return 0;
 }
 
-static void opening_reads_a_few_files(void **state)
+TEST(opening_reads_a_few_files)
 {
-	(void)state;
+	watch();
 	ps_machine_close(open_machine(large));
-	assert_int_equal(times_touched("uncore"), 0);
-	assert_in_range(touched.count, 1, 12);
+	CHECK_EQ(times_touched("uncore"), 0);
+	CHECK_RANGE(touched.count, 1, 12);
 }
 
-static void one_event_reads_its_own_files_alone(void **state)
+TEST(one_event_reads_its_own_files_alone)
 {
+	watch();
 	struct ps_machine *machine = open_machine(large);
 	const struct ps_pmu_event *event;
 
-	(void)state;
 	for (int twice = 0; twice < 2; twice++)
-		assert_ok(ps_pmu_event(pmu_named(machine, "cpu"), "instructions", &event, &why));
-	assert_int_equal(times_touched("/cpu/events/"), 1);
-	assert_int_equal(times_touched("/cpu/format/"), 1);
+		CHECK_OK(ps_pmu_event(pmu_named(machine, "cpu"), "instructions", &event, &why));
+	CHECK_EQ(times_touched("/cpu/events/"), 1);
+	CHECK_EQ(times_touched("/cpu/format/"), 1);
 	ps_machine_close(machine);
 }
 
@@ -143,8 +138,9 @@ static size_t topology_reads(void)
 	return times_touched("/topology/") + times_touched("/cache/") + times_touched("/node");
 }
 
-static void core_events_need_no_topology(void **state)
+TEST(core_events_need_no_topology)
 {
+	watch();
 	static const char *const names[] = {
 	        "concept::TOT_INS",  "concept::L1_DCM", "cpu::instructions", "cpu::event=0x51:umask=1",
 	        "perf::PAGE-FAULTS", "perf::CYCLES",    "msr::tsc"};
@@ -152,24 +148,24 @@ static void core_events_need_no_topology(void **state)
 	const char *const *prefixes;
 	size_t count;
 
-	(void)state;
 	for (enum ps_side side = 0; side < PS_SIDES; side++) {
-		assert_ok(ps_catalog_access(catalog, side, &why));
-		assert_ok(ps_catalog_prefixes(catalog, side, &prefixes, &count, &why));
+		CHECK_OK(ps_catalog_access(catalog, side, &why));
+		CHECK_OK(ps_catalog_prefixes(catalog, side, &prefixes, &count, &why));
 	}
 	for (size_t i = 0; i < PS_COUNT(names); i++)
 		ps_plan_free(plan_of(catalog, PS_SIDE_CORE, names[i]));
-	assert_int_equal(topology_reads(), 0);
-	assert_in_range(times_touched("uncore"), 0, 2);
+	CHECK_EQ(topology_reads(), 0);
+	CHECK_RANGE(times_touched("uncore"), 0, 2);
 
 	/* And a shared event asks one CPU of each domain, not each of the 512. */
 	ps_plan_free(plan_of(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES:package=1"));
-	assert_in_range(topology_reads(), 1, 32);
+	CHECK_RANGE(topology_reads(), 1, 32);
 	ps_catalog_close(catalog);
 }
 
-static void one_descriptor_serves_each_unit_and_event(void **state)
+TEST(one_descriptor_serves_each_unit_and_event)
 {
+	watch();
 	static const char *const names[] = {"uncore_cha::event=1", "uncore_imc::cas_count_read",
 	                                    "uncore_iio::event=1", "uncore_upi::event=1",
 	                                    "power::energy-pkg",   "uncore_imc::cas_count_write"};
@@ -179,16 +175,15 @@ static void one_descriptor_serves_each_unit_and_event(void **state)
 	struct ps_item items[PS_COUNT(names)];
 	struct ps_layout *layout = NULL;
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(names); i++) {
 		plans[i] = plan_of(catalog, PS_SIDE_UNCORE, names[i]);
 		items[i] = (struct ps_item){.plan = plans[i], .sampling.position = i};
 	}
-	assert_ok(
+	CHECK_OK(
 	        ps_layout_open(&layout, ps_catalog_machine(catalog), &options, items, PS_COUNT(items), &why));
-	assert_int_equal(descriptors, 300 + 24); /* the memory controllers have a second event */
+	CHECK_EQ(descriptors, 300 + 24); /* the memory controllers have a second event */
 	ps_layout_close(layout);
-	assert_int_equal(descriptors, 0);
+	CHECK_EQ(descriptors, 0);
 	for (size_t i = 0; i < PS_COUNT(names); i++)
 		ps_plan_free(plans[i]);
 	ps_catalog_close(catalog);
@@ -228,7 +223,7 @@ static struct cost list_once(const char *root)
 		const struct ps_entry *entries;
 		size_t count;
 
-		assert_ok(ps_catalog_list(catalog, side, &entries, &count, &why));
+		CHECK_OK(ps_catalog_list(catalog, side, &entries, &count, &why));
 		cost.entries += count;
 	}
 	cost.seconds = cpu_seconds() - cost.seconds;
@@ -248,33 +243,19 @@ static struct cost cost_of_listing(const char *name, const char *root)
 
 		best.seconds = seconds < best.seconds ? seconds : best.seconds;
 	}
-	print_message("%s: %zu entries, %.1f ms, %zu KiB, %zu reads\n", name, best.entries,
-	              best.seconds * 1e3, best.bytes / 1024, best.reads);
+	note("%s: %zu entries, %.1f ms, %zu KiB, %zu reads", name, best.entries, best.seconds * 1e3,
+	     best.bytes / 1024, best.reads);
 	return best;
 }
 
-static void listing_grows_with_the_machine_and_no_faster(void **state)
+TEST(listing_grows_with_the_machine_and_no_faster)
 {
-	(void)state;
-	watching = false;
-	struct cost once = cost_of_listing("512 CPUs, 300 units", large);
+	struct cost once = cost_of_listing("512 CPUs, 300 units", describe("large"));
 	struct cost tenfold = cost_of_listing("5120 CPUs, 3000 units", describe("huge"));
 
-	assert_int_equal(tenfold.entries, once.entries);
-	assert_true(once.seconds < 0.5);
-	assert_true(tenfold.reads <= 11 * once.reads);
-	assert_true(tenfold.bytes <= 15 * once.bytes);     /* arrays grow by doubling */
-	assert_true(tenfold.seconds <= 25 * once.seconds); /* room for noise: square growth would be 100 */
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test_setup_teardown(opening_reads_a_few_files, watch, forget),
-	        cmocka_unit_test_setup_teardown(one_event_reads_its_own_files_alone, watch, forget),
-	        cmocka_unit_test_setup_teardown(core_events_need_no_topology, watch, forget),
-	        cmocka_unit_test_setup_teardown(one_descriptor_serves_each_unit_and_event, watch, forget),
-	        cmocka_unit_test_setup_teardown(listing_grows_with_the_machine_and_no_faster, watch, forget),
-	};
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	CHECK_EQ(tenfold.entries, once.entries);
+	CHECK(once.seconds < 0.5);
+	CHECK(tenfold.reads <= 11 * once.reads);
+	CHECK(tenfold.bytes <= 15 * once.bytes);     /* arrays grow by doubling */
+	CHECK(tenfold.seconds <= 25 * once.seconds); /* room for noise: square growth would be 100 */
 }

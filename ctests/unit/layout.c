@@ -55,7 +55,7 @@ int __wrap_ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int gro
 		return -EINVAL;
 	while (fd > 0 && !events[fd - 1].is_open) /* above all others, so that members stand in order */
 		fd--;
-	assert_true(fd < DESCRIPTORS);
+	CHECK(fd < DESCRIPTORS);
 	events[fd] = (struct scripted){
 	        true, attr->pinned, group < 0 ? fd : group, cpu, attr->type, attr->config, 0, 0, 0};
 	return fd;
@@ -63,7 +63,7 @@ int __wrap_ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int gro
 
 void __wrap_ps_sys_close(int fd)
 {
-	assert_true(events[fd].is_open);
+	CHECK(events[fd].is_open);
 	events[fd].is_open = false;
 }
 
@@ -106,18 +106,17 @@ static void begin(const char *root, bool multiplexed)
 {
 	struct ps_set_options options = {.cpu = -1, .privilege = PS_USER, .multiplexed = multiplexed};
 
-	assert_ok(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
-	assert_ok(ps_layout_open(&layout, ps_catalog_machine(catalog), &options, NULL, 0, &why));
+	CHECK_OK(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
+	CHECK_OK(ps_layout_open(&layout, ps_catalog_machine(catalog), &options, NULL, 0, &why));
 }
 
-static int end(void **state)
+AFTER_EACH
 {
-	(void)state;
 	ps_layout_close(layout);
 	while (plan_count)
 		ps_plan_free(plans[--plan_count]);
 	ps_catalog_close(catalog);
-	return open_descriptors();
+	CHECK_EQ(open_descriptors(), 0);
 }
 
 /* As a set does it. */
@@ -127,7 +126,7 @@ static int add(const char *name)
 	struct ps_layout *fresh = NULL;
 	int cause;
 
-	assert_ok(ps_catalog_plan(catalog, PS_SIDE_CORE, name, &plans[plan_count], &why));
+	CHECK_OK(ps_catalog_plan(catalog, PS_SIDE_CORE, name, &plans[plan_count], &why));
 	for (size_t i = 0; i <= plan_count; i++)
 		items[i] = (struct ps_item){.plan = plans[i], .sampling.position = i};
 	if (ps_layout_can_extend(layout, plans[plan_count]))
@@ -173,117 +172,93 @@ static void run_on(int cpu, uint32_t type, uint64_t time, uint64_t work, uint64_
 
 static int read_values(void)
 {
-	assert_ok(ps_run_read_counts(layout, &why));
+	CHECK_OK(ps_run_read_counts(layout, &why));
 	return ps_fold(layout, values, &why);
 }
 
-static void energy_near_the_limit_of_a_raw_count_scales_exactly(void **state)
+TEST(energy_near_the_limit_of_a_raw_count_scales_exactly)
 {
-	(void)state;
 	begin(describe("rome"), false);
-	assert_ok(add("concept::ENERGY_PACKAGE"));
+	CHECK_OK(add("concept::ENERGY_PACKAGE"));
 	pass_for_all(UINT64_MAX - 5, 0, 0); /* and it wraps on the way */
-	assert_ok(ps_run_read_baselines(layout, &why));
+	CHECK_OK(ps_run_read_baselines(layout, &why));
 	pass_for_all(((1ULL << 31) - 1) << 32, 30 * DAY, 30 * DAY);
-	assert_ok(read_values());
-	assert_int_equal(values[0], 2 * ((1ULL << 31) - 1) * SECOND); /* two packages, in nJ */
+	CHECK_OK(read_values());
+	CHECK_EQ(values[0], 2 * ((1ULL << 31) - 1) * SECOND); /* two packages, in nJ */
 }
 
-static void a_value_past_63_bits_is_an_error(void **state)
+TEST(a_value_past_63_bits_is_an_error)
 {
-	(void)state;
 	begin(describe("xeon"), false);
-	assert_ok(add("concept::MEM_READ_BYTES"));
-	assert_ok(ps_run_read_baselines(layout, &why));
+	CHECK_OK(add("concept::MEM_READ_BYTES"));
+	CHECK_OK(ps_run_read_baselines(layout, &why));
 	pass_for_all(1ULL << 58, DAY, DAY);
-	assert_refused(read_values(), PS_LOST, "63 bits");
+	CHECK_REFUSED(read_values(), PS_LOST, "63 bits");
 }
 
-static void eight_channels_on_four_counters_need_a_multiplexed_set(void **state)
+TEST(eight_channels_on_four_counters_need_a_multiplexed_set)
 {
-	(void)state;
 	begin(describe("rome"), false);
-	assert_ok(add("concept::TOT_INS"));
-	assert_refused(add("concept::MEM_BYTES:package=0"), PS_NO_COUNTER, "multiplex");
-	assert_int_equal(open_descriptors(), 1);
+	CHECK_OK(add("concept::TOT_INS"));
+	CHECK_REFUSED(add("concept::MEM_BYTES:package=0"), PS_NO_COUNTER, "multiplex");
+	CHECK_EQ(open_descriptors(), 1);
 }
 
-static void the_terms_of_a_sum_take_turns_and_are_scaled_each(void **state)
+TEST(the_terms_of_a_sum_take_turns_and_are_scaled_each)
 {
-	(void)state;
 	begin(describe("rome"), true);
-	assert_ok(add("concept::MEM_BYTES:package=0"));
-	assert_int_equal(open_descriptors(), 8);
-	assert_ok(ps_run_read_baselines(layout, &why));
+	CHECK_OK(add("concept::MEM_BYTES:package=0"));
+	CHECK_EQ(open_descriptors(), 8);
+	CHECK_OK(ps_run_read_baselines(layout, &why));
 	pass_for_all(1000000, 10 * DAY, 5 * DAY);
-	assert_ok(read_values());
-	assert_in_range(values[0], 8 * 64 * (2000000 - 1), 8 * 64 * 2000000);
+	CHECK_OK(read_values());
+	CHECK_RANGE(values[0], 8 * 64 * (2000000 - 1), 8 * 64 * 2000000);
 }
 
-static void a_difference_shares_one_group_with_its_terms_in_any_order(void **state)
+TEST(a_difference_shares_one_group_with_its_terms_in_any_order)
 {
-	(void)state;
 	begin(describe("intel", "model=143"), true);
-	assert_ok(add("concept::BR_CN"));
-	assert_ok(add("concept::BR_MSP"));
-	assert_int_equal(layout->groups.count, 2);
-	assert_ok(add("concept::BR_PRC"));
-	assert_int_equal(layout->groups.count, 1);
-	assert_int_equal(open_descriptors(), 2);
+	CHECK_OK(add("concept::BR_CN"));
+	CHECK_OK(add("concept::BR_MSP"));
+	CHECK_EQ(layout->groups.count, 2);
+	CHECK_OK(add("concept::BR_PRC"));
+	CHECK_EQ(layout->groups.count, 1);
+	CHECK_EQ(open_descriptors(), 2);
 }
 
-static void a_refused_formula_takes_back_its_terms_on_every_core_type(void **state)
+TEST(a_refused_formula_takes_back_its_terms_on_every_core_type)
 {
-	(void)state;
 	begin(describe("alderlake"), false);
-	assert_ok(add("concept::TOT_INS"));
-	assert_ok(add("concept::BR_INS"));
-	assert_ok(add("cpu_atom::event=0x51"));
-	assert_refused(add("concept::BR_PRC"), PS_NO_COUNTER, "cpu_atom");
-	assert_int_equal(open_descriptors(), 5);
+	CHECK_OK(add("concept::TOT_INS"));
+	CHECK_OK(add("concept::BR_INS"));
+	CHECK_OK(add("cpu_atom::event=0x51"));
+	CHECK_REFUSED(add("concept::BR_PRC"), PS_NO_COUNTER, "cpu_atom");
+	CHECK_EQ(open_descriptors(), 5);
 }
 
-static void each_core_type_is_scaled_by_its_own_time(void **state)
+TEST(each_core_type_is_scaled_by_its_own_time)
 {
-	(void)state;
 	begin(describe("alderlake"), true);
-	assert_ok(add("cpu_core::event=0x51"));
-	assert_ok(add("cpu_atom::event=0x51"));
-	assert_ok(ps_run_read_baselines(layout, &why));
+	CHECK_OK(add("cpu_core::event=0x51"));
+	CHECK_OK(add("cpu_atom::event=0x51"));
+	CHECK_OK(ps_run_read_baselines(layout, &why));
 	run_on(3, CORE_TYPE, 3 * DAY, 1ULL << 50, 4);
 	run_on(9, pmu_named(ps_catalog_machine(catalog), "cpu_atom")->type, 7 * DAY, 1000, 1);
-	assert_ok(read_values());
-	assert_int_equal(values[0], 1ULL << 50);
-	assert_int_equal(values[1], 1000);
+	CHECK_OK(read_values());
+	CHECK_EQ(values[0], 1ULL << 50);
+	CHECK_EQ(values[1], 1000);
 }
 
-static void a_region_too_short_for_a_turn_goes_by_the_earlier_rate(void **state)
+TEST(a_region_too_short_for_a_turn_goes_by_the_earlier_rate)
 {
-	(void)state;
 	begin(describe("intel", "model=143"), true);
-	assert_ok(add("concept::BR_CN"));
+	CHECK_OK(add("concept::BR_CN"));
 	pass_for_all(3000, 4000000, 1000000);
-	assert_ok(ps_run_read_baselines(layout, &why));
+	CHECK_OK(ps_run_read_baselines(layout, &why));
 	pass_for_all(0, 500000, 0);
-	assert_ok(read_values());
-	assert_int_equal(values[0], 1500);
+	CHECK_OK(read_values());
+	CHECK_EQ(values[0], 1500);
 
 	pass_for_all(0, SECOND, 0);
-	assert_refused(read_values(), PS_LOST, "never got its turn");
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test_teardown(energy_near_the_limit_of_a_raw_count_scales_exactly, end),
-	        cmocka_unit_test_teardown(a_value_past_63_bits_is_an_error, end),
-	        cmocka_unit_test_teardown(eight_channels_on_four_counters_need_a_multiplexed_set, end),
-	        cmocka_unit_test_teardown(the_terms_of_a_sum_take_turns_and_are_scaled_each, end),
-	        cmocka_unit_test_teardown(a_difference_shares_one_group_with_its_terms_in_any_order, end),
-	        cmocka_unit_test_teardown(a_refused_formula_takes_back_its_terms_on_every_core_type, end),
-	        cmocka_unit_test_teardown(each_core_type_is_scaled_by_its_own_time, end),
-	        cmocka_unit_test_teardown(a_region_too_short_for_a_turn_goes_by_the_earlier_rate, end),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	CHECK_REFUSED(read_values(), PS_LOST, "never got its turn");
 }

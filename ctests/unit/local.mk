@@ -3,13 +3,12 @@ EXTRA_DIST += ctests/machines
 TIDY_CPPFLAGS += $(MACHINES_CPPFLAGS)
 MACHINES_CPPFLAGS = -DMACHINES_FOLDER='"$(abs_top_srcdir)/ctests/machines"'
 
-if HAVE_CMOCKA
 check_LTLIBRARIES += ctests/unit/libsupport.la
 ctests_unit_libsupport_la_SOURCES = ctests/unit/support.c ctests/unit/support.h
-ctests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) $(MACHINES_CPPFLAGS)
+ctests_unit_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) $(MACHINES_CPPFLAGS)
 
 # A unit test NAME is ctests/unit/NAME.c, a line in UNIT_TESTS, and a line that links it.
-UNIT_LIBS = ctests/unit/libsupport.la libpmuscope.la $(CMOCKA_LIBS)
+UNIT_LIBS = ctests/unit/libsupport.la ctests/harness/libharness.la libpmuscope.la
 UNIT_TESTS =
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -47,7 +46,6 @@ endif
 # These play the kernel, and decide what libpfm4 detects.
 check_LTLIBRARIES += ctests/unit/libevent_support.la
 ctests_unit_libevent_support_la_SOURCES = ctests/unit/event_support.c ctests/unit/event_support.h
-ctests_unit_libevent_support_la_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 EVENT_LIBS = ctests/unit/libevent_support.la $(UNIT_LIBS)
 EVENT_WRAPS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_machine_is_described \
 	-Wl,--wrap=pfm_initialize,--wrap=pfm_get_pmu_info,--wrap=fopen
@@ -66,11 +64,9 @@ ctests_unit_event_units_LDFLAGS = $(EVENT_WRAPS)
 UNIT_TESTS += ctests/unit/event_libpfm4
 ctests_unit_event_libpfm4_LDADD = $(EVENT_LIBS)
 ctests_unit_event_libpfm4_LDFLAGS = $(EVENT_WRAPS)
-endif
 
 if HAVE_HWLOC
-check_PROGRAMS += ctests/unit/topology_oracle
-TESTS += ctests/unit/topology_oracle
+UNIT_TESTS += ctests/unit/topology_oracle
 ctests_unit_topology_oracle_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
-ctests_unit_topology_oracle_LDADD = libpmuscope.la $(HWLOC_LIBS)
+ctests_unit_topology_oracle_LDADD = $(UNIT_LIBS) $(HWLOC_LIBS)
 endif

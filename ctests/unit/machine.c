@@ -8,15 +8,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static void assert_core(const struct ps_pmu *pmu, const char *name, const char *cpus, const char *vendor,
-                        unsigned family, unsigned model)
+static void check_core(const struct ps_pmu *pmu, const char *name, const char *cpus, const char *vendor,
+                       unsigned family, unsigned model)
 {
-	assert_string_equal(pmu->name, name);
-	assert_int_equal(pmu->kind, PS_PMU_CORE);
-	assert_string_equal(cpus_text(&pmu->cpus), cpus);
-	assert_string_equal(pmu->identity.vendor, vendor);
-	assert_int_equal(pmu->identity.family, family);
-	assert_int_equal(pmu->identity.model, model);
+	CHECK_TEXT(pmu->name, name);
+	CHECK_EQ(pmu->kind, PS_PMU_CORE);
+	CHECK_TEXT(cpus_text(&pmu->cpus), cpus);
+	CHECK_TEXT(pmu->identity.vendor, vendor);
+	CHECK_EQ(pmu->identity.family, family);
+	CHECK_EQ(pmu->identity.model, model);
 }
 
 static struct ps_policy policy_of(const char *root)
@@ -28,52 +28,49 @@ static struct ps_policy policy_of(const char *root)
 	return policy;
 }
 
-static void a_plain_pmu_covers_the_online_cpus(void **state)
+TEST(a_plain_pmu_covers_the_online_cpus)
 {
 	struct ps_machine *machine = open_machine(describe("intel", "model=85", "stepping=7", "offline 0"));
 	const struct ps_pmu *core = ps_machine_core(machine, 0);
 
-	(void)state;
-	assert_int_equal(ps_machine_core_count(machine), 1);
-	assert_core(core, "cpu", "1-3", "GenuineIntel", 6, 85);
-	assert_int_equal(core->identity.stepping, 7);
-	assert_int_equal(core->cycles.type, PERF_TYPE_HARDWARE);
-	assert_int_equal(core->cycles.config[0], PERF_COUNT_HW_CPU_CYCLES);
+	CHECK_EQ(ps_machine_core_count(machine), 1);
+	check_core(core, "cpu", "1-3", "GenuineIntel", 6, 85);
+	CHECK_EQ(core->identity.stepping, 7);
+	CHECK_EQ(core->cycles.type, PERF_TYPE_HARDWARE);
+	CHECK_EQ(core->cycles.config[0], PERF_COUNT_HW_CPU_CYCLES);
 	ps_machine_close(machine);
 
 	machine = open_machine(describe("power9"));
-	assert_core(ps_machine_core(machine, 0), "cpu", "0-31", "power", 0, 0x4e);
+	check_core(ps_machine_core(machine, 0), "cpu", "0-31", "power", 0, 0x4e);
 	ps_machine_close(machine);
 }
 
-static void core_pmus_are_in_order_of_their_cpus(void **state)
+TEST(core_pmus_are_in_order_of_their_cpus)
 {
 	struct ps_machine *machine = open_machine(describe("arrowlake"));
 	const struct ps_pmu *atom = ps_machine_core(machine, 1);
 
-	(void)state;
-	assert_int_equal(ps_machine_core_count(machine), 3);
-	assert_core(ps_machine_core(machine, 0), "cpu_core", "0-3", "GenuineIntel", 6, 197);
-	assert_core(atom, "cpu_atom", "4-11", "GenuineIntel", 6, 197);
-	assert_core(ps_machine_core(machine, 2), "cpu_lowpower", "12-13", "GenuineIntel", 6, 197);
-	assert_int_equal(atom->cycles.type, atom->type);
-	assert_int_equal(atom->cycles.config[0], 0x3c);
+	CHECK_EQ(ps_machine_core_count(machine), 3);
+	check_core(ps_machine_core(machine, 0), "cpu_core", "0-3", "GenuineIntel", 6, 197);
+	check_core(atom, "cpu_atom", "4-11", "GenuineIntel", 6, 197);
+	check_core(ps_machine_core(machine, 2), "cpu_lowpower", "12-13", "GenuineIntel", 6, 197);
+	CHECK_EQ(atom->cycles.type, atom->type);
+	CHECK_EQ(atom->cycles.config[0], 0x3c);
 	ps_machine_close(machine);
 }
 
-static void each_arm_pmu_has_the_identity_of_its_own_cpus(void **state)
+TEST(each_arm_pmu_has_the_identity_of_its_own_cpus)
 {
 	const char *root = describe("biglittle", "offline 2");
 
-	(void)state;
 	put_file(root, "sys/devices/system/cpu/cpu3/regs/identification/midr_el1", "0x00000000413fd802");
 	struct ps_machine *machine = open_machine(root);
 	const struct ps_pmu *little = ps_machine_core(machine, 1);
-	assert_core(ps_machine_core(machine, 0), "armv8_pmuv3_0", "0-1,6-11", "arm", 0x41, 0xd81);
-	assert_core(little, "armv8_pmuv3_1", "2-5", "arm", 0x41, 0xd80);
-	assert_int_equal(little->identity.stepping, 0x32);
-	assert_int_equal(little->cycles.type, little->type);
-	assert_int_equal(little->cycles.config[0], 0x11);
+	check_core(ps_machine_core(machine, 0), "armv8_pmuv3_0", "0-1,6-11", "arm", 0x41, 0xd81);
+	check_core(little, "armv8_pmuv3_1", "2-5", "arm", 0x41, 0xd80);
+	CHECK_EQ(little->identity.stepping, 0x32);
+	CHECK_EQ(little->cycles.type, little->type);
+	CHECK_EQ(little->cycles.config[0], 0x11);
 	ps_machine_close(machine);
 
 	/* Without those files, the first CPU's record must not speak for the other core type. */
@@ -82,34 +79,33 @@ static void each_arm_pmu_has_the_identity_of_its_own_cpus(void **state)
 	put_file(root, "proc/cpuinfo",
 	         "processor\t: 0\nFeatures\t: fp\nCPU implementer\t: 0x41\nCPU part\t: 0xd08");
 	machine = open_machine(root);
-	assert_core(ps_machine_core(machine, 0), "armv8_pmuv3_0", "0-1,6-11", "arm", 0x41, 0xd08);
-	assert_core(ps_machine_core(machine, 1), "armv8_pmuv3_1", "2-5", "arm", 0, 0);
+	check_core(ps_machine_core(machine, 0), "armv8_pmuv3_0", "0-1,6-11", "arm", 0x41, 0xd08);
+	check_core(ps_machine_core(machine, 1), "armv8_pmuv3_1", "2-5", "arm", 0, 0);
 	ps_machine_close(machine);
 }
 
-static void a_core_pmu_of_any_name_is_found(void **state)
+TEST(a_core_pmu_of_any_name_is_found)
 {
 	struct ps_machine *machine = open_machine(
 	        describe("arm", "file sys/bus/event_source/devices/armv8_pmuv3_0/cpus 0-1",
 	                 "pmu novel_pmu type=77 cpus=2-3 format/event=config:0-7 events/cycles=event=2"));
 	const struct ps_pmu *novel = ps_machine_core(machine, 1);
 
-	(void)state;
-	assert_int_equal(ps_machine_core_count(machine), 2);
-	assert_core(novel, "novel_pmu", "2-3", "arm", 0x41, 0xd0c);
-	assert_int_equal(novel->cycles.type, 77);
-	assert_int_equal(novel->cycles.config[0], 2);
+	CHECK_EQ(ps_machine_core_count(machine), 2);
+	check_core(novel, "novel_pmu", "2-3", "arm", 0x41, 0xd0c);
+	CHECK_EQ(novel->cycles.type, 77);
+	CHECK_EQ(novel->cycles.config[0], 2);
 	ps_machine_close(machine);
 
 	const char *root = describe("vm", "pmu cpum_cf type=9", "pmu cpum_sf type=10");
 	put_file(root, "proc/cpuinfo", "vendor_id       : IBM/S390\n# processors    : 2");
 	machine = open_machine(root);
-	assert_int_equal(ps_machine_core_count(machine), 1);
-	assert_core(ps_machine_core(machine, 0), "cpum_cf", "0-1", "", 0, 0);
+	CHECK_EQ(ps_machine_core_count(machine), 1);
+	check_core(ps_machine_core(machine, 0), "cpum_cf", "0-1", "", 0, 0);
 	ps_machine_close(machine);
 }
 
-static void an_unusable_core_pmu_costs_only_itself(void **state)
+TEST(an_unusable_core_pmu_costs_only_itself)
 {
 	static const struct {
 		const char *cpus, *reason;
@@ -118,78 +114,74 @@ static void an_unusable_core_pmu_costs_only_itself(void **state)
 	const char *root = describe("alderlake");
 	struct ps_pmu *pmu;
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(cases); i++) {
 		put_pmu_file(root, "cpu_atom/cpus", cases[i].cpus);
 		struct ps_machine *machine = open_machine(root);
-		assert_int_equal(ps_machine_core_count(machine), 1);
-		assert_refused(ps_machine_find_pmu(machine, "cpu_atom", &pmu, &why), cases[i].cause,
-		               cases[i].reason);
-		assert_false(ps_machine_policy(machine)->user_reads);
+		CHECK_EQ(ps_machine_core_count(machine), 1);
+		CHECK_REFUSED(ps_machine_find_pmu(machine, "cpu_atom", &pmu, &why), cases[i].cause,
+		              cases[i].reason);
+		CHECK(!ps_machine_policy(machine)->user_reads);
 		ps_machine_close(machine);
 	}
 }
 
-static void software_events_need_no_sysfs(void **state)
+TEST(software_events_need_no_sysfs)
 {
 	const char *root = describe("vm");
 	struct ps_pmu *pmu;
 
-	(void)state;
 	put_file(root, "sys/bus", NULL);
 	put_file(root, "proc", NULL);
 	struct ps_machine *machine = open_machine(root);
-	assert_int_equal(ps_machine_core_count(machine), 0);
-	assert_int_equal(ps_machine_software(machine)->type, PERF_TYPE_SOFTWARE);
-	assert_ptr_equal(pmu_named(machine, "software"), ps_machine_software(machine));
-	assert_refused(ps_machine_find_pmu(machine, "cpu", &pmu, &why), PS_NO_PMU, "no PMU named cpu");
+	CHECK_EQ(ps_machine_core_count(machine), 0);
+	CHECK_EQ(ps_machine_software(machine)->type, PERF_TYPE_SOFTWARE);
+	CHECK(pmu_named(machine, "software") == ps_machine_software(machine));
+	CHECK_REFUSED(ps_machine_find_pmu(machine, "cpu", &pmu, &why), PS_NO_PMU, "no PMU named cpu");
 	ps_machine_close(machine);
 }
 
-static void a_root_must_be_a_machine(void **state)
+TEST(a_root_must_be_a_machine)
 {
 	struct ps_machine *machine;
 
-	(void)state;
-	assert_refused(ps_machine_open(&machine, scratch_folder(), &why), PS_INVALID,
-	               "does not describe a machine");
-	assert_refused(ps_machine_open(&machine, "/no/such/folder", &why), PS_INVALID, "No such file");
-	assert_refused(ps_machine_open(&machine, "", &why), PS_INVALID, "No such file");
+	CHECK_REFUSED(ps_machine_open(&machine, scratch_folder(), &why), PS_INVALID,
+	              "does not describe a machine");
+	CHECK_REFUSED(ps_machine_open(&machine, "/no/such/folder", &why), PS_INVALID, "No such file");
+	CHECK_REFUSED(ps_machine_open(&machine, "", &why), PS_INVALID, "No such file");
 	machine = open_machine("/");
-	assert_true(ps_machine_is_described(machine));
+	CHECK(ps_machine_is_described(machine));
 	ps_machine_close(machine);
 	machine = open_machine(NULL);
-	assert_false(ps_machine_is_described(machine));
+	CHECK(!ps_machine_is_described(machine));
 	ps_machine_close(machine);
 }
 
-static void user_reads_need_one_core_pmu_and_the_kernels_leave(void **state)
+TEST(user_reads_need_one_core_pmu_and_the_kernels_leave)
 {
 	const char *allowed = "file proc/sys/kernel/perf_user_access 1";
 	const char *root = describe("intel", "file proc/sys/kernel/nmi_watchdog 1",
 	                            "file proc/sys/kernel/perf_event_paranoid -1");
 	struct ps_policy policy = policy_of(root);
 
-	(void)state;
-	assert_true(policy.user_reads && policy.watchdog);
-	assert_int_equal(policy.paranoid, -1);
-	assert_int_equal(policy.user_read_bit, 0);
+	CHECK(policy.user_reads && policy.watchdog);
+	CHECK_EQ(policy.paranoid, -1);
+	CHECK_EQ(policy.user_read_bit, 0);
 	put_pmu_file(root, "cpu/rdpmc", "0");
-	assert_false(policy_of(root).user_reads);
+	CHECK(!policy_of(root).user_reads);
 	put_pmu_file(root, "cpu/rdpmc", NULL);
-	assert_false(policy_of(root).user_reads);
+	CHECK(!policy_of(root).user_reads);
 	put_pmu_file(root, "cpu/rdpmc/unreadable", ""); /* as it is for all but root */
-	assert_true(policy_of(root).user_reads);
-	assert_false(policy_of(describe("alderlake")).user_reads);
+	CHECK(policy_of(root).user_reads);
+	CHECK(!policy_of(describe("alderlake")).user_reads);
 
 	policy = policy_of(describe("arm", allowed));
-	assert_true(policy.user_reads);
-	assert_int_equal(policy.user_read_bit, 2);
-	assert_false(policy_of(describe("arm")).user_reads);
-	assert_false(policy_of(describe("biglittle", allowed)).user_reads);
+	CHECK(policy.user_reads);
+	CHECK_EQ(policy.user_read_bit, 2);
+	CHECK(!policy_of(describe("arm")).user_reads);
+	CHECK(!policy_of(describe("biglittle", allowed)).user_reads);
 }
 
-static void names_give_families_and_kinds(void **state)
+TEST(names_give_families_and_kinds)
 {
 	static const struct {
 		const char *name, *family;
@@ -223,7 +215,6 @@ static void names_give_families_and_kinds(void **state)
 	const char *root = describe("vm");
 	char path[128];
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(cases); i++) {
 		stpcpy(stpcpy(path, cases[i].name), "/type");
 		put_pmu_file(root, path, "20");
@@ -234,31 +225,30 @@ static void names_give_families_and_kinds(void **state)
 	for (size_t i = 0; i < PS_COUNT(cases); i++) {
 		const struct ps_pmu *pmu = pmu_named(machine, cases[i].name);
 
-		assert_string_equal(pmu->family, cases[i].family);
-		assert_int_equal(pmu->kind, cases[i].kind);
-		assert_int_equal(pmu->refuses_exclusion, cases[i].kind != PS_PMU_OTHER);
+		CHECK_TEXT(pmu->family, cases[i].family);
+		CHECK_EQ(pmu->kind, cases[i].kind);
+		CHECK_EQ(pmu->refuses_exclusion, cases[i].kind != PS_PMU_OTHER);
 	}
 	for (size_t i = 0; i < ps_machine_pmu_count(machine); i++)
-		assert_int_equal(ps_machine_pmu_is_shared(machine, i),
-		                 pmu_named(machine, ps_machine_pmu_name(machine, i))->kind == PS_PMU_SHARED);
+		CHECK_EQ(ps_machine_pmu_is_shared(machine, i),
+		         pmu_named(machine, ps_machine_pmu_name(machine, i))->kind == PS_PMU_SHARED);
 	ps_machine_close(machine);
 }
 
-static void names_are_in_natural_order(void **state)
+TEST(names_are_in_natural_order)
 {
 	struct ps_machine *machine = open_machine(describe("xeon"));
 	size_t index = 0;
 
-	(void)state;
 	while (strcmp(ps_machine_pmu_name(machine, index), "uncore_iio_1") != 0)
 		index++;
-	assert_string_equal(ps_machine_pmu_name(machine, index + 1), "uncore_iio_2");
-	assert_string_equal(ps_machine_pmu_name(machine, index + 9), "uncore_iio_10");
-	assert_string_equal(ps_machine_pmu_family(machine, index + 10), "uncore_iio_free_running");
+	CHECK_TEXT(ps_machine_pmu_name(machine, index + 1), "uncore_iio_2");
+	CHECK_TEXT(ps_machine_pmu_name(machine, index + 9), "uncore_iio_10");
+	CHECK_TEXT(ps_machine_pmu_family(machine, index + 10), "uncore_iio_free_running");
 	ps_machine_close(machine);
 }
 
-static void a_lack_of_descriptors_is_not_remembered(void **state)
+TEST(a_lack_of_descriptors_is_not_remembered)
 {
 	const char *root = describe("xeon");
 	struct ps_machine *machine = open_machine(root);
@@ -270,73 +260,50 @@ static void a_lack_of_descriptors_is_not_remembered(void **state)
 	struct rlimit before;
 	size_t count;
 
-	(void)state;
-	assert_int_equal(getrlimit(RLIMIT_NOFILE, &before), 0);
-	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, before.rlim_max}), 0);
+	CHECK_EQ(getrlimit(RLIMIT_NOFILE, &before), 0);
+	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, before.rlim_max}), 0);
 	int causes[] = {
 	        ps_machine_open(&another, root, &why),
 	        ps_machine_find_pmu(machine, "uncore_imc_1", &other, &why),
 	        ps_pmu_event(pmu, "cas_count_read", &event, &why),
 	        ps_machine_units(machine, pmu, &units, &count, &why),
 	};
-	assert_int_equal(setrlimit(RLIMIT_NOFILE, &before), 0);
+	CHECK_EQ(setrlimit(RLIMIT_NOFILE, &before), 0);
 	for (size_t i = 0; i < PS_COUNT(causes); i++)
-		assert_refused(causes[i], PS_NO_DESCRIPTOR, "ulimit -n");
+		CHECK_REFUSED(causes[i], PS_NO_DESCRIPTOR, "ulimit -n");
 	pmu_named(machine, "uncore_imc_1");
-	assert_ok(ps_pmu_event(pmu, "cas_count_read", &event, &why));
-	assert_ok(ps_machine_units(machine, pmu, &units, &count, &why));
-	assert_int_equal(count, 2);
+	CHECK_OK(ps_pmu_event(pmu, "cas_count_read", &event, &why));
+	CHECK_OK(ps_machine_units(machine, pmu, &units, &count, &why));
+	CHECK_EQ(count, 2);
 	ps_machine_close(machine);
 }
 
-static void a_relative_root_survives_a_change_of_directory(void **state)
+TEST(a_relative_root_survives_a_change_of_directory)
 {
 	int here = open(".", O_RDONLY | O_CLOEXEC);
 
-	(void)state;
-	assert_int_equal(chdir(describe("xeon")), 0);
+	CHECK_EQ(chdir(describe("xeon")), 0);
 	struct ps_machine *machine = open_machine(".");
-	assert_int_equal(fchdir(here), 0);
+	CHECK_EQ(fchdir(here), 0);
 	close(here);
 	pmu_named(machine, "uncore_imc_0");
 	ps_machine_close(machine);
 }
 
-static void a_tracepoint_is_found_by_its_own_file(void **state)
+TEST(a_tracepoint_is_found_by_its_own_file)
 {
 	const char *root = describe("vm");
 	struct ps_machine *machine = open_machine(root);
 	uint64_t id = 0;
 
-	(void)state;
-	assert_refused(ps_machine_tracepoint(machine, "sched", "sched_switch", &id, &why), PS_NO_EVENT,
-	               "not mounted");
+	CHECK_REFUSED(ps_machine_tracepoint(machine, "sched", "sched_switch", &id, &why), PS_NO_EVENT,
+	              "not mounted");
 	put_file(root, "sys/kernel/debug/tracing/events/sched/sched_switch/id", "316");
-	assert_ok(ps_machine_tracepoint(machine, "SCHED", "Sched_Switch", &id, &why));
-	assert_int_equal(id, 316);
-	assert_refused(ps_machine_tracepoint(machine, "sched", "other", &id, &why), PS_NO_EVENT,
-	               "no tracepoint is named");
-	assert_refused(ps_machine_tracepoint(machine, ".", "sched/sched_switch", &id, &why), PS_NO_EVENT,
-	               "no tracepoint is named");
+	CHECK_OK(ps_machine_tracepoint(machine, "SCHED", "Sched_Switch", &id, &why));
+	CHECK_EQ(id, 316);
+	CHECK_REFUSED(ps_machine_tracepoint(machine, "sched", "other", &id, &why), PS_NO_EVENT,
+	              "no tracepoint is named");
+	CHECK_REFUSED(ps_machine_tracepoint(machine, ".", "sched/sched_switch", &id, &why), PS_NO_EVENT,
+	              "no tracepoint is named");
 	ps_machine_close(machine);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(a_plain_pmu_covers_the_online_cpus),
-	        cmocka_unit_test(core_pmus_are_in_order_of_their_cpus),
-	        cmocka_unit_test(each_arm_pmu_has_the_identity_of_its_own_cpus),
-	        cmocka_unit_test(a_core_pmu_of_any_name_is_found),
-	        cmocka_unit_test(an_unusable_core_pmu_costs_only_itself),
-	        cmocka_unit_test(software_events_need_no_sysfs),
-	        cmocka_unit_test(a_root_must_be_a_machine),
-	        cmocka_unit_test(user_reads_need_one_core_pmu_and_the_kernels_leave),
-	        cmocka_unit_test(names_give_families_and_kinds),
-	        cmocka_unit_test(names_are_in_natural_order),
-	        cmocka_unit_test(a_lack_of_descriptors_is_not_remembered),
-	        cmocka_unit_test(a_relative_root_survives_a_change_of_directory),
-	        cmocka_unit_test(a_tracepoint_is_found_by_its_own_file),
-	};
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

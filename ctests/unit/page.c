@@ -39,11 +39,10 @@ static void schedule(unsigned width, uint64_t count, uint64_t left)
 	reads = 0;
 }
 
-static void a_counter_reads_right_on_both_sides_of_its_wrap(void **state)
+TEST(a_counter_reads_right_on_both_sides_of_its_wrap)
 {
 	static const unsigned widths[] = {32, 40, 48, 64};
 
-	(void)state;
 	for (int round = 0; round < 1000; round++) {
 		unsigned width = widths[random_below(PS_COUNT(widths))];
 		uint64_t before = random_bits() >> 2, left = 1 + (random_bits() & mask_of(width - 2));
@@ -51,21 +50,20 @@ static void a_counter_reads_right_on_both_sides_of_its_wrap(void **state)
 
 		schedule(width, before, left);
 		hardware = (hardware + events) & mask_of(width);
-		assert_true(ps_page_count(&mapped.page, counter, &count));
-		assert_int_equal(count, before + events);
-		assert_int_equal(asked_for, 2);
+		CHECK(ps_page_count(&mapped.page, counter, &count));
+		CHECK_EQ(count, before + events);
+		CHECK_EQ(asked_for, 2);
 	}
 }
 
-static void an_event_off_the_pmu_touches_no_counter(void **state)
+TEST(an_event_off_the_pmu_touches_no_counter)
 {
 	uint64_t count;
 
-	(void)state;
 	schedule(48, 1000, 50);
 	mapped.page.index = 0;
-	assert_false(ps_page_count(&mapped.page, counter, &count));
-	assert_int_equal(reads, 0);
+	CHECK(!ps_page_count(&mapped.page, counter, &count));
+	CHECK_EQ(reads, 0);
 }
 
 static uint64_t preempted_counter(uint32_t number)
@@ -77,14 +75,13 @@ static uint64_t preempted_counter(uint32_t number)
 	return 123456789; /* another thread's event, by now */
 }
 
-static void a_read_that_the_kernel_interrupts_is_made_again(void **state)
+TEST(a_read_that_the_kernel_interrupts_is_made_again)
 {
 	uint64_t count = 0;
 
-	(void)state;
 	schedule(48, 1000, 50);
-	assert_true(ps_page_count(&mapped.page, preempted_counter, &count));
-	assert_int_equal(count, 7000);
+	CHECK(ps_page_count(&mapped.page, preempted_counter, &count));
+	CHECK_EQ(count, 7000);
 }
 
 static void put_word(uint64_t word)
@@ -102,11 +99,10 @@ static void put_header(uint32_t type, size_t words)
 	put_word(word);
 }
 
-static void the_ring_gives_samples_and_losses_across_its_end(void **state)
+TEST(the_ring_gives_samples_and_losses_across_its_end)
 {
 	uintptr_t address;
 
-	(void)state;
 	mapped.page = (struct perf_event_mmap_page){.data_offset = sizeof mapped.page,
 	                                            .data_size = sizeof mapped.ring};
 	for (uintptr_t round = 1; round <= 16; round++) {
@@ -118,23 +114,11 @@ static void the_ring_gives_samples_and_losses_across_its_end(void **state)
 		put_word(99);
 		put_word(round + 1);
 
-		assert_int_equal(ps_page_take_overflows(&mapped.page, &address), 1);
-		assert_int_equal(address, round << 12);
-		assert_int_equal(ps_page_take_overflows(&mapped.page, &address), round + 1);
-		assert_int_equal(address, 0);
-		assert_int_equal(ps_page_take_overflows(&mapped.page, &address), 0);
-		assert_int_equal(mapped.page.data_tail, mapped.page.data_head);
+		CHECK_EQ(ps_page_take_overflows(&mapped.page, &address), 1);
+		CHECK_EQ(address, round << 12);
+		CHECK_EQ(ps_page_take_overflows(&mapped.page, &address), round + 1);
+		CHECK_EQ(address, 0);
+		CHECK_EQ(ps_page_take_overflows(&mapped.page, &address), 0);
+		CHECK_EQ(mapped.page.data_tail, mapped.page.data_head);
 	}
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(a_counter_reads_right_on_both_sides_of_its_wrap),
-	        cmocka_unit_test(an_event_off_the_pmu_touches_no_counter),
-	        cmocka_unit_test(a_read_that_the_kernel_interrupts_is_made_again),
-	        cmocka_unit_test(the_ring_gives_samples_and_losses_across_its_end),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

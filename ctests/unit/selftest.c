@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* That the self-test's kernels do what their known answers assume. No PMU is needed. */
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,10 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../harness/harness.h"
 #include "event/concept.h"
 #include "tool/selftest_loops.h"
-
-#include <cmocka.h>
 
 #ifdef SELFTEST_HAS_LOOPS
 static const struct selftest_caches caches = {
@@ -31,13 +28,13 @@ static long single_step(const struct selftest_kernel *kernel, struct selftest_wo
 			kernel->loop(work, iterations);
 		_exit(0);
 	}
-	assert_int_equal(waitpid(child, &status, 0), child);
+	CHECK_EQ(waitpid(child, &status, 0), child);
 	for (; WIFSTOPPED(status); steps++) {
-		assert_int_equal(WSTOPSIG(status), steps ? SIGTRAP : SIGSTOP);
-		assert_int_equal(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
-		assert_int_equal(waitpid(child, &status, 0), child);
+		CHECK_EQ(WSTOPSIG(status), steps ? SIGTRAP : SIGSTOP);
+		CHECK_EQ(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
+		CHECK_EQ(waitpid(child, &status, 0), child);
 	}
-	assert_true(WIFEXITED(status));
+	CHECK(WIFEXITED(status));
 	return steps;
 }
 
@@ -47,7 +44,7 @@ static void check_instructions(const struct selftest_kernel *kernel, const struc
 	const char *refusal = kernel->prepare ? kernel->prepare(&work, &caches) : NULL;
 
 	if (refusal) {
-		print_message("%s is skipped: %s\n", kernel->name, refusal);
+		note("%s is skipped: %s", kernel->name, refusal);
 		selftest_release(&work);
 		return;
 	}
@@ -57,20 +54,16 @@ static void check_instructions(const struct selftest_kernel *kernel, const struc
 	     twice = single_step(kernel, &work, 2 * iterations);
 	double counted = (double)(twice - once) / (double)iterations;
 	selftest_release(&work);
-	if (!once) {
-		print_message("skipped: this process may not trace another\n");
-		skip();
-	}
+	if (!once)
+		skip("this process may not trace another");
 	if (counted < check->low || counted > check->high)
-		fail_msg("%s has %g instructions, not %g to %g", kernel->name, counted, check->low,
-		         check->high);
+		FAIL("%s has %g instructions, not %g to %g", kernel->name, counted, check->low, check->high);
 }
 
-static void kernels_have_the_instructions_that_they_claim(void **state)
+TEST(kernels_have_the_instructions_that_they_claim)
 {
 	int checked = 0;
 
-	(void)state;
 	for (const struct selftest_kernel *kernel = selftest_kernels; kernel->name; kernel++) {
 		for (const struct selftest_check *check = kernel->checks; check->concept; check++) {
 			if (!strcmp(check->concept, "TOT_INS")) {
@@ -79,19 +72,18 @@ static void kernels_have_the_instructions_that_they_claim(void **state)
 			}
 		}
 	}
-	assert_true(checked > 10);
+	CHECK(checked > 10);
 }
 
-static void checks_name_concepts_of_a_thread(void **state)
+TEST(checks_name_concepts_of_a_thread)
 {
-	(void)state;
 	for (const struct selftest_kernel *kernel = selftest_kernels; kernel->name; kernel++) {
 		for (const struct selftest_check *check = kernel->checks; check->concept; check++) {
 			const struct ps_concept *concept = ps_concept_named(check->concept);
 
-			assert_true(concept && !concept->is_shared);
-			assert_true(!check->per || ps_concept_named(check->per));
-			assert_true(check->low < check->high);
+			CHECK(concept && !concept->is_shared);
+			CHECK(!check->per || ps_concept_named(check->per));
+			CHECK(check->low < check->high);
 		}
 	}
 }
@@ -101,78 +93,59 @@ static void check_chain(selftest_prepare *prepare, size_t size, size_t stride)
 	struct selftest_work work = {0};
 	size_t links = 0, neighbours = 0;
 
-	assert_null(prepare(&work, &caches));
-	assert_int_equal(work.size, size);
+	CHECK(!prepare(&work, &caches));
+	CHECK_EQ(work.size, size);
 	do {
 		const char *from = work.cursor;
 
 		selftest_chase(&work, 1);
 		neighbours += (size_t)labs((const char *)work.cursor - from) < 2 * stride;
 	} while (++links <= size / stride && work.cursor != work.memory);
-	assert_int_equal(links, size / stride);
-	assert_true(neighbours < 16);
+	CHECK_EQ(links, size / stride);
+	CHECK(neighbours < 16);
 	selftest_release(&work);
 }
 
-static void a_chain_is_one_random_cycle_that_fits_its_cache(void **state)
+TEST(a_chain_is_one_random_cycle_that_fits_its_cache)
 {
-	(void)state;
 	check_chain(selftest_in_level1, 8 << 10, caches.line);
 	check_chain(selftest_in_level2, caches.level2 / 2, caches.line);
 	check_chain(selftest_in_level3, caches.level3 / 2, caches.line);
 }
 
-static void a_cache_that_cannot_be_singled_out_is_refused(void **state)
+TEST(a_cache_that_cannot_be_singled_out_is_refused)
 {
 	const struct selftest_caches close = {.line = 64, .level2 = 4 << 20, .level3 = 6 << 20};
 	const struct selftest_caches vast = {.line = 64, .level3 = (size_t)1 << 50};
 	struct selftest_work work = {0};
 
-	(void)state;
-	assert_non_null(selftest_in_level2(&work, &close));
-	assert_non_null(selftest_in_level3(&work, &close));
-	assert_non_null(selftest_in_memory(&work, &vast));
-	assert_null(work.memory);
+	CHECK(selftest_in_level2(&work, &close));
+	CHECK(selftest_in_level3(&work, &close));
+	CHECK(selftest_in_memory(&work, &vast));
+	CHECK(!work.memory);
 }
 
 /* The C library asks the processor, where we ask the kernel. */
-static void cache_sizes_agree_with_the_c_library(void **state)
+TEST(cache_sizes_agree_with_the_c_library)
 {
 	long level1 = sysconf(_SC_LEVEL1_DCACHE_SIZE);
 	struct selftest_caches found;
 	size_t agreeing = 0, known = 0;
 
-	(void)state;
 	selftest_read_caches(&found, "/nonexistent", 0);
-	assert_true(found.line && !found.level1 && !found.level2 && !found.level3);
+	CHECK(found.line && !found.level1 && !found.level2 && !found.level3);
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
 		selftest_read_caches(&found, "", cpu);
 		known += found.level1 != 0;
 		agreeing += found.level1 == (size_t)level1;
 	}
-	if (level1 <= 0 || !known) {
-		print_message("skipped: this machine does not tell its cache sizes\n");
-		skip();
-	}
-	assert_true(agreeing);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(kernels_have_the_instructions_that_they_claim),
-	        cmocka_unit_test(checks_name_concepts_of_a_thread),
-	        cmocka_unit_test(a_chain_is_one_random_cycle_that_fits_its_cache),
-	        cmocka_unit_test(a_cache_that_cannot_be_singled_out_is_refused),
-	        cmocka_unit_test(cache_sizes_agree_with_the_c_library),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	if (level1 <= 0 || !known)
+		skip("this machine does not tell its cache sizes");
+	CHECK(agreeing);
 }
 #else
-int main(void)
+TEST(the_kernels)
 {
-	puts("skipped: the self-test has no kernels for this architecture");
-	return 77;
+	skip("the self-test has no kernels for this architecture");
 }
 #endif

@@ -17,7 +17,7 @@ static void print_events(FILE *out, struct ps_pmu *pmu)
 	const char *const *names;
 	size_t count;
 
-	assert_ok(ps_pmu_event_names(pmu, &names, &count, &why));
+	CHECK_OK(ps_pmu_event_names(pmu, &names, &count, &why));
 	for (size_t i = 0; i < count; i++) {
 		const struct ps_pmu_event *event;
 		struct ps_encoding encoding = {0};
@@ -49,7 +49,7 @@ static void print_pmu(FILE *out, struct ps_machine *machine, size_t index)
 	        pmu->identity.vendor, pmu->identity.family, pmu->identity.model, pmu->identity.stepping,
 	        precise);
 	print_events(out, pmu);
-	assert_ok(ps_machine_units(machine, pmu, &units, &count, &why));
+	CHECK_OK(ps_machine_units(machine, pmu, &units, &count, &why));
 	for (size_t i = 0; i < count; i++)
 		fprintf(out, " unit %d %s\n", units[i].scope, cpus_text(&units[i].cpus));
 }
@@ -64,20 +64,20 @@ static char *answers(const char *root)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	assert_true(ps_machine_kernel_release(machine, release, sizeof release));
+	CHECK(ps_machine_kernel_release(machine, release, sizeof release));
 	fprintf(out, "%s %d %d %d %" PRIx64 "\n", release, policy->paranoid, policy->watchdog,
 	        policy->user_reads, policy->user_read_bit);
 	for (enum ps_domain_type type = 0; type < PS_DOMAIN_TYPES; type++) {
 		const struct ps_domain *domains;
 		size_t count;
 
-		assert_ok(ps_machine_domains(machine, type, &domains, &count, &why));
+		CHECK_OK(ps_machine_domains(machine, type, &domains, &count, &why));
 		for (size_t i = 0; i < count; i++)
 			fprintf(out, "%s %s\n", ps_domain_type_name(type), cpus_text(&domains[i].cpus));
 	}
 	for (size_t i = 0; i < ps_machine_pmu_count(machine); i++)
 		print_pmu(out, machine, i);
-	assert_int_equal(fclose(out), 0);
+	CHECK_EQ(fclose(out), 0);
 	ps_machine_close(machine);
 	return text;
 }
@@ -91,130 +91,111 @@ static int take(const char *root, const char *folder)
 	return cause;
 }
 
-static void assert_replays(const char *root)
+static void check_replays(const char *root)
 {
 	const char *folder = scratch_folder();
 
-	assert_ok(take(root, folder));
+	CHECK_OK(take(root, folder));
 	char *original = answers(root);
 	char *replayed = answers(folder);
-	assert_string_equal(replayed, original);
+	CHECK_TEXT(replayed, original);
 	free(original);
 	free(replayed);
 }
 
-static void this_machine_replays(void **state)
+TEST(this_machine_replays)
 {
-	(void)state;
-	assert_replays(NULL);
+	check_replays(NULL);
 }
 
-static void described_machines_replay(void **state)
+TEST(described_machines_replay)
 {
 	static const char *const names[] = {"cascadelake-ap", "genoa",   "arrowlake", "biglittle",
 	                                    "kunpeng",        "centriq", "neoverse",  "power9"};
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(names); i++)
-		assert_replays(describe(names[i]));
-	assert_replays(describe("grace", "file proc/sys/kernel/perf_user_access 1"));
-	assert_replays(describe("xeon", "offline 0,9", "file proc/sys/kernel/nmi_watchdog 1"));
+		check_replays(describe(names[i]));
+	check_replays(describe("grace", "file proc/sys/kernel/perf_user_access 1"));
+	check_replays(describe("xeon", "offline 0,9", "file proc/sys/kernel/nmi_watchdog 1"));
 }
 
-static void faults_replay_too(void **state)
+TEST(faults_replay_too)
 {
 	const char *root = describe("xeon");
 
-	(void)state;
 	put_pmu_file(root, "uncore_imc_1/type", "many");
 	put_pmu_file(root, "uncore_imc_2/events/cas_count_read.scale", NULL);
 	put_pmu_file(root, "uncore_imc_2/events/cas_count_read.scale/unreadable", "");
-	assert_replays(root);
+	check_replays(root);
 }
 
-static void nothing_private_is_copied(void **state)
+TEST(nothing_private_is_copied)
 {
 	const char *root = describe("arm");
 	const char *folder = scratch_folder();
 	char text[256];
 
-	(void)state;
 	put_file(root, "proc/cpuinfo",
 	         "processor\t: 0\nFeatures\t: fp\nCPU part\t: 0xd0c\n\nSerial\t\t: 1234abcd");
 	put_file(root, "proc/sys/kernel/hostname", "secret");
 	put_pmu_file(root, "armv8_pmuv3_0/uevent", "secret");
-	assert_ok(take(root, folder));
-	assert_int_equal(ps_file_read(folder, "proc/cpuinfo", text, sizeof text), 0);
-	assert_string_equal(text, "processor\t: 0\nFeatures\t: fp\nCPU part\t: 0xd0c");
-	assert_true(ps_file_absent(ps_file_find(folder, "proc/sys/kernel/hostname")));
-	assert_true(
-	        ps_file_absent(ps_file_find(folder, "sys/bus/event_source/devices/armv8_pmuv3_0/uevent")));
+	CHECK_OK(take(root, folder));
+	CHECK_EQ(ps_file_read(folder, "proc/cpuinfo", text, sizeof text), 0);
+	CHECK_TEXT(text, "processor\t: 0\nFeatures\t: fp\nCPU part\t: 0xd0c");
+	CHECK(ps_file_absent(ps_file_find(folder, "proc/sys/kernel/hostname")));
+	CHECK(ps_file_absent(ps_file_find(folder, "sys/bus/event_source/devices/armv8_pmuv3_0/uevent")));
 }
 
-static void nothing_is_overwritten(void **state)
+TEST(nothing_is_overwritten)
 {
 	const char *folder = scratch_folder();
 	char path[512];
 
-	(void)state;
 	put_file(folder, ".notes", "mine");
-	assert_refused(take(NULL, folder), PS_INVALID, "is not empty");
-	assert_true(ps_file_absent(ps_file_find(folder, PS_SNAPSHOT_FILE)));
+	CHECK_REFUSED(take(NULL, folder), PS_INVALID, "is not empty");
+	CHECK(ps_file_absent(ps_file_find(folder, PS_SNAPSHOT_FILE)));
 	snprintf(path, sizeof path, "%s/.notes", folder);
-	assert_refused(take(NULL, path), PS_SYSTEM, "Not a directory");
+	CHECK_REFUSED(take(NULL, path), PS_SYSTEM, "Not a directory");
 	snprintf(path, sizeof path, "%s/no/such", folder);
-	assert_refused(take(NULL, path), PS_SYSTEM, "No such file");
+	CHECK_REFUSED(take(NULL, path), PS_SYSTEM, "No such file");
 	snprintf(path, sizeof path, "%s/new", folder);
-	assert_ok(take(NULL, path));
-	assert_refused(take(NULL, path), PS_INVALID, "is not empty");
+	CHECK_OK(take(NULL, path));
+	CHECK_REFUSED(take(NULL, path), PS_INVALID, "is not empty");
 }
 
-static void an_unfinished_snapshot_is_refused(void **state)
+TEST(an_unfinished_snapshot_is_refused)
 {
 	const char *root = describe("xeon");
 	const char *folder = scratch_folder();
 	struct ps_machine *machine;
 	struct rlimit before;
 
-	(void)state;
-	assert_int_equal(getrlimit(RLIMIT_FSIZE, &before), 0);
+	CHECK_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
 	struct rlimit tiny = {20, before.rlim_max};
 	signal(SIGXFSZ, SIG_IGN);
-	assert_int_equal(setrlimit(RLIMIT_FSIZE, &tiny), 0);
+	CHECK_EQ(setrlimit(RLIMIT_FSIZE, &tiny), 0);
 	int cause = take(root, folder);
-	assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
-	assert_refused(cause, PS_SYSTEM, "cannot write");
-	assert_refused(ps_machine_open(&machine, folder, &why), PS_INVALID, "never finished");
+	CHECK_EQ(setrlimit(RLIMIT_FSIZE, &before), 0);
+	CHECK_REFUSED(cause, PS_SYSTEM, "cannot write");
+	CHECK_REFUSED(ps_machine_open(&machine, folder, &why), PS_INVALID, "never finished");
 }
 
-static void the_format_is_checked(void **state)
+TEST(the_format_is_checked)
 {
 	const char *folder = scratch_folder();
 	struct ps_machine *machine;
 	char text[32];
 
-	(void)state;
-	assert_ok(take(NULL, folder));
-	assert_int_equal(ps_file_read(folder, PS_SNAPSHOT_FILE, text, sizeof text), 0);
-	assert_string_equal(text, "format 1");
+	CHECK_OK(take(NULL, folder));
+	CHECK_EQ(ps_file_read(folder, PS_SNAPSHOT_FILE, text, sizeof text), 0);
+	CHECK_TEXT(text, "format 1");
 	put_file(folder, PS_SNAPSHOT_FILE,
 	         "\xef\xbb\xbf"
 	         "format 1\r");
 	ps_machine_close(open_machine(folder));
 	put_file(folder, PS_SNAPSHOT_FILE, "format 2");
-	assert_refused(ps_machine_open(&machine, folder, &why), PS_UNSUPPORTED,
-	               "format 2, and this release reads");
+	CHECK_REFUSED(ps_machine_open(&machine, folder, &why), PS_UNSUPPORTED,
+	              "format 2, and this release reads");
 	put_file(folder, PS_SNAPSHOT_FILE, "format one");
-	assert_refused(ps_machine_open(&machine, folder, &why), PS_INVALID, "malformed");
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(this_machine_replays),   cmocka_unit_test(described_machines_replay),
-	        cmocka_unit_test(faults_replay_too),      cmocka_unit_test(nothing_private_is_copied),
-	        cmocka_unit_test(nothing_is_overwritten), cmocka_unit_test(an_unfinished_snapshot_is_refused),
-	        cmocka_unit_test(the_format_is_checked),
-	};
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	CHECK_REFUSED(ps_machine_open(&machine, folder, &why), PS_INVALID, "malformed");
 }

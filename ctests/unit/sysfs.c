@@ -20,46 +20,44 @@ static const struct ps_pmu_event *event_of(struct ps_pmu *pmu, const char *name)
 {
 	const struct ps_pmu_event *event = NULL;
 
-	assert_ok(ps_pmu_event(pmu, name, &event, &why));
+	CHECK_OK(ps_pmu_event(pmu, name, &event, &why));
 	return event;
 }
 
-static void assert_scale(const char *factor, const char *unit, int64_t numerator, int64_t denominator,
-                         const char *units)
+static void check_scale(const char *factor, const char *unit, int64_t numerator, int64_t denominator,
+                        const char *units)
 {
 	struct ps_scale scale;
 
 	if (!ps_scale_parse(&scale, factor, unit))
-		fail_msg("%s %s was refused", factor, unit);
+		FAIL("%s %s was refused", factor, unit);
 	if (scale.numerator != numerator || scale.denominator != denominator)
-		fail_msg("%s %s gave %" PRId64 "/%" PRId64, factor, unit, scale.numerator, scale.denominator);
-	assert_string_equal(scale.units, units);
+		FAIL("%s %s gave %" PRId64 "/%" PRId64, factor, unit, scale.numerator, scale.denominator);
+	CHECK_TEXT(scale.units, units);
 }
 
-static void scales_are_exact(void **state)
+TEST(scales_are_exact)
 {
-	(void)state;
-	assert_scale("6.103515625e-5", "MiB", 64, 1, "bytes");
-	assert_scale("3.0517578125e-5", "MiB", 32, 1, "bytes");
-	assert_scale("2.3283064365386962890625e-10", "Joules", 1953125, 8388608, "nJ");
-	assert_scale("1.000000e-3", "mWatts", 1, 1000, "mWatts");
-	assert_scale("256", "", 256, 1, "");
-	assert_scale("1", "MiB", 1048576, 1, "bytes");
-	assert_scale(".5E+1", "J", 5000000000, 1, "nJ");
-	assert_scale("9223372036854775807", "", INT64_MAX, 1, "");
+	check_scale("6.103515625e-5", "MiB", 64, 1, "bytes");
+	check_scale("3.0517578125e-5", "MiB", 32, 1, "bytes");
+	check_scale("2.3283064365386962890625e-10", "Joules", 1953125, 8388608, "nJ");
+	check_scale("1.000000e-3", "mWatts", 1, 1000, "mWatts");
+	check_scale("256", "", 256, 1, "");
+	check_scale("1", "MiB", 1048576, 1, "bytes");
+	check_scale(".5E+1", "J", 5000000000, 1, "nJ");
+	check_scale("9223372036854775807", "", INT64_MAX, 1, "");
 }
 
-static void a_drivers_rounding_is_undone_and_nothing_else(void **state)
+TEST(a_drivers_rounding_is_undone_and_nothing_else)
 {
-	(void)state;
-	assert_scale("3.814697266e-6", "MiB", 4, 1, "bytes");
-	assert_scale("1.2207e-4", "MiB", 128, 1, "bytes");
-	assert_scale("1.2208e-4", "MiB", 50003968, 390625, "bytes");
-	assert_scale("1e-6", "MiB", 16384, 15625, "bytes");
-	assert_scale("4.00001", "", 400001, 100000, "");
+	check_scale("3.814697266e-6", "MiB", 4, 1, "bytes");
+	check_scale("1.2207e-4", "MiB", 128, 1, "bytes");
+	check_scale("1.2208e-4", "MiB", 50003968, 390625, "bytes");
+	check_scale("1e-6", "MiB", 16384, 15625, "bytes");
+	check_scale("4.00001", "", 400001, 100000, "");
 }
 
-static void malformed_scales_are_refused(void **state)
+TEST(malformed_scales_are_refused)
 {
 	static const char *const factors[] = {"",
 	                                      ".",
@@ -82,35 +80,30 @@ static void malformed_scales_are_refused(void **state)
 	                                      "1234567890123456789012345678901234567891"};
 	struct ps_scale scale;
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(factors); i++)
 		if (ps_scale_parse(&scale, factors[i], ""))
-			fail_msg("\"%s\" was accepted", factors[i]);
+			FAIL("\"%s\" was accepted", factors[i]);
 }
 
 /* printf writes a binary fraction without loss, so it must come back as that very fraction. */
-static void any_binary_fraction_reads_back(void **state)
+TEST(any_binary_fraction_reads_back)
 {
 	char text[128];
 
-	(void)state;
 	for (int round = 0; round < 10 * ROUNDS; round++) {
 		int64_t odd = 2 * (int64_t)random_below(1U << 20) + 1;
 		int64_t power = INT64_C(1) << random_below(40);
 
 		snprintf(text, sizeof text, round % 2 ? "%.45e" : "%.45f", (double)odd / (double)power);
-		assert_scale(text, "", odd, power, "");
+		check_scale(text, "", odd, power, "");
 	}
 }
 
-static void scales_ignore_the_locale(void **state)
+TEST(scales_ignore_the_locale)
 {
-	(void)state;
-	if (!setlocale(LC_NUMERIC, "de_DE.UTF-8") && !setlocale(LC_NUMERIC, "fr_FR.UTF-8")) {
-		print_message("skipped: no locale with a decimal comma is installed\n");
-		skip();
-	}
-	assert_scale("6.103515625e-5", "MiB", 64, 1, "bytes");
+	if (!setlocale(LC_NUMERIC, "de_DE.UTF-8") && !setlocale(LC_NUMERIC, "fr_FR.UTF-8"))
+		skip("no locale with a decimal comma is installed");
+	check_scale("6.103515625e-5", "MiB", 64, 1, "bytes");
 	setlocale(LC_NUMERIC, "C");
 }
 
@@ -145,21 +138,20 @@ static void check_field(struct ps_pmu *pmu, const char *term, unsigned word, uin
 			expected.config[word] |= (value >> next++ & 1) << bit;
 
 	snprintf(terms, sizeof terms, value % 2 ? "%s=%" PRIu64 : "%s=0x%" PRIX64, term, value);
-	assert_ok(ps_pmu_set_terms(pmu, &encoding, terms, &why));
+	CHECK_OK(ps_pmu_set_terms(pmu, &encoding, terms, &why));
 	if (width < 64)
-		assert_refused(ps_pmu_set_term(pmu, &encoding, term, UINT64_C(1) << width, &why),
-		               PS_BAD_QUALIFIER, "too large");
-	assert_memory_equal(encoding.config, expected.config, sizeof expected.config);
+		CHECK_REFUSED(ps_pmu_set_term(pmu, &encoding, term, UINT64_C(1) << width, &why),
+		              PS_BAD_QUALIFIER, "too large");
+	CHECK(memcmp(encoding.config, expected.config, sizeof expected.config) == 0);
 }
 
-static void any_field_takes_its_value_and_leaves_the_rest(void **state)
+TEST(any_field_takes_its_value_and_leaves_the_rest)
 {
 	const char *root = describe("intel");
 	uint64_t bits[ROUNDS];
 	unsigned words[ROUNDS];
 	char term[32];
 
-	(void)state;
 	for (int i = 0; i < ROUNDS; i++) {
 		bits[i] = i ? (random_bits() | 1) << random_below(64) : UINT64_MAX;
 		words[i] = put_format(root, i, bits[i]);
@@ -172,31 +164,30 @@ static void any_field_takes_its_value_and_leaves_the_rest(void **state)
 	ps_machine_close(machine);
 }
 
-static void split_fields_fill_from_the_low_range(void **state)
+TEST(split_fields_fill_from_the_low_range)
 {
 	struct ps_machine *machine = open_machine(describe("rome"));
 	struct ps_pmu *fabric = pmu_named(machine, "amd_df");
 	struct ps_encoding encoding = {0};
 
-	(void)state;
-	assert_ok(ps_pmu_set_terms(fabric, &encoding, "event=0x31c7, umask=56,config2", &why));
-	assert_int_equal(encoding.config[0], 0x18000001000038c7);
-	assert_int_equal(encoding.config[2], 1);
-	assert_refused(ps_pmu_set_terms(fabric, &encoding, "umask=0,evnt=1", &why), PS_BAD_QUALIFIER,
-	               "it has event, umask");
-	assert_refused(ps_pmu_set_terms(fabric, &encoding, "umask=-1", &why), PS_BAD_QUALIFIER,
-	               "takes a number");
-	assert_refused(ps_pmu_set_terms(fabric, &encoding, "umask=", &why), PS_BAD_QUALIFIER,
-	               "takes a number");
-	assert_refused(ps_pmu_set_terms(fabric, &encoding, "config=0x10000000000000000", &why),
-	               PS_BAD_QUALIFIER, "64 bits");
-	assert_refused(ps_pmu_set_terms(fabric, &encoding, "umask=0,,event=1", &why), PS_INVALID,
-	               "not a list");
-	assert_int_equal(encoding.config[0], 0x18000001000038c7);
+	CHECK_OK(ps_pmu_set_terms(fabric, &encoding, "event=0x31c7, umask=56,config2", &why));
+	CHECK_EQ(encoding.config[0], 0x18000001000038c7);
+	CHECK_EQ(encoding.config[2], 1);
+	CHECK_REFUSED(ps_pmu_set_terms(fabric, &encoding, "umask=0,evnt=1", &why), PS_BAD_QUALIFIER,
+	              "it has event, umask");
+	CHECK_REFUSED(ps_pmu_set_terms(fabric, &encoding, "umask=-1", &why), PS_BAD_QUALIFIER,
+	              "takes a number");
+	CHECK_REFUSED(ps_pmu_set_terms(fabric, &encoding, "umask=", &why), PS_BAD_QUALIFIER,
+	              "takes a number");
+	CHECK_REFUSED(ps_pmu_set_terms(fabric, &encoding, "config=0x10000000000000000", &why),
+	              PS_BAD_QUALIFIER, "64 bits");
+	CHECK_REFUSED(ps_pmu_set_terms(fabric, &encoding, "umask=0,,event=1", &why), PS_INVALID,
+	              "not a list");
+	CHECK_EQ(encoding.config[0], 0x18000001000038c7);
 	ps_machine_close(machine);
 }
 
-static void a_parameter_must_be_given(void **state)
+TEST(a_parameter_must_be_given)
 {
 	struct ps_machine *machine = open_machine(describe("power9"));
 	struct ps_pmu *pmu = pmu_named(machine, "hv_24x7");
@@ -204,46 +195,44 @@ static void a_parameter_must_be_given(void **state)
 	const struct ps_pmu_event *event = event_of(pmu, "hpm_pcyc");
 	char terms[128];
 
-	(void)state;
-	assert_string_equal(event->name, "HPM_PCYC");
-	assert_refused(ps_pmu_set_terms(pmu, &encoding, event->terms, &why), PS_INCOMPLETE,
-	               ":domain=N:core=N:lpar=N");
+	CHECK_TEXT(event->name, "HPM_PCYC");
+	CHECK_REFUSED(ps_pmu_set_terms(pmu, &encoding, event->terms, &why), PS_INCOMPLETE,
+	              ":domain=N:core=N:lpar=N");
 	snprintf(terms, sizeof terms, "%s,domain=2,CORE=5,lpar=0", event->terms);
-	assert_ok(ps_pmu_set_terms(pmu, &encoding, terms, &why));
-	assert_int_equal(encoding.config[0], 0x2000050002);
+	CHECK_OK(ps_pmu_set_terms(pmu, &encoding, terms, &why));
+	CHECK_EQ(encoding.config[0], 0x2000050002);
 	ps_machine_close(machine);
 }
 
-static void side_files_are_not_events(void **state)
+TEST(side_files_are_not_events)
 {
 	const char *root = describe("xeon");
 	const char *const *names;
 	size_t count;
 
-	(void)state;
 	put_pmu_file(root, "power/events/energy-ram.per-pkg", "1");
 	put_pmu_file(root, "power/events/L1.dotted", "event=9");
 	struct ps_machine *machine = open_machine(root);
 	struct ps_pmu *power = pmu_named(machine, "power");
-	assert_ok(ps_pmu_event_names(power, &names, &count, &why));
-	assert_int_equal(count, 3);
-	assert_string_equal(names[2], "L1.dotted");
-	assert_true(event_of(power, "energy-ram")->per_package);
+	CHECK_OK(ps_pmu_event_names(power, &names, &count, &why));
+	CHECK_EQ(count, 3);
+	CHECK_TEXT(names[2], "L1.dotted");
+	CHECK(event_of(power, "energy-ram")->per_package);
 
 	const struct ps_pmu_event *event = event_of(power, "Energy-Pkg");
-	assert_int_equal(event->numerator, 1953125);
-	assert_int_equal(event->denominator, 8388608);
-	assert_string_equal(event->units, "nJ");
-	assert_false(event->per_package || event->is_level);
-	assert_true(event_of(pmu_named(machine, "msr"), "cpu_thermal_margin")->is_level);
-	assert_refused(ps_pmu_event(power, "energy-pkg.scale", &event, &why), PS_NO_EVENT, "no event");
-	assert_refused(ps_pmu_event(power, "../type", &event, &why), PS_NO_EVENT, "no event");
-	assert_ok(ps_pmu_event_names(pmu_named(machine, "uncore_cha_0"), &names, &count, &why));
-	assert_int_equal(count, 0);
+	CHECK_EQ(event->numerator, 1953125);
+	CHECK_EQ(event->denominator, 8388608);
+	CHECK_TEXT(event->units, "nJ");
+	CHECK(!(event->per_package || event->is_level));
+	CHECK(event_of(pmu_named(machine, "msr"), "cpu_thermal_margin")->is_level);
+	CHECK_REFUSED(ps_pmu_event(power, "energy-pkg.scale", &event, &why), PS_NO_EVENT, "no event");
+	CHECK_REFUSED(ps_pmu_event(power, "../type", &event, &why), PS_NO_EVENT, "no event");
+	CHECK_OK(ps_pmu_event_names(pmu_named(machine, "uncore_cha_0"), &names, &count, &why));
+	CHECK_EQ(count, 0);
 	ps_machine_close(machine);
 }
 
-static void a_malformed_file_costs_one_event(void **state)
+TEST(a_malformed_file_costs_one_event)
 {
 	static const struct {
 		const char *file, *text, *event, *reason;
@@ -261,15 +250,13 @@ static void a_malformed_file_costs_one_event(void **state)
 	const char *root = describe("intel");
 	const struct ps_pmu_event *event;
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(faults); i++)
 		put_pmu_file(root, faults[i].file, faults[i].text);
 	struct ps_machine *machine = open_machine(root);
 	struct ps_pmu *pmu = pmu_named(machine, "cpu");
 	for (size_t i = 0; i < PS_COUNT(faults); i++)
-		assert_refused(ps_pmu_event(pmu, faults[i].event, &event, &why), PS_INVALID,
-		               faults[i].reason);
-	assert_string_equal(event_of(pmu, "instructions")->terms, "event=0xc0");
+		CHECK_REFUSED(ps_pmu_event(pmu, faults[i].event, &event, &why), PS_INVALID, faults[i].reason);
+	CHECK_TEXT(event_of(pmu, "instructions")->terms, "event=0xc0");
 	ps_machine_close(machine);
 }
 
@@ -299,11 +286,11 @@ static int use_controller(struct ps_machine *machine, const char *name)
 	if (!cause)
 		cause = ps_pmu_event(pmu, "cas_count_read", &event, &why);
 	if (!cause)
-		assert_true(event->numerator > 0 && event->denominator > 0);
+		CHECK(event->numerator > 0 && event->denominator > 0);
 	return cause;
 }
 
-static void any_garbled_file_is_read_or_refused_by_name(void **state)
+TEST(any_garbled_file_is_read_or_refused_by_name)
 {
 	static const char *const files[][2] = {
 	        {"uncore_imc_0/type", "12"},
@@ -317,7 +304,6 @@ static void any_garbled_file_is_read_or_refused_by_name(void **state)
 	char text[64];
 	int refused = 0;
 
-	(void)state;
 	for (int round = 0; round < 3 * ROUNDS; round++) {
 		const char *const *file = files[random_below(PS_COUNT(files))];
 
@@ -326,58 +312,38 @@ static void any_garbled_file_is_read_or_refused_by_name(void **state)
 		struct ps_machine *machine = open_machine(root);
 		int cause = use_controller(machine, "uncore_imc_0");
 		if (cause)
-			assert_refused(cause, PS_INVALID, "/uncore_imc_0/");
+			CHECK_REFUSED(cause, PS_INVALID, "/uncore_imc_0/");
 		refused += cause != PS_OK;
-		assert_ok(use_controller(machine, "uncore_imc_1"));
+		CHECK_OK(use_controller(machine, "uncore_imc_1"));
 		ps_machine_close(machine);
 		put_pmu_file(root, file[0], file[1]);
 	}
-	assert_in_range(refused, ROUNDS, 3 * ROUNDS - 1);
+	CHECK_RANGE(refused, ROUNDS, 3 * ROUNDS - 1);
 }
 
-static void files_are_tidied_and_bounded(void **state)
+TEST(files_are_tidied_and_bounded)
 {
 	static const char odd[] = " event=0x3c\0\r\n\0";
 	const char *folder = scratch_folder();
 	char path[512];
 	char text[16];
 
-	(void)state;
 	snprintf(path, sizeof path, "%s/odd", folder);
 	FILE *file = fopen(path, "we");
-	assert_int_equal(fwrite(odd, sizeof odd - 1, 1, file), 1);
-	assert_int_equal(fclose(file), 0);
-	assert_int_equal(ps_file_read(folder, "odd", text, sizeof text), 0);
-	assert_string_equal(text, "event=0x3c");
+	CHECK_EQ(fwrite(odd, sizeof odd - 1, 1, file), 1);
+	CHECK_EQ(fclose(file), 0);
+	CHECK_EQ(ps_file_read(folder, "odd", text, sizeof text), 0);
+	CHECK_TEXT(text, "event=0x3c");
 
 	put_file(folder, "full", "123456789012345");
-	assert_int_equal(ps_file_read(folder, "full", text, sizeof text), 0);
-	assert_int_equal(ps_file_read(folder, "full", text, sizeof text - 1), -EFBIG);
-	assert_int_equal(ps_file_read("/dev", "zero", text, sizeof text), -EFBIG);
-	assert_int_equal(ps_file_read_start(folder, "full", text, 4), 0);
-	assert_string_equal(text, "123");
+	CHECK_EQ(ps_file_read(folder, "full", text, sizeof text), 0);
+	CHECK_EQ(ps_file_read(folder, "full", text, sizeof text - 1), -EFBIG);
+	CHECK_EQ(ps_file_read("/dev", "zero", text, sizeof text), -EFBIG);
+	CHECK_EQ(ps_file_read_start(folder, "full", text, 4), 0);
+	CHECK_TEXT(text, "123");
 
 	snprintf(path, sizeof path, "%s/pipe", folder);
-	assert_int_equal(mkfifo(path, S_IRWXU), 0);
-	assert_int_equal(ps_file_read(folder, "pipe", text, sizeof text), 0);
-	assert_string_equal(text, "");
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(scales_are_exact),
-	        cmocka_unit_test(a_drivers_rounding_is_undone_and_nothing_else),
-	        cmocka_unit_test(malformed_scales_are_refused),
-	        cmocka_unit_test(any_binary_fraction_reads_back),
-	        cmocka_unit_test(scales_ignore_the_locale),
-	        cmocka_unit_test(any_field_takes_its_value_and_leaves_the_rest),
-	        cmocka_unit_test(split_fields_fill_from_the_low_range),
-	        cmocka_unit_test(a_parameter_must_be_given),
-	        cmocka_unit_test(side_files_are_not_events),
-	        cmocka_unit_test(a_malformed_file_costs_one_event),
-	        cmocka_unit_test(any_garbled_file_is_read_or_refused_by_name),
-	        cmocka_unit_test(files_are_tidied_and_bounded),
-	};
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	CHECK_EQ(mkfifo(path, S_IRWXU), 0);
+	CHECK_EQ(ps_file_read(folder, "pipe", text, sizeof text), 0);
+	CHECK_TEXT(text, "");
 }

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Our domains against hwloc's: on this machine, or on the root that HWLOC_FSROOT names for both. */
-#include "machine/topology.h"
+#include "support.h"
 
 #include <hwloc.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,21 +71,17 @@ static int report(const char *who, enum ps_domain_type type, const struct ps_cpu
 	char list[256];
 
 	ps_cpuset_format(cpus, list, sizeof list);
-	printf("only %s has the %s %s\n", who, ps_domain_type_name(type), list);
+	note("only %s has the %s %s", who, ps_domain_type_name(type), list);
 	return 1;
 }
 
 static int differences(struct ps_machine *machine, hwloc_topology_t topology, const struct pair *pair)
 {
 	const struct ps_domain *domains;
-	struct ps_error error;
 	size_t count;
 	int found = 0;
 
-	if (ps_machine_domains(machine, pair->ours, &domains, &count, &error)) {
-		puts(error.text);
-		return 1;
-	}
+	CHECK_OK(ps_machine_domains(machine, pair->ours, &domains, &count, &why));
 	for (size_t i = 0; i < count; i++)
 		if (!hwloc_has(topology, pair, &domains[i].cpus))
 			found += report("pmuscope", pair->ours, &domains[i].cpus);
@@ -101,32 +96,24 @@ static int differences(struct ps_machine *machine, hwloc_topology_t topology, co
 				found += report("hwloc", pair->ours, &cpus);
 		}
 	}
-	printf("%s: %zu\n", ps_domain_type_name(pair->ours), count);
+	note("%s: %zu", ps_domain_type_name(pair->ours), count);
 	return found;
 }
 
-int main(void)
+TEST(the_domains_are_those_of_hwloc)
 {
+	struct ps_machine *machine = open_machine(getenv("HWLOC_FSROOT"));
 	hwloc_topology_t topology;
-	struct ps_machine *machine;
-	struct ps_error error;
 	int found = 0;
 
 	/* Both must judge by sysfs, and not by CPUID or by the CPUs that this job may use. */
 	setenv("HWLOC_COMPONENTS", "linux,stop", 1);
-	if (hwloc_topology_init(&topology) ||
-	    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) ||
-	    hwloc_topology_load(topology)) {
-		perror("hwloc");
-		return EXIT_FAILURE;
-	}
-	if (ps_machine_open(&machine, getenv("HWLOC_FSROOT"), &error)) {
-		puts(error.text);
-		return EXIT_FAILURE;
-	}
+	CHECK_EQ(hwloc_topology_init(&topology), 0);
+	CHECK_EQ(hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED), 0);
+	CHECK_EQ(hwloc_topology_load(topology), 0);
 	for (size_t i = 0; i < PS_COUNT(pairs); i++)
 		found += differences(machine, topology, &pairs[i]);
 	ps_machine_close(machine);
 	hwloc_topology_destroy(topology);
-	return found ? EXIT_FAILURE : EXIT_SUCCESS;
+	CHECK_EQ(found, 0);
 }

@@ -16,14 +16,14 @@ static struct ps_catalog *catalog;
 
 static void open_catalog(const char *root)
 {
-	assert_ok(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
+	CHECK_OK(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
 }
 
 static size_t terms_of(enum ps_side side, const char *name)
 {
 	struct ps_plan *plan;
 
-	assert_ok(ps_catalog_plan(catalog, side, name, &plan, &why));
+	CHECK_OK(ps_catalog_plan(catalog, side, name, &plan, &why));
 	size_t count = plan->count;
 	ps_plan_free(plan);
 	return count;
@@ -47,9 +47,9 @@ static struct tally units_of(const char *family)
 
 		if (strcmp(ps_machine_pmu_family(machine, i), family) != 0)
 			continue;
-		assert_ok(ps_machine_units(machine, pmu_named(machine, ps_machine_pmu_name(machine, i)),
-		                           &units, &count, &why));
-		assert_true(tally.count + count <= MAX_UNITS);
+		CHECK_OK(ps_machine_units(machine, pmu_named(machine, ps_machine_pmu_name(machine, i)),
+		                          &units, &count, &why));
+		CHECK(tally.count + count <= MAX_UNITS);
 		for (size_t unit = 0; unit < count; unit++)
 			tally.units[tally.count++] = &units[unit];
 	}
@@ -70,19 +70,19 @@ static int add_plan(struct tally *tally, const char *name, const struct ps_domai
 		while (i < tally->count && tally->units[i] != term->unit)
 			i++;
 		if (i == tally->count || (domain && !ps_cpuset_within(&term->unit->cpus, &domain->cpus)))
-			fail_msg("%s counts a unit of %s that it does not name", name, term->pmu->name);
+			FAIL("%s counts a unit of %s that it does not name", name, term->pmu->name);
 		tally->uses[i]++;
 	}
 	ps_plan_free(plan);
 	return PS_OK;
 }
 
-static void assert_each_once(const struct tally *tally, const char *name)
+static void check_each_once(const struct tally *tally, const char *name)
 {
 	for (size_t i = 0; i < tally->count; i++)
 		if (tally->uses[i] != 1)
-			fail_msg("%s: a unit of %s is counted %d times", name, tally->units[i]->pmu->name,
-			         tally->uses[i]);
+			FAIL("%s: a unit of %s is counted %d times", name, tally->units[i]->pmu->name,
+			     tally->uses[i]);
 }
 
 /* The domains of a type either divide the units among them, or refuse and say what would do. */
@@ -95,23 +95,23 @@ static void check_division(const char *family, enum ps_domain_type type)
 	char name[128];
 	size_t count;
 
-	assert_ok(ps_machine_domains(ps_catalog_machine(catalog), type, &domains, &count, &why));
+	CHECK_OK(ps_machine_domains(ps_catalog_machine(catalog), type, &domains, &count, &why));
 	for (size_t i = 0; i < count; i++) {
 		snprintf(name, sizeof name, "%s::config=1:%s=%zu", family, ps_domain_type_name(type), i);
 		int cause = add_plan(&tally, name, &domains[i]);
 		bool reaches_past = cause && strstr(why.text, "reaches past");
 
 		if (cause)
-			assert_refused(cause, PS_BAD_QUALIFIER, reaches_past ? "; use " : "= takes ");
+			CHECK_REFUSED(cause, PS_BAD_QUALIFIER, reaches_past ? "; use " : "= takes ");
 		is_too_small |= reaches_past;
 		ps_cpuset_unite(&divided, &domains[i].cpus);
 	}
 	for (size_t i = 0; i < tally.count; i++) /* as Arrow Lake's low-power cores are in no L3 */
 		tally.uses[i] += !ps_cpuset_intersects(&tally.units[i]->cpus, &divided);
 	if (!is_too_small)
-		assert_each_once(&tally, name);
+		check_each_once(&tally, name);
 	snprintf(name, sizeof name, "%s::config=1:%s=%zu", family, ps_domain_type_name(type), count);
-	assert_refused(add_plan(&tally, name, NULL), PS_BAD_QUALIFIER, count ? "= takes 0" : "domains");
+	CHECK_REFUSED(add_plan(&tally, name, NULL), PS_BAD_QUALIFIER, count ? "= takes 0" : "domains");
 }
 
 static void check_family(const char *family)
@@ -120,8 +120,8 @@ static void check_family(const char *family)
 	char name[128];
 
 	snprintf(name, sizeof name, "%s::config=1", family);
-	assert_ok(add_plan(&tally, name, NULL));
-	assert_each_once(&tally, name);
+	CHECK_OK(add_plan(&tally, name, NULL));
+	check_each_once(&tally, name);
 	if (strcmp(family, "hv_24x7") == 0) /* its core= is a term of its own */
 		return;
 	for (enum ps_domain_type type = PS_DOMAIN_PACKAGE; type < PS_DOMAIN_CPU; type++)
@@ -141,34 +141,32 @@ static void check_families(const char *root)
 			check_family(last);
 		}
 	}
-	assert_true(*last);
+	CHECK(*last);
 	ps_catalog_close(catalog);
 }
 
-static void each_unit_is_counted_once_however_the_machine_is_divided(void **state)
+TEST(each_unit_is_counted_once_however_the_machine_is_divided)
 {
 	static const char *const names[] = {"xeon",    "cascadelake-ap", "arrowlake", "rome",     "genoa",
 	                                    "kunpeng", "grace",          "centriq",   "neoverse", "power9"};
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(names); i++)
 		check_families(describe(names[i]));
 	check_families(describe("cascadelake-ap", "offline 0-3,16-19,9"));
 	check_families(describe("neoverse", "offline 0-2"));
 }
 
-static void similar_names_stay_apart(void **state)
+TEST(similar_names_stay_apart)
 {
-	(void)state;
 	open_catalog(describe("xeon"));
-	assert_int_equal(terms_of(PS_SIDE_UNCORE, "uncore_imc::event=0xff"), 2 * 6);
-	assert_int_equal(terms_of(PS_SIDE_UNCORE, "uncore_imc_free_running::event=0xff"), 2 * 2);
-	assert_int_equal(terms_of(PS_SIDE_UNCORE, "uncore_iio::event=1"), 2 * 11);
-	assert_int_equal(terms_of(PS_SIDE_UNCORE, "uncore_iio_1::event=1"), 2);
+	CHECK_EQ(terms_of(PS_SIDE_UNCORE, "uncore_imc::event=0xff"), 2 * 6);
+	CHECK_EQ(terms_of(PS_SIDE_UNCORE, "uncore_imc_free_running::event=0xff"), 2 * 2);
+	CHECK_EQ(terms_of(PS_SIDE_UNCORE, "uncore_iio::event=1"), 2 * 11);
+	CHECK_EQ(terms_of(PS_SIDE_UNCORE, "uncore_iio_1::event=1"), 2);
 	ps_catalog_close(catalog);
 }
 
-static void portable_names_have_one_term_for_each_unit_and_event(void **state)
+TEST(portable_names_have_one_term_for_each_unit_and_event)
 {
 	static const struct {
 		const char *machine, *name;
@@ -187,10 +185,9 @@ static void portable_names_have_one_term_for_each_unit_and_event(void **state)
 	        {"neoverse", "concept::MEM_BYTES:package=1", 2},
 	};
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(cases); i++) {
 		open_catalog(describe(cases[i].machine));
-		assert_int_equal(terms_of(PS_SIDE_CORE, cases[i].name), cases[i].terms);
+		CHECK_EQ(terms_of(PS_SIDE_CORE, cases[i].name), cases[i].terms);
 		ps_catalog_close(catalog);
 	}
 }
@@ -201,63 +198,49 @@ static size_t times_listed(const char *name)
 	size_t count;
 	size_t times = 0;
 
-	assert_ok(ps_catalog_list(catalog, PS_SIDE_UNCORE, &entries, &count, &why));
+	CHECK_OK(ps_catalog_list(catalog, PS_SIDE_UNCORE, &entries, &count, &why));
 	for (size_t i = 0; i < count; i++)
 		times += strcmp(entries[i].name, name) == 0;
 	return times;
 }
 
-static void a_malformed_unit_costs_the_sums_that_need_it_and_no_more(void **state)
+TEST(a_malformed_unit_costs_the_sums_that_need_it_and_no_more)
 {
 	static const char *const files[] = {"uncore_imc_0/type", "uncore_imc_0/cpumask",
 	                                    "uncore_imc_0/format/umask"};
 	struct ps_plan *plan;
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(files); i++) {
 		const char *root = describe("xeon");
 
 		put_pmu_file(root, files[i], "?");
 		open_catalog(root);
-		assert_ok(ps_catalog_access(catalog, PS_SIDE_UNCORE, &why));
-		assert_refused(
+		CHECK_OK(ps_catalog_access(catalog, PS_SIDE_UNCORE, &why));
+		CHECK_REFUSED(
 		        ps_catalog_plan(catalog, PS_SIDE_UNCORE, "uncore_imc::cas_count_read", &plan, &why),
 		        PS_INVALID, files[i]);
-		assert_refused(ps_catalog_plan(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES", &plan, &why),
-		               PS_INVALID, files[i]);
-		assert_int_equal(times_listed("uncore_imc::cas_count_read"), 0);
-		assert_int_equal(times_listed("uncore_imc_0::cas_count_read"), 0);
-		assert_int_equal(times_listed("uncore_imc_1::cas_count_read"), 1);
-		assert_int_equal(times_listed("power::energy-pkg"), 1);
-		assert_int_equal(terms_of(PS_SIDE_CORE, "concept::TOT_INS"), 1);
+		CHECK_REFUSED(ps_catalog_plan(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES", &plan, &why),
+		              PS_INVALID, files[i]);
+		CHECK_EQ(times_listed("uncore_imc::cas_count_read"), 0);
+		CHECK_EQ(times_listed("uncore_imc_0::cas_count_read"), 0);
+		CHECK_EQ(times_listed("uncore_imc_1::cas_count_read"), 1);
+		CHECK_EQ(times_listed("power::energy-pkg"), 1);
+		CHECK_EQ(terms_of(PS_SIDE_CORE, "concept::TOT_INS"), 1);
 		ps_catalog_close(catalog);
 	}
 }
 
-static void a_malformed_unit_is_not_taken_for_an_absent_one(void **state)
+TEST(a_malformed_unit_is_not_taken_for_an_absent_one)
 {
 	const char *root = describe("xeon", "model=143", "pmu uncore_hbm_{0..3} intel-box");
 	struct ps_plan *plan;
 
-	(void)state;
 	open_catalog(root);
-	assert_int_equal(terms_of(PS_SIDE_CORE, "concept::MEM_READ_BYTES"), 2 * (6 + 4));
+	CHECK_EQ(terms_of(PS_SIDE_CORE, "concept::MEM_READ_BYTES"), 2 * (6 + 4));
 	ps_catalog_close(catalog);
 	put_pmu_file(root, "uncore_hbm_2/format/umask", "?");
 	open_catalog(root);
-	assert_refused(ps_catalog_plan(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES", &plan, &why),
-	               PS_INVALID, "uncore_hbm_2/format/umask");
+	CHECK_REFUSED(ps_catalog_plan(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES", &plan, &why),
+	              PS_INVALID, "uncore_hbm_2/format/umask");
 	ps_catalog_close(catalog);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(each_unit_is_counted_once_however_the_machine_is_divided),
-	        cmocka_unit_test(similar_names_stay_apart),
-	        cmocka_unit_test(portable_names_have_one_term_for_each_unit_and_event),
-	        cmocka_unit_test(a_malformed_unit_costs_the_sums_that_need_it_and_no_more),
-	        cmocka_unit_test(a_malformed_unit_is_not_taken_for_an_absent_one),
-	};
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

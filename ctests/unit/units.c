@@ -15,30 +15,30 @@ static void append(char *text, size_t size, const char *word)
 	snprintf(text + length, size - length, length ? " %s" : "%s", word);
 }
 
-static void assert_domains(struct ps_machine *machine, enum ps_domain_type type, const char *expected)
+static void check_domains(struct ps_machine *machine, enum ps_domain_type type, const char *expected)
 {
 	const struct ps_domain *domains;
 	char text[1024] = "";
 	size_t count;
 
-	assert_ok(ps_machine_domains(machine, type, &domains, &count, &why));
+	CHECK_OK(ps_machine_domains(machine, type, &domains, &count, &why));
 	for (size_t i = 0; i < count; i++) {
-		assert_int_equal(domains[i].index, i);
+		CHECK_EQ(domains[i].index, i);
 		append(text, sizeof text, cpus_text(&domains[i].cpus));
 	}
-	assert_string_equal(text, expected);
+	CHECK_TEXT(text, expected);
 }
 
 static const struct ps_unit *units_of(struct ps_machine *machine, const char *name, size_t *count)
 {
 	const struct ps_unit *units = NULL;
 
-	assert_ok(ps_machine_units(machine, pmu_named(machine, name), &units, count, &why));
+	CHECK_OK(ps_machine_units(machine, pmu_named(machine, name), &units, count, &why));
 	return units;
 }
 
 /* `expected` is the scope, and then each unit's CPUs. */
-static void assert_units(struct ps_machine *machine, const char *name, const char *expected)
+static void check_units(struct ps_machine *machine, const char *name, const char *expected)
 {
 	size_t count;
 	const struct ps_unit *units = units_of(machine, name, &count);
@@ -50,14 +50,14 @@ static void assert_units(struct ps_machine *machine, const char *name, const cha
 		append(text, sizeof text, cpus_text(&units[i].cpus));
 	}
 	if (strcmp(text, expected) != 0)
-		fail_msg("%s has \"%s\", not \"%s\"", name, text, expected);
+		FAIL("%s has \"%s\", not \"%s\"", name, text, expected);
 }
 
-static void assert_units_on(const char *root, const char *name, const char *expected)
+static void check_units_on(const char *root, const char *name, const char *expected)
 {
 	struct ps_machine *machine = open_machine(root);
 
-	assert_units(machine, name, expected);
+	check_units(machine, name, expected);
 	ps_machine_close(machine);
 }
 
@@ -65,239 +65,227 @@ static int cpu_of(const struct ps_unit *unit)
 {
 	int cpu = -1;
 
-	assert_ok(ps_unit_cpu(unit, &cpu, &why));
+	CHECK_OK(ps_unit_cpu(unit, &cpu, &why));
 	return cpu;
 }
 
-static void kernel_ids_do_not_matter(void **state)
+TEST(kernel_ids_do_not_matter)
 {
 	static const char *const ids[] = {"ids package 8442 36", "ids package -1", "ids die 0 1",
 	                                  "ids die 3 2 1 0", "ids node 7 6 5 4 3 2 1 0"};
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(ids); i++) {
 		struct ps_machine *machine = open_machine(describe("cascadelake-ap", ids[i]));
 
-		assert_domains(machine, PS_DOMAIN_PACKAGE, "0-7,16-23 8-15,24-31");
-		assert_domains(machine, PS_DOMAIN_DIE, "0-3,16-19 4-7,20-23 8-11,24-27 12-15,28-31");
-		assert_domains(machine, PS_DOMAIN_NODE,
-		               "0-1,16-17 2-3,18-19 4-5,20-21 6-7,22-23 8-9,24-25 10-11,26-27 12-13,28-29 "
-		               "14-15,30-31");
+		check_domains(machine, PS_DOMAIN_PACKAGE, "0-7,16-23 8-15,24-31");
+		check_domains(machine, PS_DOMAIN_DIE, "0-3,16-19 4-7,20-23 8-11,24-27 12-15,28-31");
+		check_domains(machine, PS_DOMAIN_NODE,
+		              "0-1,16-17 2-3,18-19 4-5,20-21 6-7,22-23 8-9,24-25 10-11,26-27 12-13,28-29 "
+		              "14-15,30-31");
 		ps_machine_close(machine);
 	}
 }
 
-static void what_the_kernel_does_not_describe_has_no_domain(void **state)
+TEST(what_the_kernel_does_not_describe_has_no_domain)
 {
 	struct ps_machine *machine = open_machine(describe("kunpeng"));
 	const struct ps_domain *domain;
 
-	(void)state;
-	assert_domains(machine, PS_DOMAIN_DIE, ""); /* its die_cpus_list files are placeholders */
-	assert_refused(ps_machine_domain_of(machine, PS_DOMAIN_DIE, 0, &domain, &why), PS_BAD_QUALIFIER,
-	               "in no die");
+	check_domains(machine, PS_DOMAIN_DIE, ""); /* its die_cpus_list files are placeholders */
+	CHECK_REFUSED(ps_machine_domain_of(machine, PS_DOMAIN_DIE, 0, &domain, &why), PS_BAD_QUALIFIER,
+	              "in no die");
 	ps_machine_close(machine);
 
 	machine = open_machine(describe("arrowlake"));
-	assert_domains(machine, PS_DOMAIN_L3, "0-11");
-	assert_refused(ps_machine_domain_of(machine, PS_DOMAIN_L3, 12, &domain, &why), PS_BAD_QUALIFIER,
-	               "in no l3");
-	assert_refused(ps_machine_domain_of(machine, PS_DOMAIN_CPU, 14, &domain, &why), PS_BAD_QUALIFIER,
-	               "the CPUs are 0-13");
-	assert_ok(ps_machine_domain_of(machine, PS_DOMAIN_CLUSTER, 12, &domain, &why));
-	assert_int_equal(domain->index, 6);
+	check_domains(machine, PS_DOMAIN_L3, "0-11");
+	CHECK_REFUSED(ps_machine_domain_of(machine, PS_DOMAIN_L3, 12, &domain, &why), PS_BAD_QUALIFIER,
+	              "in no l3");
+	CHECK_REFUSED(ps_machine_domain_of(machine, PS_DOMAIN_CPU, 14, &domain, &why), PS_BAD_QUALIFIER,
+	              "the CPUs are 0-13");
+	CHECK_OK(ps_machine_domain_of(machine, PS_DOMAIN_CLUSTER, 12, &domain, &why));
+	CHECK_EQ(domain->index, 6);
 	ps_machine_close(machine);
 }
 
-static void types_have_names_and_aliases(void **state)
+TEST(types_have_names_and_aliases)
 {
 	enum ps_domain_type type;
 
-	(void)state;
 	for (enum ps_domain_type each = 0; each < PS_DOMAIN_TYPES; each++)
-		assert_true(ps_domain_type_named(ps_domain_type_name(each), &type) && type == each);
-	assert_true(ps_domain_type_named("Socket", &type) && type == PS_DOMAIN_PACKAGE);
-	assert_true(ps_domain_type_named("MODULE", &type) && type == PS_DOMAIN_CLUSTER);
-	assert_false(ps_domain_type_named("packages", &type));
+		CHECK(ps_domain_type_named(ps_domain_type_name(each), &type) && type == each);
+	CHECK(ps_domain_type_named("Socket", &type) && type == PS_DOMAIN_PACKAGE);
+	CHECK(ps_domain_type_named("MODULE", &type) && type == PS_DOMAIN_CLUSTER);
+	CHECK(!ps_domain_type_named("packages", &type));
 }
 
-static void a_malformed_topology_file_costs_one_type(void **state)
+TEST(a_malformed_topology_file_costs_one_type)
 {
 	const char *root = describe("xeon");
 	const struct ps_domain *domains;
 	size_t count;
 
-	(void)state;
 	put_file(root, CPUS "cpu8/topology/die_cpus_list", "eight");
 	put_file(root, CPUS "cpu1/topology/thread_siblings_list", "0-1");
 	put_file(root, CPUS "cpu1/topology/cluster_cpus_list", "2");
 	struct ps_machine *machine = open_machine(root);
-	assert_refused(ps_machine_domains(machine, PS_DOMAIN_DIE, &domains, &count, &why), PS_INVALID,
-	               "die_cpus_list is malformed");
-	assert_refused(ps_machine_domains(machine, PS_DOMAIN_CORE, &domains, &count, &why), PS_INVALID,
-	               "overlaps");
-	assert_refused(ps_machine_domains(machine, PS_DOMAIN_CLUSTER, &domains, &count, &why), PS_INVALID,
-	               "its own CPU");
-	assert_units(machine, "uncore_imc_0", "package 0-7,16-23 8-15,24-31");
+	CHECK_REFUSED(ps_machine_domains(machine, PS_DOMAIN_DIE, &domains, &count, &why), PS_INVALID,
+	              "die_cpus_list is malformed");
+	CHECK_REFUSED(ps_machine_domains(machine, PS_DOMAIN_CORE, &domains, &count, &why), PS_INVALID,
+	              "overlaps");
+	CHECK_REFUSED(ps_machine_domains(machine, PS_DOMAIN_CLUSTER, &domains, &count, &why), PS_INVALID,
+	              "its own CPU");
+	check_units(machine, "uncore_imc_0", "package 0-7,16-23 8-15,24-31");
 	ps_machine_close(machine);
 }
 
-static void intel_boxes_are_per_die(void **state)
+TEST(intel_boxes_are_per_die)
 {
 	const char *dies = "die 0-3,16-19 4-7,20-23 8-11,24-27 12-15,28-31";
 	struct ps_machine *machine = open_machine(describe("cascadelake-ap"));
 
-	(void)state;
-	assert_units(machine, "uncore_imc_free_running_1", dies);
-	assert_units(machine, "power", dies);
-	assert_units(machine, "cstate_pkg", dies);
-	assert_units(machine, "msr", "");
+	check_units(machine, "uncore_imc_free_running_1", dies);
+	check_units(machine, "power", dies);
+	check_units(machine, "cstate_pkg", dies);
+	check_units(machine, "msr", "");
 	ps_machine_close(machine);
 
-	assert_units_on(describe("xeon", "package /2 interleaved", "die package"), "uncore_cha_7",
-	                "package 0,2,4,6,8,10,12,14,16,18,20,22,24,26,28,30 "
-	                "1,3,5,7,9,11,13,15,17,19,21,23,25,27,29,31");
-	assert_units_on(describe("xeon", "ids die -1"), "uncore_upi_0", "package 0-7,16-23 8-15,24-31");
+	check_units_on(describe("xeon", "package /2 interleaved", "die package"), "uncore_cha_7",
+	               "package 0,2,4,6,8,10,12,14,16,18,20,22,24,26,28,30 "
+	               "1,3,5,7,9,11,13,15,17,19,21,23,25,27,29,31");
+	check_units_on(describe("xeon", "ids die -1"), "uncore_upi_0", "package 0-7,16-23 8-15,24-31");
 
 	machine = open_machine(describe("arrowlake"));
-	assert_units(machine, "cstate_module", "cluster 0 1 2 3 4-7 8-11 12-13");
-	assert_units(machine, "cstate_core", "core 0 1 2 3 4 5 6 7 8 9 10 11 12 13");
-	assert_units(machine, "i915", "system 0-13");
+	check_units(machine, "cstate_module", "cluster 0 1 2 3 4-7 8-11 12-13");
+	check_units(machine, "cstate_core", "core 0 1 2 3 4 5 6 7 8 9 10 11 12 13");
+	check_units(machine, "i915", "system 0-13");
 	ps_machine_close(machine);
 }
 
-static void amd_units(void **state)
+TEST(amd_units)
 {
 	const char *packages = "package 0-15,32-47 16-31,48-63";
 	const char *root = describe("genoa");
 	struct ps_machine *machine = open_machine(root);
 	size_t count;
 
-	(void)state;
-	assert_units(machine, "amd_l3",
-	             "l3 0-3,32-35 4-7,36-39 8-11,40-43 12-15,44-47 16-19,48-51 20-23,52-55 24-27,56-59 "
-	             "28-31,60-63");
-	assert_units(machine, "amd_df", packages);
-	assert_units(machine, "power", packages);
-	assert_units(machine, "amd_umc_5", "package 0-15,32-47");
-	assert_units(machine, "amd_umc_6", "package 16-31,48-63");
-	assert_units(machine, "amd_iommu_7", "system 0-63");
-	assert_int_equal(units_of(machine, "power_core", &count)->scope, PS_DOMAIN_CORE);
-	assert_int_equal(count, 32);
+	check_units(machine, "amd_l3",
+	            "l3 0-3,32-35 4-7,36-39 8-11,40-43 12-15,44-47 16-19,48-51 20-23,52-55 24-27,56-59 "
+	            "28-31,60-63");
+	check_units(machine, "amd_df", packages);
+	check_units(machine, "power", packages);
+	check_units(machine, "amd_umc_5", "package 0-15,32-47");
+	check_units(machine, "amd_umc_6", "package 16-31,48-63");
+	check_units(machine, "amd_iommu_7", "system 0-63");
+	CHECK_EQ(units_of(machine, "power_core", &count)->scope, PS_DOMAIN_CORE);
+	CHECK_EQ(count, 32);
 	ps_machine_close(machine);
 
 	/* Linux 6.10 lists each CCD, which would count a package's energy four times. */
 	put_pmu_file(root, "power/cpumask", "0,4,8,12,16,20,24,28");
-	assert_units_on(root, "power", packages);
+	check_units_on(root, "power", packages);
 
-	assert_units_on(
+	check_units_on(
 	        describe("rome", "die /4", "file sys/bus/event_source/devices/amd_df/cpumask 0,8,16,24"),
 	        "amd_df", "die 0-7,32-39 8-15,40-47 16-23,48-55 24-31,56-63");
-	assert_units_on(describe("rome", "pmu amd_umc_0 amd-umc cpumask=16"), "amd_umc_0",
-	                "package 16-31,48-63");
+	check_units_on(describe("rome", "pmu amd_umc_0 amd-umc cpumask=16"), "amd_umc_0",
+	               "package 16-31,48-63");
 }
 
-static void arm_units(void **state)
+TEST(arm_units)
 {
 	struct ps_machine *machine = open_machine(describe("kunpeng"));
 
-	(void)state;
-	assert_units(machine, "hisi_sccl3_ddrc0", "l3 0-7");
-	assert_units(machine, "hisi_sccl5_l3c10", "l3 24-31");
-	assert_units(machine, "hisi_sicl4_pa0", "system 0-31");
+	check_units(machine, "hisi_sccl3_ddrc0", "l3 0-7");
+	check_units(machine, "hisi_sccl5_l3c10", "l3 24-31");
+	check_units(machine, "hisi_sicl4_pa0", "system 0-31");
 	ps_machine_close(machine);
-	assert_units_on(describe("kunpeng", "l3 cluster"), "hisi_sccl1_hha1", "node 8-15");
-	assert_units_on(describe("grace"), "nvidia_scf_pmu_1", "package 8-15");
+	check_units_on(describe("kunpeng", "l3 cluster"), "hisi_sccl1_hha1", "node 8-15");
+	check_units_on(describe("grace"), "nvidia_scf_pmu_1", "package 8-15");
 
 	machine = open_machine(describe("centriq"));
-	assert_units(machine, "l2cache_0", "cluster 0-1 2-3 4-5 6-7 8-9 10-11");
-	assert_units(machine, "l3cache_0_11", "package 0-11");
+	check_units(machine, "l2cache_0", "cluster 0-1 2-3 4-5 6-7 8-9 10-11");
+	check_units(machine, "l3cache_0_11", "package 0-11");
 	ps_machine_close(machine);
 
 	machine = open_machine(describe("neoverse"));
-	assert_units(machine, "arm_cmn_1", "package 8-15");
-	assert_units(machine, "arm_dsu_5", "cluster 10-11");
-	assert_units(machine, "arm_spe_0", "");
+	check_units(machine, "arm_cmn_1", "package 8-15");
+	check_units(machine, "arm_dsu_5", "cluster 10-11");
+	check_units(machine, "arm_spe_0", "");
 	ps_machine_close(machine);
-	assert_units_on(describe("neoverse", "pmu arm_dsu_8 arm-dsu cpumask=4 associated_cpus=4-7"),
-	                "arm_dsu_8", "package 4-7");
+	check_units_on(describe("neoverse", "pmu arm_dsu_8 arm-dsu cpumask=4 associated_cpus=4-7"),
+	               "arm_dsu_8", "package 4-7");
 }
 
-static void power_units(void **state)
+TEST(power_units)
 {
 	struct ps_machine *machine = open_machine(describe("power9"));
 
-	(void)state;
-	assert_units(machine, "nest_mcs01_imc", "package 0-15 16-31");
-	assert_units(machine, "core_imc", "core 0-3 4-7 8-11 12-15 16-19 20-23 24-27 28-31");
+	check_units(machine, "nest_mcs01_imc", "package 0-15 16-31");
+	check_units(machine, "core_imc", "core 0-3 4-7 8-11 12-15 16-19 20-23 24-27 28-31");
 	ps_machine_close(machine);
 }
 
-static void a_cpu_that_says_nothing_gives_no_scope(void **state)
+TEST(a_cpu_that_says_nothing_gives_no_scope)
 {
 	const char *root = describe("neoverse", "pmu l3cache_{0..1}_0 qcom-l3 cpumask=0");
 
-	(void)state;
-	assert_units_on(root, "smmuv3_pmcg_feeed", "system 0-15");
-	assert_units_on(root, "l3cache_1_0", "system 0-15");
+	check_units_on(root, "smmuv3_pmcg_feeed", "system 0-15");
+	check_units_on(root, "l3cache_1_0", "system 0-15");
 	put_pmu_file(root, "arm_cmn_1/cpumask", "0");
-	assert_units_on(root, "arm_cmn_1", "system 0-15");
+	check_units_on(root, "arm_cmn_1", "system 0-15");
 	put_pmu_file(root, "arm_cmn_0/cpumask", "13");
-	assert_units_on(root, "arm_cmn_0", "system 0-15");
+	check_units_on(root, "arm_cmn_0", "system 0-15");
 
 	root = describe("power9");
-	assert_units_on(root, "hv_24x7", "system 0-31");
+	check_units_on(root, "hv_24x7", "system 0-31");
 	put_pmu_file(root, "hv_24x7/cpumask", "0,16");
-	assert_units_on(root, "hv_24x7", "system 0-31");
+	check_units_on(root, "hv_24x7", "system 0-31");
 	put_pmu_file(root, "hv_24x7/cpumask", NULL);
-	assert_units_on(root, "hv_24x7", "system 0-31");
+	check_units_on(root, "hv_24x7", "system 0-31");
 }
 
-static void unknown_hardware_is_inferred(void **state)
+TEST(unknown_hardware_is_inferred)
 {
 	struct ps_machine *machine = open_machine(
 	        describe("kunpeng", "pmu per_package cpumask=3,19", "pmu per_node cpumask=@node",
 	                 "pmu lone_{0..1} cpumask=@package.n", "pmu told cpumask=9 associated_cpus=8-11",
 	                 "pmu uneven cpumask=0,1,2,16"));
 
-	(void)state;
-	assert_units(machine, "per_package", "package 0-15 16-31");
-	assert_units(machine, "per_node", "node 0-7 8-15 16-23 24-31");
-	assert_units(machine, "lone_1", "system 0-31");
-	assert_units(machine, "told", "cluster 8-11");
-	assert_units(machine, "uneven", "package 0-15 0-15 0-15 16-31");
+	check_units(machine, "per_package", "package 0-15 16-31");
+	check_units(machine, "per_node", "node 0-7 8-15 16-23 24-31");
+	check_units(machine, "lone_1", "system 0-31");
+	check_units(machine, "told", "cluster 8-11");
+	check_units(machine, "uneven", "package 0-15 0-15 0-15 16-31");
 	ps_machine_close(machine);
 }
 
-static void a_table_that_does_not_fit_gives_way(void **state)
+TEST(a_table_that_does_not_fit_gives_way)
 {
 	const char *root = describe("xeon");
 
-	(void)state;
 	put_pmu_file(root, "uncore_imc_0/cpumask", "0,4,8,12");
-	assert_units_on(root, "uncore_imc_0", "node 0-3,16-19 4-7,20-23 8-11,24-27 12-15,28-31");
+	check_units_on(root, "uncore_imc_0", "node 0-3,16-19 4-7,20-23 8-11,24-27 12-15,28-31");
 }
 
-static void a_cpumask_that_hotplug_cannot_explain_is_malformed(void **state)
+TEST(a_cpumask_that_hotplug_cannot_explain_is_malformed)
 {
 	static const char *const masks[] = {"", "0,80", "0x101"};
 	const char *root = describe("xeon");
 	const struct ps_unit *units;
 	size_t count;
 
-	(void)state;
 	for (size_t i = 0; i < PS_COUNT(masks); i++) {
 		put_pmu_file(root, "uncore_imc_0/cpumask", masks[i]);
 		struct ps_machine *machine = open_machine(root);
-		assert_refused(
+		CHECK_REFUSED(
 		        ps_machine_units(machine, pmu_named(machine, "uncore_imc_0"), &units, &count, &why),
 		        PS_INVALID, "uncore_imc_0/cpumask is malformed");
-		assert_units(machine, "uncore_imc_1", "package 0-7,16-23 8-15,24-31");
+		check_units(machine, "uncore_imc_1", "package 0-7,16-23 8-15,24-31");
 		ps_machine_close(machine);
 	}
 }
 
-static void a_unit_follows_its_cpumask_and_ends_with_its_die(void **state)
+TEST(a_unit_follows_its_cpumask_and_ends_with_its_die)
 {
 	const char *root = describe("cascadelake-ap");
 	struct ps_machine *machine = open_machine(root);
@@ -305,57 +293,54 @@ static void a_unit_follows_its_cpumask_and_ends_with_its_die(void **state)
 	const struct ps_unit *units = units_of(machine, "uncore_imc_0", &count);
 	int cpu;
 
-	(void)state;
-	assert_int_equal(cpu_of(&units[0]), 0);
+	CHECK_EQ(cpu_of(&units[0]), 0);
 	put_file(root, CPUS "online", "4-31");
 	put_pmu_file(root, "uncore_imc_0/cpumask", "4,8,12,16");
-	assert_int_equal(cpu_of(&units[0]), 16);
-	assert_int_equal(cpu_of(&units[1]), 4);
+	CHECK_EQ(cpu_of(&units[0]), 16);
+	CHECK_EQ(cpu_of(&units[1]), 4);
 
 	put_file(root, CPUS "online", "4-11,20-27");
 	put_pmu_file(root, "uncore_imc_0/cpumask", "4,8");
-	assert_refused(ps_unit_cpu(&units[0], &cpu, &why), PS_NO_PMU, "its die (0-3,16-19) are offline");
-	assert_int_equal(cpu_of(&units[2]), 8);
+	CHECK_REFUSED(ps_unit_cpu(&units[0], &cpu, &why), PS_NO_PMU, "its die (0-3,16-19) are offline");
+	CHECK_EQ(cpu_of(&units[2]), 8);
 
 	/* One entry is left in each package, and still each counts for a die. */
 	put_pmu_file(root, "uncore_imc_1/cpumask", "4,8");
-	assert_units(machine, "uncore_imc_1", "die 4-7,20-23 8-11,24-27");
+	check_units(machine, "uncore_imc_1", "die 4-7,20-23 8-11,24-27");
 	ps_machine_close(machine);
 }
 
-static void a_cpumask_that_moved_before_we_looked_changes_nothing(void **state)
+TEST(a_cpumask_that_moved_before_we_looked_changes_nothing)
 {
 	const char *root = describe("xeon");
 	size_t count;
 
-	(void)state;
 	put_pmu_file(root, "uncore_imc_0/cpumask", "9,16");
 	struct ps_machine *machine = open_machine(root);
-	assert_units(machine, "uncore_imc_0", "package 0-7,16-23 8-15,24-31");
-	assert_int_equal(cpu_of(units_of(machine, "uncore_imc_0", &count)), 16);
+	check_units(machine, "uncore_imc_0", "package 0-7,16-23 8-15,24-31");
+	CHECK_EQ(cpu_of(units_of(machine, "uncore_imc_0", &count)), 16);
 	ps_machine_close(machine);
 
-	assert_units_on(describe("kunpeng", "offline 8-9"), "hisi_sccl1_ddrc0", "l3 10-15");
-	assert_units_on(describe("neoverse", "offline 8"), "arm_cmn_1", "package 9-15");
-	assert_units_on(describe("neoverse", "offline 2-3"), "arm_dsu_1", "");
+	check_units_on(describe("kunpeng", "offline 8-9"), "hisi_sccl1_ddrc0", "l3 10-15");
+	check_units_on(describe("neoverse", "offline 8"), "arm_cmn_1", "package 9-15");
+	check_units_on(describe("neoverse", "offline 2-3"), "arm_dsu_1", "");
 }
 
-static void a_unit_may_move_to_a_cpu_that_we_never_saw(void **state)
+TEST(a_unit_may_move_to_a_cpu_that_we_never_saw)
 {
 	const char *root = describe("xeon");
 	size_t count;
 
-	(void)state;
 	put_file(root, CPUS "online", "0-8,10-31");
 	struct ps_machine *machine = open_machine(root);
 	const struct ps_unit *units = units_of(machine, "power", &count);
 	put_file(root, CPUS "online", "0-7,9-31");
 	put_pmu_file(root, "power/cpumask", "0,9");
-	assert_int_equal(cpu_of(&units[1]), 9);
+	CHECK_EQ(cpu_of(&units[1]), 9);
 	ps_machine_close(machine);
 }
 
-static void only_a_unit_that_roams_is_opened_outside_its_domain(void **state)
+TEST(only_a_unit_that_roams_is_opened_outside_its_domain)
 {
 	const char *root = describe("neoverse", "offline 15", "pmu uneven cpumask=0,1,8");
 	struct ps_machine *machine = open_machine(root);
@@ -365,37 +350,13 @@ static void only_a_unit_that_roams_is_opened_outside_its_domain(void **state)
 	const struct ps_unit *uneven = units_of(machine, "uneven", &count);
 	int cpu;
 
-	(void)state;
 	put_file(root, CPUS "online", "1-7");
 	put_pmu_file(root, "arm_cmn_1/cpumask", "1");
 	put_pmu_file(root, "uneven/cpumask", "1-2");
-	assert_int_equal(cpu_of(mesh), 1);
-	assert_refused(ps_unit_cpu(cluster, &cpu, &why), PS_NO_PMU, "offline");
-	assert_int_equal(cpu_of(&uneven[1]), 1);
-	assert_refused(ps_unit_cpu(&uneven[0], &cpu, &why), PS_NO_PMU, "has left CPU 0");
-	assert_refused(ps_unit_cpu(&uneven[2], &cpu, &why), PS_NO_PMU, "offline");
+	CHECK_EQ(cpu_of(mesh), 1);
+	CHECK_REFUSED(ps_unit_cpu(cluster, &cpu, &why), PS_NO_PMU, "offline");
+	CHECK_EQ(cpu_of(&uneven[1]), 1);
+	CHECK_REFUSED(ps_unit_cpu(&uneven[0], &cpu, &why), PS_NO_PMU, "has left CPU 0");
+	CHECK_REFUSED(ps_unit_cpu(&uneven[2], &cpu, &why), PS_NO_PMU, "offline");
 	ps_machine_close(machine);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-	        cmocka_unit_test(kernel_ids_do_not_matter),
-	        cmocka_unit_test(what_the_kernel_does_not_describe_has_no_domain),
-	        cmocka_unit_test(types_have_names_and_aliases),
-	        cmocka_unit_test(a_malformed_topology_file_costs_one_type),
-	        cmocka_unit_test(intel_boxes_are_per_die),
-	        cmocka_unit_test(amd_units),
-	        cmocka_unit_test(arm_units),
-	        cmocka_unit_test(power_units),
-	        cmocka_unit_test(a_cpu_that_says_nothing_gives_no_scope),
-	        cmocka_unit_test(unknown_hardware_is_inferred),
-	        cmocka_unit_test(a_table_that_does_not_fit_gives_way),
-	        cmocka_unit_test(a_cpumask_that_hotplug_cannot_explain_is_malformed),
-	        cmocka_unit_test(a_unit_follows_its_cpumask_and_ends_with_its_die),
-	        cmocka_unit_test(a_cpumask_that_moved_before_we_looked_changes_nothing),
-	        cmocka_unit_test(a_unit_may_move_to_a_cpu_that_we_never_saw),
-	        cmocka_unit_test(only_a_unit_that_roams_is_opened_outside_its_domain),
-	};
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "support.h"
+#include "harness.h"
 
 #include <fnmatch.h>
+#include <grp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 
 enum {
 	EXIT_SKIP = 77,
+	NOBODY = 65534,
 	SECONDS_PER_CASE = 600
 };
 enum outcome {
@@ -64,6 +66,7 @@ void skip(const char *reason, ...)
 	printf("    skipped: ");
 	print_line(reason, arguments);
 	va_end(arguments);
+	remove_scratch_folders();
 	_exit(EXIT_SKIP);
 }
 
@@ -109,28 +112,38 @@ void check_contains(const char *file, int line, const char *what, const char *te
 		fail_at(file, line, "%s: expected \"%s\" in it, got \"%s\"", what, part, text);
 }
 
-static const char *meaning(int code)
+void become_ordinary_user(void)
 {
-	const char *text = code <= 0 ? PAPI_strerror(code) : NULL;
-	return text ? text : "no description";
+	if (geteuid() != 0)
+		return;
+	if (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
+		skip("root cannot become another user here");
+	prctl(PR_SET_DUMPABLE, 1); /* or /proc/self stays root's */
 }
 
-void check_papi(const char *file, int line, const char *what, int got, int expected)
+__attribute__((weak)) void after_each(void)
 {
-	if (got != expected)
-		fail_at(file, line, "%s: expected %d (%s), got %d (%s)", what, expected, meaning(expected),
-		        got, meaning(got));
+}
+
+static long seconds_per_case(void)
+{
+	const char *given = getenv("PMUSCOPE_CASE_SECONDS");
+	long seconds = given ? strtol(given, NULL, 10) : SECONDS_PER_CASE;
+
+	if (seconds <= 0)
+		FAIL("PMUSCOPE_CASE_SECONDS is no positive number");
+	return seconds;
 }
 
 /* The parent keeps the time, because PAPI has its own uses for a process's timers. */
 static int wait_for_case(pid_t child, const sigset_t *child_ended)
 {
-	const struct timespec limit = {.tv_sec = SECONDS_PER_CASE};
+	const struct timespec limit = {.tv_sec = seconds_per_case()};
 	int status = 0;
 
 	while (waitpid(child, &status, WNOHANG) == 0)
 		if (sigtimedwait(child_ended, NULL, &limit) < 0) {
-			note("still running after %d seconds", SECONDS_PER_CASE);
+			note("still running after %ld seconds", (long)limit.tv_sec);
 			kill(child, SIGKILL);
 		}
 	return status;
@@ -151,6 +164,8 @@ static enum outcome run_case(const struct test_case *test)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		sigprocmask(SIG_UNBLOCK, &child_ended, NULL);
 		test->run();
+		after_each();
+		remove_scratch_folders();
 		exit(EXIT_SUCCESS); /* not _exit, so that a leak checker has its say */
 	}
 
