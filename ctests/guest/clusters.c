@@ -2,24 +2,29 @@
 /* Counts on Arm's real PMU driver, with two core types. */
 #include "arm.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
-/* The emulator now and then adds another CPU's instructions, so a count is the least of several. */
-static long long least_count(int set, void (*region)(void))
-{
-	long long least = LLONG_MAX;
+/* Besides the loops, a region has a part of PAPI_start and PAPI_stop, and the calls that move the thread. */
+enum {
+	STRAY_INSTRUCTIONS = 2500,
+	THREAD_INSTRUCTIONS = 2500 /* to create and join one */
+};
+#define CHECK_INSTRUCTIONS(got, expected) CHECK_RANGE(got, expected, (expected) + STRAY_INSTRUCTIONS)
 
-	for (int run = 0; run < 5; run++) {
+/* The emulator now and then adds another CPU's instructions, so a count is the median of several. */
+static long long median_count(int set, void (*region)(void))
+{
+	long long counts[5];
+
+	for (int run = 0; run < LENGTH(counts); run++) {
 		usleep(50000);
 		OK(PAPI_start(set));
 		region();
-		long long count = stop_first(set);
-		least = count < least ? count : least;
+		counts[run] = stop_first(set);
 	}
-	return least;
+	return median(counts, LENGTH(counts));
 }
 
 static void one_million_on_little(void)
@@ -52,7 +57,7 @@ TEST(instructions_on_either_cluster)
 	for (int cpu = 0; cpu < 4; cpu++) {
 		context("CPU %d", cpu);
 		pin_to_cpu(cpu);
-		CHECK_NEAR(least_count(set, three_million_here), 3 * MILLION, 0.1);
+		CHECK_INSTRUCTIONS(median_count(set, three_million_here), 3 * MILLION);
 	}
 }
 
@@ -65,7 +70,7 @@ TEST(every_kind_of_name_across_a_migration)
 	for (int i = 0; i < LENGTH(names); i++) {
 		context("%s", names[i]);
 		int set = SET_OF(names[i]);
-		CHECK_NEAR(least_count(set, four_million_on_both), 4 * MILLION, 0.1);
+		CHECK_INSTRUCTIONS(median_count(set, four_million_on_both), 4 * MILLION);
 		destroy_set(set);
 	}
 }
@@ -73,19 +78,19 @@ TEST(every_kind_of_name_across_a_migration)
 TEST(a_name_with_a_pmu_counts_its_share)
 {
 	init_verbose();
-	CHECK_NEAR(least_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), four_million_on_both), 3 * MILLION,
-	           0.2);
-	CHECK_NEAR(least_count(SET_OF("perf::INSTRUCTIONS:pmu=" LITTLE_PMU), four_million_on_both), MILLION,
-	           0.2);
-	CHECK_NEAR(least_count(SET_OF(LITTLE_PMU "::inst_retired"), four_million_on_both), MILLION, 0.2);
-	CHECK_NEAR(least_count(SET_OF(BIG_PMU "::event=0x8"), four_million_on_both), 3 * MILLION, 0.2);
+	CHECK_INSTRUCTIONS(median_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), four_million_on_both),
+	                   3 * MILLION);
+	CHECK_INSTRUCTIONS(median_count(SET_OF("perf::INSTRUCTIONS:pmu=" LITTLE_PMU), four_million_on_both),
+	                   MILLION);
+	CHECK_INSTRUCTIONS(median_count(SET_OF(LITTLE_PMU "::inst_retired"), four_million_on_both), MILLION);
+	CHECK_INSTRUCTIONS(median_count(SET_OF(BIG_PMU "::event=0x8"), four_million_on_both), 3 * MILLION);
 }
 
 TEST(a_share_that_never_ran_is_zero)
 {
 	pin_to_cpu(LITTLE_CPU);
 	init_verbose();
-	CHECK_EQ(least_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), one_million_on_little), 0);
+	CHECK_EQ(median_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), one_million_on_little), 0);
 }
 
 TEST(kernel_privilege_leaves_the_loop_out)
@@ -94,14 +99,14 @@ TEST(kernel_privilege_leaves_the_loop_out)
 	int set = empty_set(0);
 	OK(set_privilege(set, PAPI_DOM_KERNEL));
 	ADD(set, "PAPI_TOT_INS");
-	CHECK_RANGE(least_count(set, four_million_on_both), 1000, MILLION / 2);
+	CHECK_RANGE(median_count(set, four_million_on_both), 1000, MILLION / 2);
 }
 
 TEST(an_ordinary_user_counts_across_a_migration)
 {
 	become_ordinary_user();
 	init_verbose();
-	CHECK_NEAR(least_count(SET_OF("PAPI_TOT_INS"), four_million_on_both), 4 * MILLION, 0.1);
+	CHECK_INSTRUCTIONS(median_count(SET_OF("PAPI_TOT_INS"), four_million_on_both), 4 * MILLION);
 }
 
 /* The kernel's own check leaves out a disabled leader, and so lets one event too many through. */
@@ -120,7 +125,7 @@ TEST(one_event_too_many)
 		CHECK_PAPI(status, event < GENERAL_COUNTERS ? PAPI_OK : PAPI_ECNFLCT);
 	}
 	ADD(set, "PAPI_TOT_CYC"); /* which has a counter of its own */
-	CHECK_NEAR(least_count(set, four_million_on_both), 4 * MILLION, 0.1);
+	CHECK_INSTRUCTIONS(median_count(set, four_million_on_both), 4 * MILLION);
 }
 
 TEST(counters_lost_on_one_cluster_fail_the_read)
@@ -133,7 +138,7 @@ TEST(counters_lost_on_one_cluster_fail_the_read)
 	four_million_on_both();
 	CHECK_CONTAINS(failed_read(set), "counter");
 	pin_to_cpu(BIG_CPU + 1);
-	CHECK_NEAR(least_count(set, three_million_here), 3 * MILLION, 0.1);
+	CHECK_INSTRUCTIONS(median_count(set, three_million_here), 3 * MILLION);
 }
 
 /* On the big cluster much of the time goes to the kernel, so user instructions come at another rate. */
@@ -187,7 +192,8 @@ TEST(inherit_follows_a_thread_across_clusters)
 	init_verbose();
 	int set = inheriting_set();
 	ADD(set, "PAPI_TOT_INS");
-	CHECK_NEAR(least_count(set, four_million_in_a_thread), 4 * MILLION, 0.5);
+	CHECK_RANGE(median_count(set, four_million_in_a_thread), 4 * MILLION,
+	            4 * MILLION + STRAY_INSTRUCTIONS + THREAD_INSTRUCTIONS);
 }
 
 TEST(cpu_attach_uses_the_pmu_of_that_cpu)
@@ -195,7 +201,7 @@ TEST(cpu_attach_uses_the_pmu_of_that_cpu)
 	init_verbose();
 	int set = whole_cpu_set(BIG_CPU);
 	ADD(set, "PAPI_TOT_INS");
-	CHECK_NEAR(least_count(set, four_million_on_both), 3 * MILLION, 0.5);
+	CHECK_INSTRUCTIONS(median_count(set, four_million_on_both), 3 * MILLION);
 }
 
 TEST(a_cluster_without_a_pmu_is_not_counted_as_zero)
@@ -204,7 +210,7 @@ TEST(a_cluster_without_a_pmu_is_not_counted_as_zero)
 	pin_to_cpu(LITTLE_CPU);
 	init_verbose();
 	int set = SET_OF("PAPI_TOT_INS");
-	CHECK_NEAR(least_count(set, three_million_here), 3 * MILLION, 0.1);
+	CHECK_INSTRUCTIONS(median_count(set, three_million_here), 3 * MILLION);
 
 	OK(PAPI_start(set));
 	four_million_on_both();
@@ -212,5 +218,5 @@ TEST(a_cluster_without_a_pmu_is_not_counted_as_zero)
 	CHECK_CONTAINS(refusal(set, "perf::CYCLES"), ":pmu=armv8_cortex_a53");
 
 	int share = SET_OF("concept::TOT_INS:pmu=armv8_cortex_a53");
-	CHECK_NEAR(least_count(share, four_million_on_both), MILLION, 5);
+	CHECK_INSTRUCTIONS(median_count(share, four_million_on_both), MILLION);
 }

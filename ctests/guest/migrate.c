@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Counts a thread that runs 1 million instructions on a little core, and then 3 million on a big one. */
-#include <limits.h>
 #include <papi.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum {
+	RUNS = 5
+};
 
 static void check(int status, int expected, const char *call)
 {
@@ -45,19 +48,25 @@ static long long count_once(int set)
 	return count;
 }
 
+static int compare(const void *first, const void *second)
+{
+	long long a = *(const long long *)first, b = *(const long long *)second;
+
+	return (a > b) - (a < b);
+}
+
 int main(void)
 {
 	int set = PAPI_NULL;
-	long long least = LLONG_MAX;
+	long long counts[RUNS];
 
 	check(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT, "PAPI_library_init");
 	check(PAPI_create_eventset(&set), PAPI_OK, "PAPI_create_eventset");
 	check(PAPI_add_event(set, PAPI_TOT_INS), PAPI_OK, "PAPI_add_event");
-	/* The emulator now and then adds another CPU's instructions. */
-	for (int run = 0; run < 5; run++) {
-		long long count = count_once(set);
-		least = count < least ? count : least;
-	}
-	printf("PAPI_TOT_INS = %lld, PAPI_OK\n", least);
+	/* The emulator now and then adds another CPU's instructions, so this is a median. */
+	for (int run = 0; run < RUNS; run++)
+		counts[run] = count_once(set);
+	qsort(counts, RUNS, sizeof *counts, compare);
+	printf("PAPI_TOT_INS = %lld, PAPI_OK\n", counts[RUNS / 2]);
 	return EXIT_SUCCESS;
 }

@@ -317,18 +317,17 @@ TEST(a_tracepoint_counts_by_name)
 	CHECK_EQ(count, 123);
 }
 
-/* Interrupts add to a hardware count and never take from it, so the least of several is the nearest. */
-static long long least_instructions(int set, long long instructions)
+/* An interrupt can add to a hardware count. */
+static long long median_instructions(int set, long long instructions)
 {
-	long long least = 0, counts[2];
-	for (int round = 0; round < 10; round++) {
+	long long counts[9], values[2];
+	for (int round = 0; round < LENGTH(counts); round++) {
 		OK(PAPI_start(set));
 		run_instructions(instructions);
-		OK(PAPI_stop(set, counts));
-		if (round == 0 || counts[0] < least)
-			least = counts[0];
+		OK(PAPI_stop(set, values));
+		counts[round] = values[0];
 	}
-	return least;
+	return median(counts, LENGTH(counts));
 }
 
 TEST(instructions_on_each_cpu)
@@ -345,7 +344,7 @@ TEST(instructions_on_each_cpu)
 	for (int i = 0; i < count; i++) {
 		context("CPU %d", cpus[i]);
 		pin_to_cpu(cpus[i]);
-		CHECK_NEAR(least_instructions(set, 3000000), 3000000, 0.1);
+		CHECK_NEAR(median_instructions(set, 3000000), 3000000, 0.1);
 	}
 }
 

@@ -200,6 +200,18 @@ const long long *count_pages(int set, long pages)
 	return counts;
 }
 
+static int compare_counts(const void *first, const void *second)
+{
+	long long a = *(const long long *)first, b = *(const long long *)second;
+	return (a > b) - (a < b);
+}
+
+long long median(long long *counts, int length)
+{
+	qsort(counts, (size_t)length, sizeof *counts, compare_counts);
+	return counts[length / 2];
+}
+
 const char *variant_of(const char *event, int nth)
 {
 	static const char *const choices[][3] = {
@@ -248,6 +260,15 @@ void pin_to_cpu(int cpu)
 	CPU_ZERO(&cpus);
 	CPU_SET((size_t)cpu, &cpus);
 	CHECK_EQ(sched_setaffinity(0, sizeof cpus, &cpus), 0);
+}
+
+void move_to_cpu(int cpu)
+{
+	bool moves = sched_getcpu() != cpu;
+
+	pin_to_cpu(cpu);
+	if (moves)
+		sleep_ms(20);
 }
 
 int allowed_cpu(int nth)
@@ -410,10 +431,4 @@ void need_two_cpus(void)
 {
 	if (allowed_cpu(1) < 0)
 		skip("only one CPU");
-}
-
-void move_to_cpu(int cpu)
-{
-	pin_to_cpu(cpu);
-	usleep(20000);
 }

@@ -61,6 +61,9 @@ bool is_running(int set);
 /* Starts a set, touches the pages and stops it. The counts last until this thread's next call. */
 const long long *count_pages(int set, long pages);
 
+/* Sorts them. */
+long long median(long long *counts, int length);
+
 /*
  * Names that differ in qualifiers which change no count in user mode, but make each a counter of its own.
  * A hardware event has 24 such variants. A name lasts until this thread's next call.
@@ -78,7 +81,7 @@ int set_inherit(int set);
 /* Moves the calling thread to one CPU. */
 void pin_to_cpu(int cpu);
 
-/* Also waits for the CPU that it leaves to fall idle, or an emulator would count that one's work here. */
+/* Also lets a CPU that it leaves fall idle, or the emulator would count that one's work here. */
 void move_to_cpu(int cpu);
 
 /* The nth CPU that this thread may use, or -1. */

@@ -124,13 +124,13 @@ two_x86_pmus() {
 		X86_TOPDOWN_METRICS '!HARDWARE_SAMPLING' '!USER_READ' '!QUIRK_LEADER_UNCHECKED'
 }
 
-# The least of five, as the emulator now and then adds another CPU's instructions.
+# The median of five, as the emulator now and then adds another CPU's instructions.
 instructions_of() {
 	for _ in 1 2 3 4 5; do
 		usleep 50000
 		taskset -c 0 pmuscope stat --csv -o /tmp/report --per pmu -e PAPI_TOT_INS:u work "$1" >/dev/null
 		counts PAPI_TOT_INS:u | tr ' =' '\n ' | sed 's/.*_//'
-	done | sort -k 2,2n | awk '!seen[$1]++' >"/tmp/$1"
+	done | sort -k 2,2n | awk '++seen[$1] == 3' >"/tmp/$1"
 }
 
 instructions_per_cluster() {
@@ -140,7 +140,7 @@ instructions_per_cluster() {
 		echo $(($(sed -n "s/^$1 //p" /tmp/migrate) - $(sed -n "s/^$1 //p" /tmp/migrate_only)))
 	}
 	between "$(gain a53)" 999000 1001000
-	between "$(gain a72)" 2997000 3003000
+	between "$(gain a72)" 2999000 3001000
 }
 
 # 1000 units on a big core of package 0, and 30 on a little one in the second die of package 1.
