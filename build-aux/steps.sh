@@ -130,7 +130,7 @@ report() {
 		*) continue ;;
 		esac
 		echo "  $verdict: $name $more"
-		record "$verdict" "$name [$title]"
+		record "$verdict" "$name [$title]${more:+ $more}"
 		case $verdict in
 		FAIL) test_output "$dir" "$name" 30 ;;
 		SKIP) test_output "$dir" "$name" 1 ;;
@@ -151,7 +151,7 @@ summary() {
 	local failed
 	failed=$(grep -c ^FAIL "$results") || true
 	echo
-	grep ^FAIL "$results" || true
+	grep -E '^FAIL|RETRIED' "$results" || true
 	echo "$(grep -c ^PASS "$results") passed, $failed failed, $(grep -c ^SKIP "$results") skipped"
 	((failed == 0))
 }

@@ -10,6 +10,7 @@ EXTRA_DIST += \
 	ctests/guest/demo \
 	ctests/guest/each \
 	ctests/guest/fetch \
+	ctests/guest/hangs \
 	ctests/guest/hybrid.dts \
 	ctests/guest/init \
 	ctests/guest/models \
@@ -17,11 +18,12 @@ EXTRA_DIST += \
 	ctests/guest/module/driver.c \
 	ctests/guest/module/kinds.c \
 	ctests/guest/module/testpmu.h \
+	ctests/guest/presets.list \
 	ctests/guest/run \
 	ctests/guest/try-ctests
 
 x86_guest_programs = $(addprefix ctests/guest/,crowding estimates hybrid permission presets uncore)
-arm_guest_programs = $(addprefix ctests/guest/,clusters direct migrate pmu-names sampling selftest)
+arm_guest_programs = $(addprefix ctests/guest/,clusters direct hang migrate pmu-names sampling selftest)
 if HAVE_HWLOC
 x86_guest_programs += ctests/guest/domains
 endif
@@ -42,6 +44,8 @@ EXTRA_PROGRAMS += ctests/guest/domains
 ctests_guest_domains_LDADD = $(guest_libraries) $(HWLOC_LIBS)
 EXTRA_PROGRAMS += ctests/guest/estimates
 ctests_guest_estimates_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/hang
+ctests_guest_hang_LDADD = ctests/harness/libharness.la
 EXTRA_PROGRAMS += ctests/guest/hybrid
 ctests_guest_hybrid_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/migrate
@@ -61,7 +65,18 @@ ctests_guest_selftest_LDFLAGS = -Wl,--no-as-needed
 EXTRA_PROGRAMS += ctests/guest/uncore
 ctests_guest_uncore_LDADD = $(guest_libraries)
 
-# The PAPI source for the Arm guests, and the boots to run (patterns; all but "more-*" by default).
+# What "presets" needs beside it: one program built with each library, and the lists to expect.
+x86_guest_programs += $(addprefix ctests/guest/surveys/,pmuscope stock presets.list)
+EXTRA_PROGRAMS += ctests/guest/surveys/pmuscope ctests/guest/surveys/stock
+ctests_guest_surveys_pmuscope_SOURCES = ctests/guest/survey.c
+ctests_guest_surveys_pmuscope_LDADD = $(PAPI_LIBS)
+ctests_guest_surveys_stock_SOURCES = ctests/guest/survey.c
+ctests_guest_surveys_stock_LDADD = $(subst $(PAPI_STAGE),$(STOCK_STAGE),$(PAPI_LIBS))
+ctests_guest_surveys_stock_DEPENDENCIES = stock/stage.stamp
+ctests/guest/surveys/presets.list: ctests/guest/presets.list
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(INSTALL_DATA) $< $@
+
+# The PAPI source for the Arm guests, and the boots to run (patterns; the quick ones by default).
 GUEST_PAPI = $(PAPI_SOURCE)
 BOOTS =
 
@@ -70,13 +85,20 @@ make_for_arm = $(srcdir)/ctests/guest/cross-build --with-papi='$(GUEST_PAPI)' \
 		$(if $(filter -Werror,$(WARNING_CFLAGS)),--enable-werror) && \
 	{ test ! -d aarch64 || { $(upstream_make) -s -C aarch64 && $(upstream_make) -s -C aarch64 $(1); }; }
 
-.PHONY: guest-programs check-guest demo-program demo-guest ctests-libraries check-ctests check-ctests-full clean-guest
+.PHONY: guest-programs check-guest check-guest-full check-guest-hangs demo-program demo-guest
+.PHONY: ctests-libraries check-ctests check-ctests-full clean-guest
 guest-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(x86_guest_programs) $(papi_tests)
 	+$(AM_V_at)$(call make_for_arm,$(arm_guest_programs) $(papi_tests))
 
 check-guest: guest-programs
 	$(AM_V_at)set -f; $(srcdir)/ctests/guest/run $(BOOTS)
+
+check-guest-full: guest-programs
+	$(AM_V_at)status=0; $(srcdir)/ctests/guest/run '*' || status=1; $(srcdir)/ctests/guest/hangs && exit $$status
+
+check-guest-hangs: guest-programs
+	$(AM_V_at)$(srcdir)/ctests/guest/hangs
 
 demo-program:
 	+$(AM_V_at)$(call make_for_arm,ctests/guest/migrate)

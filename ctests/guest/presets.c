@@ -5,14 +5,16 @@
  */
 #include "bench.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-struct survey {
-	const char *backend;
+#define SURVEYS "ctests/guest/surveys/"
+
+/* Presets without "PAPI_", each between spaces. */
+struct names {
+	char text[4096];
 	int count;
-	bool counts[PAPI_MAX_PRESET_EVENTS];
 };
 
 static bool counts_on_every_core_type(int code)
@@ -29,51 +31,68 @@ static bool counts_on_every_core_type(int code)
 	return counts;
 }
 
-static void survey_here(void *argument)
+static void add_name(struct names *names, const char *name)
 {
-	struct survey *survey = argument;
+	size_t length = strlen(names->text), room = sizeof names->text - length;
 
-	setenv("PMUSCOPE_BACKEND", survey->backend, 1);
-	init_papi();
-	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++) {
-		if (PAPI_query_event(PAPI_PRESET_MASK | i) != PAPI_OK)
-			continue;
-		survey->counts[i] = counts_on_every_core_type(PAPI_PRESET_MASK | i);
-		survey->count += survey->counts[i];
-		if (!survey->counts[i] && strcmp(survey->backend, "stock") != 0)
-			FAIL("preset %#x is offered, and does not count", (unsigned)i);
-	}
+	CHECK((size_t)snprintf(names->text + length, room, " %s ", name) < room);
+	names->count++;
 }
 
-static const struct survey *survey_of(const char *backend)
+static bool has_name(const struct names *names, const char *name)
 {
-	struct survey *survey =
-	        mmap(NULL, sizeof *survey, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	char spaced[PAPI_MAX_STR_LEN];
 
-	CHECK(survey != MAP_FAILED);
-	survey->backend = backend;
-	join_child(fork_child(survey_here, survey));
-	return survey;
+	snprintf(spaced, sizeof spaced, " %s ", name);
+	return strstr(names->text, spaced);
 }
 
-/* A preset of stock's may be missing only where a table rules it out, which leaves a note. */
-TEST(as_many_as_stock_has_or_a_reason)
+/* The presets that count with a library. Only stock may offer one that does not. */
+static struct names survey(const char *library)
 {
-	const struct survey *stock = survey_of("stock"), *ours = survey_of("pmuscope");
-	const char *least = getenv("LEAST_PRESETS");
+	struct names names = {0};
+	char command[64], outcome[16], name[64];
 
-	note("presets that count: %d, and with stock %d", ours->count, stock->count);
-	init_papi();
-	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++) {
-		PAPI_event_info_t info;
-		if (!stock->counts[i] || ours->counts[i])
-			continue;
-		OK(PAPI_get_event_info(PAPI_PRESET_MASK | i, &info));
-		note("only stock has %s: %s", info.symbol, info.note);
-		CHECK(*info.note);
+	snprintf(command, sizeof command, SURVEYS "%s", library);
+	FILE *output = popen(command, "re");
+	CHECK(output);
+	CHECK_EQ(fscanf(output, "library %63s", name), 1);
+	CHECK_TEXT(name, library);
+	while (fscanf(output, "%15s %63s", outcome, name) == 2) {
+		if (strcmp(outcome, "counts") == 0)
+			add_name(&names, name);
+		else if (strcmp(library, "stock") != 0)
+			FAIL("PAPI_%s is offered, and does not count", name);
 	}
-	CHECK(least);
-	CHECK_RANGE(ours->count, strtol(least, NULL, 10), PAPI_MAX_PRESET_EVENTS);
+	CHECK_EQ(pclose(output), 0);
+	return names;
+}
+
+static int differences(const char *suffix, const struct names *names)
+{
+	const char *list = getenv("LIST");
+	char heading[64];
+
+	CHECK(list);
+	snprintf(heading, sizeof heading, "%s%s", list, suffix);
+	return differences_from_list(SURVEYS "presets.list", heading, names->text);
+}
+
+TEST(the_presets_are_the_listed_ones)
+{
+	struct names stock = survey("stock"), ours = survey("pmuscope"), lost = {0};
+	char *rest = stock.text;
+
+	for (const char *name; (name = strtok_r(rest, " ", &rest));)
+		if (!has_name(&ours, name))
+			add_name(&lost, name);
+	note("presets that count: %d, and with stock %d; only with stock:%s", ours.count, stock.count,
+	     lost.count ? lost.text : " none");
+
+	/* PAPI's own formulas, and the names of presets, differ between its releases. */
+	if (PAPI_VERSION_MAJOR(PAPI_VERSION) != 7 || PAPI_VERSION_MINOR(PAPI_VERSION) != 2)
+		skip("the lists are those of PAPI 7.2");
+	CHECK_EQ(differences("", &ours) + differences(", only in stock", &lost), 0);
 }
 
 TEST(instructions_cycles_and_branches)

@@ -80,7 +80,7 @@ check-guest-mpi:
 	@echo 'skipped: the MPI example in a guest needs MPI'
 endif
 .PHONY: check-guest-mpi
-check-guest: $(if $(BOOTS),,check-guest-mpi)
+check-guest-full: check-guest-mpi
 
 EXTRA_DIST += \
 	ctests/papi/count-example.sh \
