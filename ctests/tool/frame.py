@@ -80,8 +80,14 @@ class Frame(Case):
             ("explain", "concept::MEM_BYTES"),
             ("explain", "PAPI_FP_OPS"),
         ]
-        for name in "arrowlake", "biglittle", "xeon", "genoa", "kunpeng", "grace":
-            machine = self.machine(name)
+        machines = {
+            name: self.machine(name)
+            for name in ("arrowlake", "biglittle", "xeon", "genoa", "kunpeng", "grace")
+        }
+        # libpfm4 adds its events where it runs on that processor. Their descriptions have stray spaces.
+        for name, pmu in ("xeon", "skx"), ("genoa", "amd64_fam19h_zen4"):
+            machines[pmu] = {**machines[name], "LIBPFM_FORCE_PMU": pmu}
+        for name, machine in machines.items():
             for question in questions:
                 with self.subTest(machine=name, question=question):
                     lines = run(*question, env=machine).stdout.splitlines()

@@ -89,6 +89,8 @@ static size_t fitting(const char *text, int room)
 		if ((int)next <= room)
 			length = next;
 	}
+	while (length && text[length - 1] == ' ') /* libpfm4's descriptions have stray spaces */
+		length--;
 	return length;
 }
 
