@@ -195,13 +195,26 @@ TEST(the_core_slot_publishes_its_features)
 	const PAPI_component_info_t *info = PAPI_get_component_info(0);
 
 	CHECK(info->hardware_intr && info->kernel_multiplex && info->attach && info->inherit);
-	CHECK_EQ(info->num_cntrs > 0, has_hardware_pmu());
+	CHECK(info->num_cntrs > 0 || !has_hardware_pmu());
 	CHECK_EQ(info->num_mpx_cntrs, 384);
 	CHECK_EQ(info->default_domain, PAPI_DOM_USER);
 	CHECK_EQ(info->default_granularity, PAPI_GRN_THR);
 	CHECK(has_hardware_pmu() || !(info->fast_counter_read || info->precise_intr));
 	CHECK(!may_count_kernel() || info->available_domains & PAPI_DOM_KERNEL);
 	CHECK(!may_count_cpus() || (info->cpu && info->available_granularities & PAPI_GRN_SYS));
+}
+
+/* PAPI's core allows a set no more overflows than that number, even on software events. */
+TEST(the_number_of_counters_holds_after_an_add)
+{
+	init_papi();
+	int before = PAPI_num_cmp_hwctrs(0);
+
+	int set = SET_OF("perf::PAGE-FAULTS", "perf::MINOR-FAULTS", "perf::TASK-CLOCK");
+	if (has_hardware_pmu())
+		CHECK_EQ(PAPI_num_cmp_hwctrs(0), before);
+	else
+		CHECK(PAPI_num_cmp_hwctrs(0) >= PAPI_num_events(set));
 }
 
 static bool holds(const char *capability)

@@ -2,7 +2,6 @@
 /* The PMUSCOPE_* variables. */
 #include "support.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -169,13 +168,4 @@ TEST(a_concept_shows_that_it_is_derived_before_and_after_listing)
 		for (int step = PAPI_ENUM_FIRST; PAPI_enum_cmp_event(&code, step, 0) == PAPI_OK;)
 			step = PAPI_ENUM_EVENTS;
 	}
-}
-
-/* PAPI's Counter Analysis Toolkit allocates by the total before it enumerates. */
-TEST(programs_that_need_the_total_get_it_at_once)
-{
-	static char name[] = "cat_collect";
-	program_invocation_short_name = name;
-	init_papi();
-	CHECK(PAPI_get_component_info(0)->num_native_events > 0);
 }

@@ -3,6 +3,7 @@
 release_tests = \
 	ctests/release/distribution-utilities \
 	ctests/release/exports \
+	ctests/release/native-totals \
 	ctests/release/staged-install
 
 # These build everything anew, so they are not part of make check.
