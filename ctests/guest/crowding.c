@@ -2,6 +2,7 @@
 /* Too few counters, on the x86 guest with 8 on each big core and 6 on each little one. */
 #include "bench.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -128,8 +129,6 @@ TEST(a_multiplexed_event_that_starves_fails_the_read)
 	CHECK_CONTAINS(failed_read(set), "turn");
 }
 
-/* Both terms count the same work, so their difference is 0 if, and only if, they took their turns together.
- */
 /* The preset is a difference of events that count the same here. */
 TEST(the_second_term_of_a_derived_preset_is_zero_and_takes_no_counter)
 {
@@ -162,10 +161,39 @@ TEST(the_second_term_of_a_derived_preset_is_zero_and_takes_no_counter)
 	check_exact(set, CORE_CPU);
 }
 
-TEST(a_multiplexed_difference_is_never_negative)
+/* Defines PAPI_BR_PRC by two counters, A and B, that count the same: the driver ignores "pc". */
+static void init_with_formula(const char *formula)
 {
-	pin_to_cpu(ATOM_CPU);
+	char table[256];
+
+	snprintf(table, sizeof table,
+	         "format 1\nmatch any\nevent A event=0xc4,umask=0x20\nevent B event=0xc4,umask=0x20,pc=1\n"
+	         "BR_PRC = %s\n",
+	         formula);
+	setenv("PMUSCOPE_TABLES", enter_scratch_folder(), 1);
+	write_file("site.table", table);
 	init_verbose();
+}
+
+TEST(a_difference_below_zero_reads_zero)
+{
+	init_with_formula("A - 2 * B");
+	int set = SET_OF("PAPI_BR_PRC");
+	OK(PAPI_start(set));
+	work_on(ATOM_CPU, 123);
+	CHECK_EQ(stop_first(set), 0);
+}
+
+/*
+ * A plain A - B would read 0 also where B's estimate is the larger. This formula stays positive, and is a
+ * multiple of the prime only if the two estimates are equal.
+ */
+TEST(the_terms_of_a_multiplexed_difference_take_their_turns_together)
+{
+	const long long prime = 1000003;
+
+	pin_to_cpu(ATOM_CPU);
+	init_with_formula("1000004 * A - B");
 	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS - 3);
 	int set = turn_taking_set(0);
 	ADD(set, "PAPI_BR_PRC");
@@ -174,7 +202,9 @@ TEST(a_multiplexed_difference_is_never_negative)
 	work_for(ATOM_CPU, 40, 1);
 	for (int phase = 0; phase < 10; phase++) {
 		work_for(ATOM_CPU, 3, phase % 2 ? 1 : 1000);
-		CHECK_EQ(read_first(set), 0);
+		long long value = read_first(set);
+		CHECK(value > 0);
+		CHECK_EQ(value % prime, 0);
 	}
 }
 
