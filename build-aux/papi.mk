@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# Read after PAPI's own Makefile, in a copy of its source. It changes no compiler flag. It makes rebuilds incremental,
-# keeps the build tree out of every RUNPATH, and gathers a complete prefix in ../stage.
+# Read after PAPI's own Makefile, in a copy of its source. It makes rebuilds incremental, keeps the build tree out of
+# every RUNPATH, and gathers a complete prefix in ../stage.
 
 STAGE := $(abspath ../stage)
 UTILITY_RUNPATH ?= $$ORIGIN/../lib
@@ -22,6 +22,10 @@ $(SHLIB): $(SHARED_OBJECTS)
 shared/%.o: %.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC_SHR) $(LIBCFLAGS) $(OPTFLAGS) -w -c $< -o $@
+
+# The component wraps two functions of this file. The linker's --wrap misses a call that link-time optimisation
+# has bound already, which it does where it sees both the caller and the callee.
+shared/papi_internal.o: OPTFLAGS += -fno-lto
 
 # A file that leaves the component must leave the libraries.
 $(SHLIB) $(LIBRARY): $(wildcard components/pmuscope/.)

@@ -11,6 +11,7 @@ slow_release_tests = \
 	ctests/release/clone-install \
 	ctests/release/configure-refusals \
 	ctests/release/distcheck \
+	ctests/release/lto \
 	ctests/release/tarball-install
 
 if !CROSS
