@@ -19,7 +19,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 check_LTLIBRARIES =
 dist_man_MANS =
-dist_doc_DATA = LICENSE $(wildcard $(srcdir)/README.md $(srcdir)/doc/*.md)
+dist_doc_DATA = LICENSE NEWS $(wildcard $(srcdir)/README.md $(srcdir)/doc/*.md)
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
@@ -42,10 +42,12 @@ check-programs: all
 check-threads: all
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(THREAD_TESTS)'
 
+include src/base/local.mk
 include src/kernel/local.mk
 include src/machine/local.mk
+include src/probe/local.mk
+include src/table/local.mk
 include src/event/local.mk
-include src/tables/local.mk
 include src/counter/local.mk
 include src/tool/local.mk
 include components/pmuscope/local.mk

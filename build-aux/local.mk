@@ -22,6 +22,8 @@ libdir_from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')
 
 engine_archive = $(abs_builddir)/$(LT_OBJDIR)/libpmuscope.a
 engine_headers = $(filter-out $(srcdir)/src/tool/%,$(wildcard $(srcdir)/src/*/*.h))
+# Those that the component includes, as its compiler has noted them.
+needed_headers = $(sort $(patsubst $(abs_srcdir)/src/%,%,$(filter $(abs_srcdir)/src/%.h,$(shell cat papi/src/pmuscope/*.d))))
 component_files = $(wildcard $(addprefix $(srcdir)/components/pmuscope/,*.c *.h Rules.pmuscope))
 component_cppflags = -isystem . $(PFM_CPPFLAGS) -I$(abs_srcdir)/src -I$(abs_builddir)/src
 component_flags = PMUSCOPE_ENGINE=$(engine_archive) PMUSCOPE_CPPFLAGS='$(component_cppflags)' \
@@ -88,14 +90,14 @@ install-exec-local: all-local
 		elif test -x $$from; then $(INSTALL_SCRIPT) $$from "$$to"; \
 		else $(INSTALL_DATA) $$from "$$to"; fi)
 
-# The engine, its headers and the component are for sites that build their own PAPI.
-install-data-local: libpmuscope.la
+# The component, the engine and the headers between them are for sites that build their own PAPI.
+install-data-local: papi/libraries.stamp
 	$(INSTALL) -d $(foreach dir,$(pkglibdir) $(pkgdatadir)/components/pmuscope $(modulefiledir) \
-		$(sort $(dir $(engine_headers:$(srcdir)/src/%=$(pkgincludedir)/%))) $(pkgincludedir),'$(DESTDIR)$(dir)')
+		$(sort $(dir $(needed_headers:%=$(pkgincludedir)/%))) $(pkgincludedir),'$(DESTDIR)$(dir)')
 	$(INSTALL_DATA) $(engine_archive) '$(DESTDIR)$(pkglibdir)'
 	$(INSTALL_DATA) $(component_files) '$(DESTDIR)$(pkgdatadir)/components/pmuscope'
 	$(INSTALL_DATA) src/pmuscope-version.h '$(DESTDIR)$(pkgincludedir)'
-	@for header in $(engine_headers:$(srcdir)/src/%=%); do \
+	@for header in $(needed_headers); do \
 		$(INSTALL_DATA) $(srcdir)/src/$$header '$(DESTDIR)$(pkgincludedir)'/$$header || exit; \
 	done
 	sed $(foreach name,prefix bindir libdir includedir mandir VERSION PAPI_VERSION,-e 's|[@]$(name)[@]|$($(name))|g') \

@@ -23,10 +23,6 @@ shared/%.o: %.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC_SHR) $(LIBCFLAGS) $(OPTFLAGS) -w -c $< -o $@
 
-# The component wraps two functions of this file. The linker's --wrap misses a call that link-time optimisation
-# has bound already, which it does where it sees both the caller and the callee.
-shared/papi_internal.o: OPTFLAGS += -fno-lto
-
 # A file that leaves the component must leave the libraries.
 $(SHLIB) $(LIBRARY): $(wildcard components/pmuscope/.)
 

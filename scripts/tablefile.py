@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-BUILT_IN = Path(__file__).resolve().parent.parent / "src" / "tables"
+BUILT_IN = Path(__file__).resolve().parent.parent / "src" / "table" / "data"
 
 EVENT = re.compile(r"(\S+)\s+(.*?)(?:\s+(?=(?:on|leader)\s)(.*))?", re.I)
 RULE = re.compile(r"(\w+)\s*(?:unavailable\s*:\s*(.*)|=([^;]*)(?:;\s*approximate\s*:\s*(.*))?)", re.I)
@@ -44,7 +44,7 @@ class Table:
     rules: dict[str, list[Rule]] = field(default_factory=dict)
 
     @property
-    def is_shared(self) -> bool:
+    def is_uncore(self) -> bool:
         return self.name.startswith("uncore-")
 
     @property

@@ -1,69 +1,42 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "capabilities.h"
 
-#include "machine/capability.h"
-#include "natives.h"
-#include "slots.h"
+#include "papi_compat.h"
+#include "probe/capability.h"
 
 /* The core leaves the prefix off for a component whose short name has "pe" in it, so the names carry it. */
 #define PREFIX "pmuscope:::"
 
-static struct ps_capabilities *the_list;
-
-/* A capability's id is its place among those that have been named or listed. */
-static struct known {
-	const struct ps_capability *capability;
-	int code;
-} * known;
-static size_t known_count;
-
 static struct ps_capabilities *get_list(void)
 {
-	const char *backend = pmuscope_settings()->stock ? "stock" : "pmuscope";
 	struct ps_catalog *catalog;
 	struct ps_error error;
 
-	if (!the_list && (pmuscope_catalog(&catalog, &error) ||
-	                  ps_capabilities_new(&the_list, ps_catalog_machine(catalog), backend, &error)))
+	if (!pmuscope.capabilities && (pmuscope_catalog(&catalog, &error) ||
+	                               ps_capabilities_new(&pmuscope.capabilities, ps_catalog_prober(catalog),
+	                                                   pmuscope.settings.stock, &error)))
 		pmuscope_refuse(&error);
-	return the_list;
-}
-
-void pmuscope_capabilities_close(void)
-{
-	if (the_list)
-		ps_capabilities_free(the_list);
-	free(known);
-	the_list = NULL;
-	known = NULL;
-	known_count = 0;
+	return pmuscope.capabilities;
 }
 
 static int answer(const struct ps_capability *capability, unsigned *code)
 {
-	size_t id = 0;
-
 	if (!capability)
 		return PAPI_ENOEVNT;
-	while (id < known_count && known[id].capability != capability)
-		id++;
-	if (id == known_count) {
-		struct known *grown = reallocarray(known, known_count + 1, sizeof *grown);
-		int papi_code = grown ? pmuscope_new_code(&_pmuscope_vector, (unsigned)id) : PAPI_ENOMEM;
 
-		if (grown)
-			known = grown;
-		if (papi_code < 0)
-			return papi_code;
-		known[known_count++] = (struct known){capability, papi_code};
-	}
-	return pmuscope_answer((unsigned)known[id].code, code);
+	const struct pmuscope_native *native =
+	        pmuscope_native_intern(PMUSCOPE_CAPABILITIES, capability->string);
+	return native ? pmuscope_answer(native->code, code) : PAPI_ENOMEM;
 }
 
-static const struct ps_capability *capability_of(unsigned id)
+/* NULL if it no longer holds, as may be so in a child that has initialised again. */
+static const struct ps_capability *capability_of(unsigned id, const struct pmuscope_native **native)
 {
 	pmuscope_lock();
-	const struct ps_capability *capability = id < known_count ? known[id].capability : NULL;
+	*native = pmuscope_native_at(id);
+
+	const struct ps_capability *capability =
+	        *native && get_list() ? ps_capabilities_find(pmuscope.capabilities, (*native)->name) : NULL;
 	pmuscope_unlock();
 	return capability;
 }
@@ -72,11 +45,12 @@ static int name_to_code(const char *name, unsigned *code)
 {
 	/* Uncore PMUs that did not fit into their own component's list are in ours. */
 	if (strstr(name, "::"))
-		return _pmuscope_vector.cmp_info.pmu_names[0]
+		return pmuscope.own_vector->cmp_info.pmu_names[0]
 		               ? pmuscope_name_to_code(PS_SIDE_UNCORE, name, code)
 		               : PAPI_ENOEVNT;
 	pmuscope_lock();
-	int result = get_list() ? answer(ps_capabilities_find(the_list, name), code) : PAPI_ENOEVNT;
+	int result =
+	        get_list() ? answer(ps_capabilities_find(pmuscope.capabilities, name), code) : PAPI_ENOEVNT;
 	pmuscope_unlock();
 	return result;
 }
@@ -88,21 +62,23 @@ static const struct ps_capability *successor(const struct ps_capability *previou
 	bool passed = !previous;
 	int holding = 0;
 
-	for (size_t i = 0; i < ps_capabilities_count(the_list); i++) {
-		const struct ps_capability *capability = ps_capabilities_at(the_list, i);
+	for (size_t i = 0; i < ps_capabilities_count(pmuscope.capabilities); i++) {
+		const struct ps_capability *capability = ps_capabilities_at(pmuscope.capabilities, i);
 
 		holding += capability != NULL;
 		if (passed && !next)
 			next = capability;
 		passed |= capability == previous;
 	}
-	_pmuscope_vector.cmp_info.num_native_events = holding;
+	pmuscope.own_vector->cmp_info.num_native_events = holding;
 	return next;
 }
 
 static int enumerate(unsigned *id, int modifier)
 {
-	const struct ps_capability *previous = modifier == PAPI_ENUM_EVENTS ? capability_of(*id) : NULL;
+	const struct pmuscope_native *native;
+	const struct ps_capability *previous =
+	        modifier == PAPI_ENUM_EVENTS ? capability_of(*id, &native) : NULL;
 
 	if (!previous && modifier != PAPI_ENUM_FIRST)
 		return PAPI_ENOEVNT;
@@ -114,7 +90,8 @@ static int enumerate(unsigned *id, int modifier)
 
 static int code_to_name(unsigned id, char *name, int size)
 {
-	const struct ps_capability *capability = capability_of(id);
+	const struct pmuscope_native *native;
+	const struct ps_capability *capability = capability_of(id, &native);
 
 	if (!capability)
 		return PAPI_ENOEVNT;
@@ -123,7 +100,8 @@ static int code_to_name(unsigned id, char *name, int size)
 
 static int code_to_info(unsigned id, PAPI_event_info_t *info)
 {
-	const struct ps_capability *capability = capability_of(id);
+	const struct pmuscope_native *native;
+	const struct ps_capability *capability = capability_of(id, &native);
 
 	if (!capability)
 		return PAPI_ENOEVNT;
@@ -134,30 +112,26 @@ static int code_to_info(unsigned id, PAPI_event_info_t *info)
 	return code_to_name(id, info->symbol, sizeof info->symbol);
 }
 
-/* Positions stay and codes are restored, since the core mends neither after a removal. */
 static int update(hwd_control_state_t *state, NativeInfo_t *list, int count, hwd_context_t *context)
 {
 	struct pmuscope_capability_set *set = state;
-	int codes[PMUSCOPE_MAX_CAPABILITIES] = {0};
+	bool listed[PMUSCOPE_MAX_CAPABILITIES] = {0};
 
 	(void)context;
-	for (int i = 0; i < count; i++)
-		if (list[i].ni_position >= 0)
-			list[i].ni_papi_code = codes[list[i].ni_position] = set->codes[list[i].ni_position];
+	pmuscope_restore_codes(list, count, set->natives, listed);
 	for (int i = 0, position = 0; i < count; i++) {
-		const struct ps_capability *capability = capability_of((unsigned)list[i].ni_event);
-
 		if (list[i].ni_position >= 0)
 			continue;
+		while (listed[position])
+			position++;
+
+		const struct ps_capability *capability =
+		        capability_of((unsigned)list[i].ni_event, &set->natives[position]);
 		if (!capability)
 			return PAPI_ENOEVNT;
-		while (codes[position])
-			position++;
-		codes[position] = list[i].ni_papi_code;
 		set->values[position] = capability->number;
-		list[i].ni_position = position;
+		list[i].ni_position = position++;
 	}
-	memcpy(set->codes, codes, sizeof codes);
 	return PAPI_OK;
 }
 

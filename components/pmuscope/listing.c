@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "listing.h"
 
-#include "counter/set.h"
 #include "natives.h"
+#include "papi_compat.h"
 
 struct listing {
 	const struct ps_entry *entries;
@@ -17,7 +17,7 @@ static int get_listing(enum ps_side side, struct listing *listing)
 	if (pmuscope_catalog(&catalog, &error) ||
 	    ps_catalog_list(catalog, side, &listing->entries, &listing->count, &error))
 		return pmuscope_refuse(&error);
-	pmuscope_slots[side].cmp_info.num_native_events = (int)listing->count;
+	pmuscope.vectors[side].cmp_info.num_native_events = (int)listing->count;
 	return PAPI_OK;
 }
 
@@ -30,7 +30,8 @@ static bool is_name_of(const char *name, const struct ps_entry *entry)
 {
 	const char *separator = strstr(entry->name, "::");
 
-	return !strcasecmp(name, entry->name) || (separator && !strcasecmp(name, separator + 2));
+	return !ps_compare_caseless(name, entry->name) ||
+	       (separator && !ps_compare_caseless(name, separator + 2));
 }
 
 /* The entry that a native stands for, counted from 1, or 0 if it is not listed. */
@@ -56,8 +57,7 @@ static int answer(enum ps_side side, const struct listing *listing, size_t entry
 	         option ? listed->options[option - 1].suffix : "");
 
 	struct pmuscope_native *native = pmuscope_native_intern(side, name);
-	/* Two options may be spelt alike. With one code between them, the enumeration would go round for
-	 * ever. */
+	/* Two options may be spelt alike. With one code for both, the enumeration would never end. */
 	if (native && native->entry && (native->entry != entry || native->option != option))
 		native = pmuscope_native_copy(native);
 	if (!native)
@@ -68,30 +68,10 @@ static int answer(enum ps_side side, const struct listing *listing, size_t entry
 	return pmuscope_answer(native->code, id);
 }
 
-static bool is_concept(const char *name)
-{
-	return !strncmp(name, "concept::", strlen("concept::"));
-}
-
-/* The catalog has tried each counter alone. A concept's formula may still need more than there are. */
-static bool fits(enum ps_side side, const struct ps_entry *entry)
-{
-	struct ps_catalog *catalog;
-	struct ps_plan *plan;
-	struct ps_error error;
-
-	if (!is_concept(entry->name) || pmuscope_catalog(&catalog, &error) ||
-	    ps_catalog_plan(catalog, side, entry->name, &plan, &error))
-		return true;
-
-	int cause = ps_set_try(ps_catalog_machine(catalog), plan, &error);
-	ps_plan_free(plan);
-	return cause != PS_NO_COUNTER;
-}
-
+/* PAPI has no way to mark an event that counts only in a multiplexed set, so it is left out. */
 static int answer_after(enum ps_side side, const struct listing *listing, size_t entry, unsigned *id)
 {
-	while (entry < listing->count && !fits(side, &listing->entries[entry]))
+	while (entry < listing->count && listing->entries[entry].needs_multiplexing)
 		entry++;
 	return answer(side, listing, entry + 1, 0, id);
 }
@@ -165,7 +145,7 @@ static int describe(const struct pmuscope_native *native, PAPI_event_info_t *inf
 	struct ps_error error;
 
 	SET_TEXT(info->symbol, native->name);
-	if (native->entry && (native->option || !is_concept(native->name)))
+	if (native->entry && (native->option || !ps_text_after(native->name, "concept::")))
 		return describe_listed(native, info);
 	if (pmuscope_native_plan(native, -1, &plan, &error)) {
 		if (describe_listed(native, info))

@@ -3,9 +3,9 @@
 #ifndef PMUSCOPE_LISTING_H
 #define PMUSCOPE_LISTING_H
 
-#include "backend.h"
+#include "state.h"
 
-/* Makes the listing, so that the slot's num_native_events is known. */
+/* Makes the listing, so that the side's num_native_events is known. */
 void pmuscope_count_natives(enum ps_side side);
 
 int pmuscope_enumerate(enum ps_side side, unsigned *id, int modifier);

@@ -3,28 +3,24 @@
 
 #include <search.h>
 
-#include "event/text.h"
-
-static struct pmuscope_native **natives;
-static size_t count;
-static void *by_name;
+#include "papi_compat.h"
 
 static int compare(const void *left, const void *right)
 {
 	const struct pmuscope_native *a = left, *b = right;
 
-	return a->side != b->side ? (int)a->side - (int)b->side : strcasecmp(a->name, b->name);
+	return a->side != b->side ? (int)a->side - (int)b->side : ps_compare_caseless(a->name, b->name);
 }
 
 struct pmuscope_native *pmuscope_native_at(unsigned id)
 {
-	return id < count ? natives[id] : NULL;
+	return id < pmuscope.native_count ? pmuscope.natives[id] : NULL;
 }
 
-struct pmuscope_native *pmuscope_native_find(enum ps_side side, const char *name)
+static struct pmuscope_native *find(enum ps_side side, const char *name)
 {
 	struct pmuscope_native key = {.name = (char *)name, .side = side};
-	struct pmuscope_native **found = tfind(&key, &by_name, compare);
+	struct pmuscope_native **found = tfind(&key, &pmuscope.natives_by_name, compare);
 
 	return found ? *found : NULL;
 }
@@ -32,86 +28,86 @@ struct pmuscope_native *pmuscope_native_find(enum ps_side side, const char *name
 static void free_native(struct pmuscope_native *native)
 {
 	free(native->name);
-	free(native->meaning);
+	free(native->stands_for);
 	free(native);
 }
 
-static bool make_room(void)
+static struct pmuscope_native *append(enum ps_side side, const char *name, const char *stands_for)
 {
-	struct pmuscope_native **grown = ps_make_room(natives, count, sizeof(struct pmuscope_native *));
+	const papi_vector_t *vector =
+	        side == PMUSCOPE_CAPABILITIES ? pmuscope.own_vector : &pmuscope.vectors[side];
+	struct pmuscope_native **natives =
+	        ps_make_room(pmuscope.natives, pmuscope.native_count, sizeof(struct pmuscope_native *));
+	struct pmuscope_native *native = natives ? malloc(sizeof *native) : NULL;
 
-	if (grown)
-		natives = grown;
-	return grown != NULL;
-}
-
-static struct pmuscope_native *append(enum ps_side side, const char *name, const char *meaning)
-{
-	struct pmuscope_native *native = make_room() ? malloc(sizeof *native) : NULL;
-
+	if (natives)
+		pmuscope.natives = natives;
 	if (!native)
 		return NULL;
 	*native = (struct pmuscope_native){.name = strdup(name),
-	                                   .meaning = meaning ? strdup(meaning) : NULL,
+	                                   .stands_for = stands_for ? strdup(stands_for) : NULL,
 	                                   .side = side,
-	                                   .id = (unsigned)count};
+	                                   .id = (unsigned)pmuscope.native_count};
 
-	int code = native->name && (native->meaning || !meaning)
-	                   ? pmuscope_new_code(&pmuscope_slots[side], native->id)
-	                   : PAPI_ENOMEM;
+	int code = native->name && (native->stands_for || !stands_for) ? pmuscope_new_code(vector, native->id)
+	                                                               : PAPI_ENOMEM;
 	if (code < 0) {
 		free_native(native);
 		return NULL;
 	}
 	native->code = (unsigned)code;
-	return natives[count++] = native;
+	return natives[pmuscope.native_count++] = native;
 }
 
 struct pmuscope_native *pmuscope_native_intern(enum ps_side side, const char *name)
 {
-	struct pmuscope_native *native = pmuscope_native_find(side, name);
+	struct pmuscope_native *native = find(side, name);
 
 	if (native)
 		return native;
 	native = append(side, name, NULL);
-	return native && tsearch(native, &by_name, compare) ? native : NULL;
+	return native && tsearch(native, &pmuscope.natives_by_name, compare) ? native : NULL;
 }
 
 struct pmuscope_native *pmuscope_native_copy(const struct pmuscope_native *original)
 {
-	struct pmuscope_native *copy = append(original->side, original->name, original->meaning);
+	struct pmuscope_native *copy = append(original->side, original->name, original->stands_for);
 
 	if (copy)
-		copy->vouched = original->vouched;
+		copy->affinity_checked = original->affinity_checked;
 	return copy;
+}
+
+struct pmuscope_native *pmuscope_native_padding(void)
+{
+	for (size_t id = 0; id < pmuscope.native_count; id++)
+		if (pmuscope.natives[id]->is_padding)
+			return pmuscope.natives[id];
+
+	struct pmuscope_native *padding = append(PS_SIDE_CORE, "perf::DUMMY", NULL);
+	if (padding)
+		padding->is_padding = true;
+	return padding;
 }
 
 static int plan_name(enum ps_side side, const char *name, struct ps_plan **plan, struct ps_error *error)
 {
 	struct ps_catalog *catalog;
-	int cause = pmuscope_catalog(&catalog, error);
+	struct ps_meaning meaning;
 
-	return cause ? cause : ps_catalog_plan(catalog, side, name, plan, error);
-}
-
-static bool has_place(const char *name)
-{
-	enum ps_domain_type type;
-	char qualifier[16];
-
-	for (const char *colon = strchr(name, ':'); colon; colon = strchr(colon + 1, ':'))
-		if (sscanf(colon, ":%15[^:=]", qualifier) == 1 && ps_domain_type_named(qualifier, &type))
-			return true;
-	return false;
+	if (pmuscope_catalog(&catalog, error) || ps_catalog_resolve(catalog, side, name, &meaning, error))
+		return (int)error->cause;
+	*plan = meaning.plans[0]; /* which is all that a native's meaning holds */
+	return PS_OK;
 }
 
 int pmuscope_native_plan(const struct pmuscope_native *native, int cpu, struct ps_plan **plan,
                          struct ps_error *error)
 {
-	const char *name = native->meaning ? native->meaning : native->name;
+	const char *name = native->stands_for ? native->stands_for : native->name;
 	char placed[PS_MAX_NAME + sizeof ":cpu=2147483647"];
 
-	if (native->side != PS_SIDE_UNCORE || cpu < 0 || has_place(name))
+	if (native->side != PS_SIDE_UNCORE || cpu < 0 || ps_has_domain(name))
 		return plan_name(native->side, name, plan, error);
 	snprintf(placed, sizeof placed, "%s:cpu=%d", name, cpu);
 	return plan_name(native->side, placed, plan, error);
@@ -129,12 +125,12 @@ static bool waits_for_add(const char *name, int cause)
 	       (is_bare(name) && (cause == PS_NO_PERMISSION || cause == PS_NO_DESCRIPTOR));
 }
 
-int pmuscope_native_named(enum ps_side side, const char *name, struct pmuscope_native **out,
-                          struct ps_error *error)
+/* An event that lacks only its unit mask gets a code, so that its masks can be listed. */
+static int look_up(enum ps_side side, const char *name, struct pmuscope_native **out, struct ps_error *error)
 {
 	struct ps_plan *plan = NULL;
 
-	*out = pmuscope_native_find(side, name);
+	*out = find(side, name);
 	if (*out)
 		return PS_OK;
 
@@ -154,11 +150,11 @@ static void leave_native(void *native)
 
 void pmuscope_natives_forget(void)
 {
-	tdestroy(by_name, leave_native);
-	while (count)
-		free_native(natives[--count]);
-	free(natives);
-	natives = by_name = NULL;
+	tdestroy(pmuscope.natives_by_name, leave_native);
+	while (pmuscope.native_count)
+		free_native(pmuscope.natives[--pmuscope.native_count]);
+	free(pmuscope.natives);
+	pmuscope.natives = pmuscope.natives_by_name = NULL;
 }
 
 int pmuscope_name_to_code(enum ps_side side, const char *name, unsigned *code)
@@ -167,7 +163,7 @@ int pmuscope_name_to_code(enum ps_side side, const char *name, unsigned *code)
 	struct ps_error error;
 
 	pmuscope_lock();
-	int cause = pmuscope_native_named(side, name, &native, &error);
+	int cause = look_up(side, name, &native, &error);
 	pmuscope_unlock();
 
 	if (!cause)

@@ -3,21 +3,15 @@
 #ifndef PMUSCOPE_OVERFLOW_H
 #define PMUSCOPE_OVERFLOW_H
 
-#include "control.h"
+#include "eventset.h"
 
 /* The one that stock uses, and that tools therefore leave alone. */
 #define PMUSCOPE_SIGNAL (SIGRTMIN + 2)
 
-/* Whether the core's timer looks for the set's overflows, rather than the kernel. */
-static inline bool pmuscope_is_polled(const EventSetInfo_t *owner)
-{
-	return (owner->state & PAPI_OVERFLOWING) && !(owner->overflow.flags & PAPI_OVERFLOW_HARDWARE);
-}
-
 int pmuscope_set_overflow(EventSetInfo_t *owner, int index, int threshold);
 
 /* Before each start of a set that overflows. */
-int pmuscope_prepare_overflow(struct pmuscope_control *control, struct ps_error *error);
+int pmuscope_prepare_overflow(struct pmuscope_eventset *eventset, struct ps_error *error);
 
 /* The handler of both our signal and the core's timer. */
 void pmuscope_dispatch(int signal, hwd_siginfo_t *info, void *context);

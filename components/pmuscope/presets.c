@@ -1,57 +1,37 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "presets.h"
 
-#include <unistd.h>
+#include "natives.h"
+#include "papi_compat.h"
 
-#include "counter/set.h"
-#include "csv.h"
+/* One of the core's entries while it is filled. */
+struct entry {
+	hwi_presets_t *event;
+	unsigned code;
+	const char *name;
+	struct ps_meaning meaning;
+};
 
-#define PRESET_PREFIX "PAPI_"
-
-/* The formulas of PAPI's own table, or of PAPI_CSV_EVENT_FILE, while the presets are being filled. */
-static struct pmuscope_definitions inherited;
-
-/* What stands behind each available preset, for a user's events to build on. */
-static struct backing {
-	const struct pmuscope_native *native;
-	const struct pmuscope_definition *definition;
-} backings[PAPI_MAX_PRESET_EVENTS];
-
-static struct pmuscope_native *padding;
-
-void pmuscope_presets_clear(void)
+static bool append_native(const struct entry *entry, const struct pmuscope_native *native)
 {
-	for (hwi_presets_t *preset = _papi_hwi_presets; preset < _papi_hwi_presets + PAPI_MAX_PRESET_EVENTS;
-	     preset++)
-		*preset = (hwi_presets_t){.symbol = preset->symbol,
-		                          .short_descr = preset->short_descr,
-		                          .long_descr = preset->long_descr,
-		                          .event_type = preset->event_type};
-	memset(backings, 0, sizeof backings);
-	padding = NULL;
-	user_defined_events_count = 0;
-#if HAS_COMPONENT_PRESETS
-	num_all_presets = 0;
-#endif
-}
+	hwi_presets_t *event = entry->event;
+	unsigned index = event->count;
 
-static bool append_term(hwi_presets_t *event, const struct pmuscope_native *native, bool is_preset)
-{
-	unsigned term = event->count;
-
-	if (!native || !(event->name[term] = strdup(native->name)))
+	/* The core lets go of a user's event's natives more than once, so it must share none. */
+	if (native && !IS_PRESET((int)entry->code))
+		native = pmuscope_native_copy(native);
+	if (!native || !(event->name[index] = strdup(native->name)))
 		return false;
-	event->code[term] = native->code;
+	event->code[index] = native->code;
 	event->code[++event->count] = (unsigned)PAPI_NULL;
 #if HAS_COMPONENT_PRESETS
-	if (is_preset) { /* shutdown does not free these in a user's event */
-		event->default_code[term] = native->code;
-		event->base_name[term] = strdup(native->name);
-		event->default_name[term] = strdup(native->name);
-		return event->base_name[term] && event->default_name[term];
+	if (IS_PRESET((int)entry->code)) { /* shutdown does not free these in a user's event */
+		event->default_code[index] = native->code;
+		event->base_name[index] = strdup(native->name);
+		event->default_name[index] = strdup(native->name);
+		return event->base_name[index] && event->default_name[index];
 	}
 #endif
-	(void)is_preset;
 	return true;
 }
 
@@ -60,290 +40,170 @@ static char *copy_text(const char *text)
 	return text ? papi_strdup(text) : NULL;
 }
 
-/* Leaves the arithmetic to the core. */
-static int install(hwi_presets_t *event, const struct pmuscope_definition *definition, bool is_preset,
-                   struct ps_error *error)
-{
-	const struct pmuscope_expression *expression = &definition->expression;
-
-	event->derived_int = expression->step_count == 1 ? NOT_DERIVED : definition->derivation;
-	event->note = copy_text(definition->note);
-	if (event->derived_int == DERIVED_POSTFIX && !(event->postfix = pmuscope_expression_text(expression)))
-		return ps_fail_memory(error);
-	/* The core lets go of a user's event's natives more than once, so it must share none with other
-	 * events. */
-	for (size_t i = 0; i < expression->term_count; i++)
-		if (!append_term(event,
-		                 is_preset ? expression->terms[i]
-		                           : pmuscope_native_copy(expression->terms[i]),
-		                 is_preset))
-			return ps_fail_memory(error);
-	return PS_OK;
-}
-
-static const struct ps_concept *concept_of(const char *symbol)
-{
-	size_t length = strlen(PRESET_PREFIX);
-
-	return strncasecmp(symbol, PRESET_PREFIX, length) ? NULL : ps_concept_named(symbol + length);
-}
-
-/* A weighted sum goes to the catalog, so that concept:: means the same and its terms share a group. */
-static int adopt(struct ps_catalog *catalog, const struct pmuscope_definition *definition, const char *path,
-                 struct ps_error *error)
-{
-	const struct ps_concept *concept = concept_of(definition->name);
-	const struct pmuscope_expression *expression = &definition->expression;
-	struct ps_operand operands[PMUSCOPE_MAX_TERMS];
-	int64_t weights[PMUSCOPE_MAX_TERMS];
-	struct ps_formula formula = {.source = path ? PS_SOURCE_CSV_FILE : PS_SOURCE_PAPI,
-	                             .table = path ? "PAPI_CSV_EVENT_FILE" : "PAPI's own table",
-	                             .operands = operands};
-
-	if (!concept || !pmuscope_expression_weights(expression, weights, &formula.divisor))
-		return PS_OK;
-	for (size_t i = 0; i < expression->term_count; i++)
-		if (weights[i])
-			operands[formula.count++] = (struct ps_operand){.weight = weights[i],
-			                                                .label = expression->terms[i]->name,
-			                                                .terms = expression->terms[i]->name};
-	return ps_catalog_adopt(catalog, concept, &formula, error);
-}
-
-static const char *file_named_by(const char *variable)
-{
-	const char *path = getenv(variable);
-
-	return path && *path ? path : NULL;
-}
-
-static bool needs_papi_table(struct ps_catalog *catalog)
-{
-	const struct ps_machine *machine = ps_catalog_machine(catalog);
-	struct ps_error ignored;
-
-	return ps_machine_core_count(machine) == 1 && !ps_machine_is_described(machine) &&
-	       !ps_tables_facts(ps_catalog_tables(catalog), ps_machine_core(machine, 0))->table &&
-	       !ps_catalog_access(catalog, PS_SIDE_CORE, &ignored);
-}
-
-static int inherit_formulas(struct ps_catalog *catalog, const char *path, struct ps_error *error)
-{
-	int cause = path || needs_papi_table(catalog)
-	                    ? pmuscope_csv_read(&inherited, path, catalog, NULL, error)
-	                    : PS_OK;
-
-	for (size_t i = 0; !cause && i < inherited.count; i++)
-		cause = adopt(catalog, &inherited.items[i], path, error);
-	return cause;
-}
-
-/* Whether a preset is available is one answer for the whole process, given here. */
-static int check_coverage(const struct ps_machine *machine, const struct ps_plan *plan,
-                          struct ps_error *error)
-{
-	struct ps_cpuset affinity, covered;
-
-	if (plan->coverage != PS_COVERS_SOME || pmuscope_settings()->partial)
-		return PS_OK;
-	ps_plan_cpus(plan, &covered);
-	if (!ps_machine_is_described(machine) && !ps_cpuset_affinity(&affinity, getpid()) &&
-	    ps_cpuset_within(&affinity, &covered))
-		return PS_OK;
-	return ps_fail(
-	        error, PS_NO_EVENT,
-	        "not on every core type: bind the process to %s, use %s:pmu=%s, or set PMUSCOPE_PARTIAL=1",
-	        plan->terms->pmu->name, plan->name, plan->terms->pmu->name);
-}
-
-/* The built-in formulas are tested against their cores' constraints, so they fit where counters are to spare.
+/*
+ * The one native that counts all of a preset, since the core samples no other kind. If only some core types
+ * count it, it has a name of its own: concept::NAME goes by the thread's affinity, and a preset by the
+ * process's.
  */
-static bool surely_fits(const struct ps_catalog *catalog, const struct ps_plan *plan)
-{
-	int spare = pmuscope_slots[PS_SIDE_CORE].cmp_info.num_cntrs - 1; /* one may count only cycles */
-	int needed = 0;
-
-	for (const struct ps_term *term = plan->terms; term < plan->terms + plan->count; term++) {
-		needed = term > plan->terms && term->pmu == term[-1].pmu ? needed + 1 : 1;
-		if (needed > spare || term->pmu->kind != PS_PMU_CORE ||
-		    !ps_tables_facts(ps_catalog_tables(catalog), term->pmu)->table)
-			return false;
-	}
-	return !pmuscope_settings()->tables && !inherited.count;
-}
-
-static int check_plan(const struct ps_catalog *catalog, const struct ps_plan *plan, struct ps_error *error)
-{
-	const struct ps_machine *machine = ps_catalog_machine(catalog);
-	int cause = check_coverage(machine, plan, error);
-
-	if (cause || ps_machine_is_described(machine) || !ps_plan_is_derived(plan) ||
-	    surely_fits(catalog, plan))
-		return cause;
-	return ps_set_try(machine, plan,
-	                  error); /* this machine may have fewer counters than its formula needs */
-}
-
-/* A preset that only some core types count has a name of its own, as concept:: goes by the thread's affinity.
- */
-static const struct pmuscope_native *native_for(const hwi_presets_t *preset, const struct ps_plan *plan,
-                                                const char *concept)
+static const struct pmuscope_native *native_of_preset(const char *preset, const struct ps_plan *plan)
 {
 	char name[PAPI_MAX_STR_LEN];
 
 	if (plan->coverage != PS_COVERS_SOME)
-		return pmuscope_native_intern(PS_SIDE_CORE, concept);
-	snprintf(name, sizeof name, "concept::%s", preset->symbol);
+		return pmuscope_native_intern(PS_SIDE_CORE, plan->name);
+	snprintf(name, sizeof name, "concept::%s", preset);
 
 	struct pmuscope_native *native = pmuscope_native_intern(PS_SIDE_CORE, name);
-	if (!native || (!native->meaning && !(native->meaning = strdup(concept))))
+	if (!native || (!native->stands_for && !(native->stands_for = strdup(plan->name))))
 		return NULL;
-	native->vouched = true;
+	native->affinity_checked = true;
 	return native;
 }
 
-/* HPCToolkit samples any preset of one term, whatever its `derived` says, so a formula gets a second: 0. */
-static bool mark_derived(hwi_presets_t *preset)
+/* HPCToolkit samples any preset of one native, derived or not, so a sum gets a second that is 0. */
+static bool fill_sum(const struct entry *entry)
 {
-	if (!padding) {
-		const struct pmuscope_native *nothing = pmuscope_native_intern(PS_SIDE_CORE, "perf::DUMMY");
+	const struct ps_plan *plan = entry->meaning.plans[0];
+	bool is_derived = ps_plan_is_derived(plan);
+	struct ps_text note;
 
-		padding = nothing ? pmuscope_native_copy(nothing) : NULL;
-		if (!padding)
+	ps_text_clear(&note);
+	if (plan->approximation)
+		ps_text_format(&note, "approximate: %s", plan->approximation);
+	if (plan->coverage == PS_COVERS_SOME)
+		ps_text_join(&note, "; ", "not on every core type");
+	entry->event->note = copy_text(note.length ? note.data : NULL);
+	entry->event->derived_int = is_derived ? DERIVED_ADD : NOT_DERIVED;
+	return append_native(entry, native_of_preset(entry->name, plan)) &&
+	       (!is_derived || append_native(entry, pmuscope_native_padding()));
+}
+
+/* The core adds and subtracts a plain chain of operands in integers, and does all else in doubles. */
+static int derivation_of(const struct ps_expression *expression)
+{
+	const struct ps_step *steps = expression->steps;
+
+	if (expression->step_count == 1)
+		return NOT_DERIVED;
+	if (expression->step_count != 2 * expression->operand_count - 1 || steps[0].kind != PS_STEP_OPERAND)
+		return DERIVED_POSTFIX;
+	for (size_t i = 1; i < expression->operand_count; i++)
+		if (steps[2 * i - 1].kind != PS_STEP_OPERAND || (size_t)steps[2 * i - 1].value != i ||
+		    steps[2 * i].kind != steps[2].kind)
+			return DERIVED_POSTFIX;
+	return steps[2].kind == '+' ? DERIVED_ADD : steps[2].kind == '-' ? DERIVED_SUB : DERIVED_POSTFIX;
+}
+
+static bool keep_formula(struct entry *entry)
+{
+	struct pmuscope_formula *formulas =
+	        ps_make_room(pmuscope.formulas, pmuscope.formula_count, sizeof *formulas);
+	struct ps_text postfix;
+
+	if (!formulas)
+		return false;
+	ps_text_clear(&postfix);
+	ps_expression_write_postfix(entry->meaning.expression, &postfix);
+	pmuscope.formulas = formulas;
+	formulas[pmuscope.formula_count++] =
+	        (struct pmuscope_formula){entry->code, entry->meaning.expression};
+	entry->meaning.expression = NULL;
+	return (entry->event->postfix = copy_text(postfix.data)) != NULL;
+}
+
+void pmuscope_formulas_free(void)
+{
+	while (pmuscope.formula_count)
+		free(pmuscope.formulas[--pmuscope.formula_count].expression);
+	free(pmuscope.formulas);
+	pmuscope.formulas = NULL;
+}
+
+/* Leaves the arithmetic to the core. */
+static bool fill_expression(struct entry *entry)
+{
+	const struct ps_meaning *meaning = &entry->meaning;
+
+	for (size_t i = 0; i < meaning->count; i++) {
+		const char *operand = meaning->expression->operands[i];
+
+		if (!append_native(entry, ps_preset_named(operand)
+		                                  ? native_of_preset(operand, meaning->plans[i])
+		                                  : pmuscope_native_intern(PS_SIDE_CORE, operand)))
 			return false;
-		padding->is_padding = true;
 	}
-	preset->derived_int = DERIVED_ADD;
-	return append_term(preset, padding, true);
+	entry->event->note = copy_text(meaning->definition->note);
+	entry->event->derived_int = derivation_of(meaning->expression);
+	return entry->event->derived_int != DERIVED_POSTFIX || keep_formula(entry);
 }
 
-/* One native event does all the counting, since the core samples no other kind. */
-static int offer(hwi_presets_t *preset, const struct ps_plan *plan, const char *concept,
-                 struct ps_error *error)
+static int fill(struct entry *entry, struct ps_error *error)
 {
-	const struct pmuscope_native *native = native_for(preset, plan, concept);
-	char note[PAPI_HUGE_STR_LEN];
+	bool is_filled = entry->meaning.expression ? fill_expression(entry) : fill_sum(entry);
 
-	preset->derived_int = NOT_DERIVED;
-	if (!append_term(preset, native, true) || (ps_plan_is_derived(plan) && !mark_derived(preset)))
-		return ps_fail_memory(error);
-	backings[preset - _papi_hwi_presets].native = native;
-	if (plan->approximation || plan->coverage == PS_COVERS_SOME) {
-		snprintf(note, sizeof note, "%s%s%s%s", plan->approximation ? "approximate: " : "",
-		         plan->approximation ? plan->approximation : "",
-		         plan->approximation && plan->coverage == PS_COVERS_SOME ? "; " : "",
-		         plan->coverage == PS_COVERS_SOME ? "not on every core type" : "");
-		preset->note = copy_text(note);
-	}
-	return PS_OK;
+	ps_meaning_free(&entry->meaning);
+	return is_filled ? PS_OK : ps_fail_memory(error);
 }
 
-static int offer_concept(struct ps_catalog *catalog, hwi_presets_t *preset, struct ps_error *error)
+/* The core refuses an unavailable preset without asking us, so its note is the only place to say why. */
+static int fill_preset(struct ps_catalog *catalog, int index, struct ps_error *error)
 {
-	const struct ps_concept *concept = concept_of(preset->symbol);
-	struct ps_plan *plan;
+	struct entry entry = {.code = (unsigned)PAPI_PRESET_MASK | (unsigned)index,
+	                      .name = _papi_hwi_presets[index].symbol};
+	int cause = ps_catalog_resolve(catalog, PS_ANY_SIDE, entry.name, &entry.meaning, error);
 
-	if (!concept || concept->is_shared)
-		return ps_fail_plainly(error, PS_NO_EVENT, "no formula for this core");
-
-	int cause = ps_catalog_plan_concept(catalog, concept, &plan, error);
-	if (cause)
-		return cause;
-	cause = check_plan(catalog, plan, error);
+	entry.event = pmuscope_preset_entry(index, entry.meaning.definition);
 	if (!cause)
-		cause = offer(preset, plan, plan->name, error);
-	else if (plan->coverage == PS_COVERS_SOME)
+		return fill(&entry, error);
+	if (cause == PS_UNSUPPORTED)
 		pmuscope_explain(error->text);
-	ps_plan_free(plan);
-	return cause;
+	entry.event->note = copy_text(error->text);
+	return cause == PS_NO_MEMORY ? cause : PS_OK;
 }
 
-/* The catalog serves only sums, and only where there is a core PMU. The core evaluates the other formulas. */
-static int fill_preset(struct ps_catalog *catalog, hwi_presets_t *preset, const struct ps_error *no_access,
-                       struct ps_error *error)
+static int fill_user_event(struct ps_catalog *catalog, const char *name, struct ps_error *error)
 {
-	const struct pmuscope_definition *definition = pmuscope_definition_named(&inherited, preset->symbol);
-	int64_t weights[PMUSCOPE_MAX_TERMS], divisor;
+	struct entry entry = {.name = name};
 
-	if (definition && (no_access || !concept_of(preset->symbol) ||
-	                   !pmuscope_expression_weights(&definition->expression, weights, &divisor))) {
-		backings[preset - _papi_hwi_presets].definition = definition;
-		return install(preset, definition, true, error);
-	}
-
-	int cause = no_access ? (int)no_access->cause : offer_concept(catalog, preset, error);
-	if (cause && cause != PS_NO_MEMORY)
-		preset->note = copy_text(no_access ? no_access->text : error->text);
-	return cause == PS_NO_MEMORY ? ps_fail_memory(error) : PS_OK;
+	if (ps_catalog_resolve(catalog, PS_ANY_SIDE, name, &entry.meaning, error))
+		return (int)error->cause;
+	entry.event = pmuscope_new_user_event(&entry.code);
+	entry.event->symbol = copy_text(name);
+	entry.event->short_descr = copy_text(entry.meaning.definition->short_description);
+	entry.event->long_descr = copy_text(entry.meaning.definition->long_description);
+	return fill(&entry, error) || !entry.event->symbol ? ps_fail_memory(error) : PS_OK;
 }
 
-static int fill_presets(struct ps_catalog *catalog, PAPI_component_info_t *info, struct ps_error *error)
+static void explain_mistake(void *context, const char *subject, const char *text)
 {
-	struct ps_error access;
-	bool accessible = !ps_catalog_access(catalog, PS_SIDE_CORE, &access);
-	int cause = PS_OK;
-
-	for (int i = 0; !cause && i < PAPI_MAX_PRESET_EVENTS && _papi_hwi_presets[i].symbol; i++) {
-		cause = fill_preset(catalog, &_papi_hwi_presets[i], accessible ? NULL : &access, error);
-		info->num_preset_events += _papi_hwi_presets[i].count > 0;
-	}
-	/* The core refuses an unavailable preset without asking us, so this is the only chance to say why. */
-	if (!accessible) {
-		ps_fail(&access, access.cause, "hardware presets are unavailable: %s", access.text);
-		pmuscope_explain(access.text);
-	}
-	return cause;
+	(void)context;
+	(void)subject;
+	pmuscope_explain(text);
 }
 
-static bool find_preset(const char *name, struct pmuscope_expression *expression)
+static void explain_all(struct ps_catalog *catalog)
 {
-	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS && _papi_hwi_presets[i].symbol; i++) {
-		if (!_papi_hwi_presets[i].count || strcasecmp(_papi_hwi_presets[i].symbol, name) != 0)
-			continue;
-		if (backings[i].definition)
-			*expression = backings[i].definition->expression;
-		else
-			pmuscope_expression_of(expression, backings[i].native);
-		return true;
+	struct ps_error error;
+
+	ps_catalog_review(catalog, &(struct ps_reporter){explain_mistake, NULL});
+	if (ps_catalog_access(catalog, PS_SIDE_CORE, &error)) {
+		ps_fail(&error, error.cause, "hardware presets are unavailable: %s", error.text);
+		pmuscope_explain(error.text);
 	}
-	return false;
-}
-
-static int install_user_event(const struct pmuscope_definition *definition, struct ps_error *error)
-{
-	if (user_defined_events_count == PAPI_MAX_USER_EVENTS) {
-		ps_fail(error, PS_INVALID, "%s is left out: PAPI has room for %d user events",
-		        definition->name, PAPI_MAX_USER_EVENTS);
-		pmuscope_explain(error->text);
-		return PS_OK;
-	}
-
-	hwi_presets_t *event = &user_defined_events[user_defined_events_count++];
-	*event = (hwi_presets_t){.symbol = copy_text(definition->name),
-	                         .short_descr = copy_text(definition->short_description),
-	                         .long_descr = copy_text(definition->long_description)};
-	return event->symbol ? install(event, definition, false, error) : ps_fail_memory(error);
-}
-
-static int fill_user_events(struct ps_catalog *catalog, const char *path, struct ps_error *error)
-{
-	struct pmuscope_definitions definitions = {0};
-	int cause = path ? pmuscope_csv_read(&definitions, path, catalog, find_preset, error) : PS_OK;
-
-	for (size_t i = 0; !cause && i < definitions.count; i++)
-		cause = install_user_event(&definitions.items[i], error);
-	pmuscope_definitions_free(&definitions);
-	return cause;
 }
 
 int pmuscope_presets_fill(struct ps_catalog *catalog, PAPI_component_info_t *info, struct ps_error *error)
 {
-	int cause = inherit_formulas(catalog, file_named_by("PAPI_CSV_EVENT_FILE"), error);
+	const struct ps_names *user_events;
+	int cause = ps_catalog_user_events(catalog, &user_events, error);
 
-	if (!cause)
-		cause = fill_presets(catalog, info, error);
-	if (!cause)
-		cause = fill_user_events(catalog, file_named_by("PAPI_USER_EVENTS_FILE"), error);
-	pmuscope_definitions_free(&inherited);
+	if (!cause && pmuscope.settings.verbose)
+		explain_all(catalog);
+	for (int i = 0; !cause && i < PAPI_MAX_PRESET_EVENTS && _papi_hwi_presets[i].symbol; i++) {
+		cause = fill_preset(catalog, i, error);
+		info->num_preset_events += _papi_hwi_presets[i].count > 0;
+	}
+	for (size_t i = 0; !cause && i < user_events->count; i++)
+		cause = fill_user_event(catalog, user_events->names[i], error);
 	return cause;
 }

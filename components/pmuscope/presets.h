@@ -3,11 +3,9 @@
 #ifndef PMUSCOPE_PRESETS_H
 #define PMUSCOPE_PRESETS_H
 
-#include "backend.h"
-
-/* Shutdown frees the presets' strings and leaves all else, so each initialisation begins with this. */
-void pmuscope_presets_clear(void);
+#include "state.h"
 
 int pmuscope_presets_fill(struct ps_catalog *catalog, PAPI_component_info_t *info, struct ps_error *error);
+void pmuscope_formulas_free(void);
 
 #endif

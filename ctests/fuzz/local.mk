@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-EXTRA_DIST += ctests/fuzz/names.dict ctests/fuzz/run-names
+EXTRA_DIST += ctests/fuzz/names.dict ctests/fuzz/run-csv ctests/fuzz/run-names
 TESTS += ctests/fuzz/run-names
 
 if HAVE_FUZZER
@@ -7,4 +7,10 @@ check_PROGRAMS += ctests/fuzz/names
 ctests_fuzz_names_CFLAGS = $(AM_CFLAGS) -fsanitize=fuzzer
 ctests_fuzz_names_LDFLAGS = -fsanitize=fuzzer
 ctests_fuzz_names_LDADD = libpmuscope.la
+
+check_PROGRAMS += ctests/fuzz/csv
+TESTS += ctests/fuzz/run-csv
+ctests_fuzz_csv_CFLAGS = $(AM_CFLAGS) -fsanitize=fuzzer
+ctests_fuzz_csv_LDFLAGS = -fsanitize=fuzzer
+ctests_fuzz_csv_LDADD = libpmuscope.la
 endif

@@ -28,7 +28,7 @@ static struct ps_catalog *the_catalog(void)
 		return catalog;
 	if (ps_settings_from_environment(&settings, &error) || ps_catalog_open(&catalog, &settings, &error))
 		give_up(error.text);
-	require(ps_machine_is_described(ps_catalog_machine(catalog)));
+	require(settings.sysroot);
 	return catalog;
 }
 
@@ -39,40 +39,42 @@ static bool is_printable(const char *text)
 	return !*text;
 }
 
-static void check_terms(const struct ps_plan *plan, const struct ps_plan *again)
+static void check_counters(const struct ps_plan *plan, const struct ps_plan *again)
 {
 	require(plan->count > 0 && plan->divisor > 0 && *plan->description && plan->units);
 	require(again->count == plan->count && again->divisor == plan->divisor &&
 	        again->coverage == plan->coverage);
 	for (size_t i = 0; i < plan->count; i++) {
-		const struct ps_term *term = &plan->terms[i];
-		const struct ps_term *twin = &again->terms[i];
+		const struct ps_counter *counter = &plan->counters[i];
+		const struct ps_counter *twin = &again->counters[i];
 
-		require(!term->unit == (term->pmu->kind != PS_PMU_SHARED));
-		require(!(term->encoding.always & term->encoding.never));
-		require(term->pmu == twin->pmu && term->unit == twin->unit && term->cpu == twin->cpu);
-		require(term->weight == twin->weight && ps_encoding_equal(&term->encoding, &twin->encoding));
+		require(!counter->unit == (counter->pmu->kind != PS_PMU_UNCORE));
+		require(!(counter->encoding.always & counter->encoding.never));
+		require(counter->pmu == twin->pmu && counter->unit == twin->unit &&
+		        counter->cpu == twin->cpu);
+		require(counter->weight == twin->weight &&
+		        ps_encoding_equal(&counter->encoding, &twin->encoding));
 	}
 }
 
 static void check_name(enum ps_side side, const char *name)
 {
 	struct ps_error error = {0};
-	struct ps_plan *plan = NULL;
-	struct ps_plan *again = NULL;
-	int cause = ps_catalog_plan(the_catalog(), side, name, &plan, &error);
+	struct ps_meaning first, again = {0};
+	int cause = ps_catalog_resolve(the_catalog(), side, name, &first, &error);
+	const struct ps_plan *plan = first.plans[0];
 
 	if (cause) {
 		require(cause == (int)error.cause && *error.text && is_printable(error.text) && !plan);
 		return;
 	}
 	if (strlen(plan->name) <= PS_MAX_NAME) {
-		require(ps_catalog_plan(the_catalog(), side, plan->name, &again, &error) == PS_OK);
-		require(!strcmp(again->name, plan->name));
-		check_terms(plan, again);
+		require(ps_catalog_resolve(the_catalog(), first.side, plan->name, &again, &error) == PS_OK);
+		require(!strcmp(again.plans[0]->name, plan->name));
+		check_counters(plan, again.plans[0]);
 	}
-	ps_plan_free(again);
-	ps_plan_free(plan);
+	ps_meaning_free(&again);
+	ps_meaning_free(&first);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A site's folder: form feeds divide the input into the files a, b and uncore-c. */
-#include "event/table_shelf.h"
+#include "table/store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ static void check_rules(const struct ps_table *table, const struct ps_concept *c
 	     rule = rule->next) {
 		const struct ps_formula *formula = &rule->formula;
 
-		require(concept->is_shared == table->is_shared);
+		require(concept->is_uncore == table->is_uncore);
 		require(formula->divisor > 0 && (formula->count == 0) == (formula->unavailable != NULL));
 		for (size_t i = 0; i < formula->count; i++)
 			require(formula->operands[i].weight &&
@@ -29,7 +29,7 @@ static void check_rules(const struct ps_table *table, const struct ps_concept *c
 	}
 }
 
-static int add_files(struct ps_shelf *shelf, const char *text, size_t size, struct ps_error *error)
+static int add_files(struct ps_store *store, const char *text, size_t size, struct ps_error *error)
 {
 	static const char *const paths[] = {"site/a.table", "site/b.table", "site/uncore-c.table"};
 	int cause = PS_OK;
@@ -39,7 +39,7 @@ static int add_files(struct ps_shelf *shelf, const char *text, size_t size, stru
 		size_t length = end ? (size_t)(end - text) : size;
 
 		if (length)
-			cause = ps_shelf_add(shelf, paths[i], text, length, error);
+			cause = ps_store_add(store, paths[i], text, length, error);
 		length += end != NULL;
 		text += length;
 		size -= length;
@@ -50,18 +50,18 @@ static int add_files(struct ps_shelf *shelf, const char *text, size_t size, stru
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct ps_pmu core = {.name = "cpu", .identity = {"GenuineIntel", 6, 0xfa, 1}};
-	struct ps_shelf shelf = {0};
+	struct ps_store store = {0};
 	struct ps_error error;
 
-	if (add_files(&shelf, (const char *)data, size, &error) || ps_shelf_join(&shelf, &error)) {
+	if (add_files(&store, (const char *)data, size, &error) || ps_store_join(&store, &error)) {
 		require(error.cause == PS_INVALID && strncmp(error.text, "site/", strlen("site/")) == 0);
 	} else {
-		for (const struct ps_table *table = shelf.first; table; table = table->next) {
+		for (const struct ps_table *table = store.first; table; table = table->next) {
 			require(ps_table_closeness(table->matches, &core) >= 0);
 			for (size_t i = 0; table->is_site && table->matches[0] && i < ps_concept_count; i++)
 				check_rules(table, &ps_concepts[i]);
 		}
 	}
-	ps_shelf_clear(&shelf);
+	ps_store_clear(&store);
 	return 0;
 }

@@ -130,6 +130,60 @@ TEST(a_file_reads_the_same_however_it_was_saved)
 	PAPI_shutdown();
 }
 
+TEST(a_preset_has_its_lines_texts_until_shutdown)
+{
+	PAPI_event_info_t info;
+	use_event_file(PRESET_FILE,
+	               "PRESET,PAPI_TLB_SD,NOT_DERIVED," FAULTS ",SDESC,Short,LDESC,Long,NOTE,rough\n");
+	init_papi();
+	OK(PAPI_get_event_info(PAPI_TLB_SD, &info));
+	CHECK_TEXT(info.short_descr, "Short");
+	CHECK_TEXT(info.long_descr, "Long");
+	CHECK_TEXT(info.note, "approximate: rough");
+	PAPI_shutdown();
+
+	unsetenv(PRESET_FILE);
+	init_papi();
+	OK(PAPI_get_event_info(PAPI_TLB_SD, &info));
+	CHECK_CONTAINS(info.long_descr, "shootdowns");
+	PAPI_shutdown();
+}
+
+TEST(numbers_may_be_fractions_or_hexadecimal)
+{
+	use_event_file(USER_FILE, "EVENT,ONE,DERIVED_INFIX,N0*0.5+N0*.5," FAULTS
+	                          "\nEVENT,SIXTEEN,DERIVED_INFIX,N0*0x10," FAULTS "\n");
+	init_papi();
+	check_multiple("ONE", 1);
+	check_multiple("SIXTEEN", 16);
+	PAPI_shutdown();
+}
+
+TEST(a_division_by_zero_is_an_error)
+{
+	long long values[2];
+	use_event_file(PRESET_FILE, "PRESET,PAPI_TLB_SD,DERIVED_INFIX,N0/N1," FAULTS "," NONE "\n");
+	write_file("user.csv", "CPU,perf\nEVENT,RATIO,DERIVED_INFIX,N0/N1," FAULTS "," NONE "\n"
+	                       "EVENT,HUGE,DERIVED_INFIX,N0*2147483647*2147483647," FAULTS "\n"
+	                       "EVENT,SOUND,DERIVED_INFIX,N0*N1/N1," FAULTS "," MINOR "\n");
+	setenv(USER_FILE, "user.csv", 1);
+	init_papi();
+
+	for (const char *const *name = (const char *const[]){"RATIO", "PAPI_TLB_SD", "HUGE", NULL}; *name;
+	     name++) {
+		int set = SET_OF(MINOR, *name);
+
+		context("%s", *name);
+		OK(PAPI_start(set));
+		touch_pages(10);
+		CHECK_PAPI(PAPI_stop(set, values), PAPI_EINVAL);
+		CHECK(!is_running(set));
+		destroy_set(set);
+	}
+	check_multiple("SOUND", 1);
+	PAPI_shutdown();
+}
+
 TEST(another_cpus_block_is_passed_over)
 {
 	use_event_file(USER_FILE, "EVENT,OURS,NOT_DERIVED," FAULTS "\n"

@@ -215,3 +215,21 @@ TEST(repeated_initialisation_leaks_nothing)
 		live_once();
 	CHECK_EQ(open_descriptors(), descriptors);
 }
+
+static void look_up_other_capabilities(void *parents_code)
+{
+	char name[PAPI_MAX_STR_LEN];
+
+	init_papi();
+	CHECK(code_of("pmuscope:::PERF_EVENTS") != *(int *)parents_code);
+	OK(PAPI_event_code_to_name(*(int *)parents_code, name));
+	CHECK_TEXT(name, "pmuscope:::BACKEND=pmuscope");
+	CHECK_EQ(code_of("pmuscope:::BACKEND"), *(int *)parents_code);
+}
+
+TEST(a_capability_keeps_its_code_in_a_child_that_initialises)
+{
+	init_papi();
+	int code = code_of("pmuscope:::BACKEND");
+	join_child(fork_child(look_up_other_capabilities, &code));
+}

@@ -43,6 +43,42 @@ TEST(the_backend_is_chosen_at_each_initialisation)
 	_Exit(EXIT_SUCCESS);
 }
 
+static void check_core_is_stock(bool is_stock)
+{
+	int code;
+
+	init_papi();
+	/* Left to itself, the core gives sysdetect's refusal for any unknown name. */
+	CHECK_EQ(PAPI_event_name_to_code("no_such_event", &code) != PAPI_ENOEVNT, is_stock);
+}
+
+TEST(the_stock_backend_leaves_the_core_as_it_is)
+{
+	check_core_is_stock(false);
+	if (PAPI_get_component_index("sysdetect") < 0)
+		skip("this PAPI has no sysdetect component");
+	PAPI_shutdown();
+	setenv("PMUSCOPE_BACKEND", "stock", 1);
+	check_core_is_stock(true);
+	_Exit(EXIT_SUCCESS);
+}
+
+TEST(any_level_of_verbosity_explains_and_counts)
+{
+	static const char *const levels[] = {"2", "yes", "debug"};
+
+	for (int i = 0; i < LENGTH(levels); i++) {
+		context("%s", levels[i]);
+		setenv("PMUSCOPE_VERBOSE", levels[i], 1);
+		capture_stderr();
+		init_papi();
+		CHECK(PAPI_query_named_event("perf::NO-SUCH-EVENT") < 0);
+		CHECK_CONTAINS(captured_stderr(), "NO-SUCH-EVENT");
+		CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
+		PAPI_shutdown();
+	}
+}
+
 /* A bad setting must not pass for a good one, nor end the program. */
 static void check_disabled_by(const char *variable, const char *value, const char *reason)
 {

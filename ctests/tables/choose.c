@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Which tables serve a described machine, and in which order, with and without a site's own. */
 #include "../unit/support.h"
-#include "event/table_file.h"
+#include "table/file.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -47,7 +47,7 @@ static const struct ps_formula *candidate(const char *name, size_t rank)
 {
 	const struct ps_concept *concept = ps_concept_named(name);
 
-	return ps_tables_formula(tables, concept->is_shared ? NULL : ps_machine_core(machine, 0), concept,
+	return ps_tables_formula(tables, concept->is_uncore ? NULL : ps_machine_core(machine, 0), concept,
 	                         rank);
 }
 
@@ -112,8 +112,8 @@ TEST(the_n2_erratum_ends_with_r0p3)
 
 TEST(sources_come_in_order)
 {
-	static const enum ps_source order[] = {PS_SOURCE_SITE, PS_SOURCE_SITE, PS_SOURCE_CORE,
-	                                       PS_SOURCE_ARCHITECTURE, PS_SOURCE_GENERIC};
+	static const enum ps_rank order[] = {PS_RANK_SITE, PS_RANK_SITE, PS_RANK_CORE, PS_RANK_ARCHITECTURE,
+	                                     PS_RANK_GENERIC};
 	const char *site = site_with("a-wide.table", "format 1\nmatch any\nevent A event=1\nTOT_INS = A\n");
 
 	put_file(site, "b-narrow.TABLE", "format 1\nmatch arm 0x41\nevent A event=2\nTOT_INS = A\n");
@@ -123,7 +123,7 @@ TEST(sources_come_in_order)
 	CHECK_OK(open_tables(describe("arm"), site));
 	CHECK_TEXT(ranking("TOT_INS"), "b-narrow a-wide arm-neoverse-n1 arm-common generic ");
 	for (size_t rank = 0; rank < PS_COUNT(order); rank++)
-		CHECK_EQ(candidate("TOT_INS", rank)->source, order[rank]);
+		CHECK_EQ(candidate("TOT_INS", rank)->rank, order[rank]);
 }
 
 TEST(unavailable_ends_the_search)
@@ -143,7 +143,7 @@ TEST(a_site_extends_a_built_in_table)
 	CHECK_OK(open_tables(describe("amd", "family=27", "model=1"), site));
 	CHECK_TEXT(candidate("TOT_INS", 0)->operands[0].terms, "event=0xc9");
 	CHECK_TEXT(candidate("TOT_CYC", 0)->operands[0].terms, "event=0x76");
-	CHECK_EQ(candidate("TOT_CYC", 0)->source, PS_SOURCE_SITE);
+	CHECK_EQ(candidate("TOT_CYC", 0)->rank, PS_RANK_SITE);
 	CHECK(!candidate("BR_CN", 0));
 	CHECK(!facts(0)->table);
 	CHECK_TEXT(facts(0)->title, "Next");

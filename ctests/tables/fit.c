@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Every built-in table loads, and each formula fits its core's counters while the NMI watchdog runs. */
 #include "../harness/harness.h"
-#include "event/table_shelf.h"
+#include "table/store.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static struct ps_shelf shelf;
+static struct ps_store store;
 static struct ps_error error;
 
 /* Whether the events can all be placed on the free counters. */
@@ -14,10 +14,10 @@ static bool place(const struct ps_table_event *const *events, size_t count, uint
 {
 	if (count == 0)
 		return true;
-	if (events[0]->placement == PS_ON_FIXED)
+	if (events[0]->constraint == PS_ON_FIXED)
 		return place(events + 1, count - 1, free_counters);
 
-	int width = events[0]->placement == PS_ON_PAIR ? 2 : 1;
+	int width = events[0]->constraint == PS_ON_PAIR ? 2 : 1;
 	for (int first = 0; first < 64; first += width) {
 		uint64_t taken = (uint64_t)(width == 2 ? 3 : 1) << first;
 		if ((taken & free_counters & events[0]->counters) == taken &&
@@ -43,7 +43,7 @@ static uint64_t free_counters(const struct ps_table *table)
 
 static bool fits(const struct ps_table *table, const struct ps_formula *formula, uint64_t counters)
 {
-	const struct ps_table_event *events[2 * PS_TABLE_MAX_OPERANDS];
+	const struct ps_table_event *events[2 * PS_MAX_OPERANDS];
 	size_t count = 0;
 
 	for (size_t i = 0; i < formula->count; i++) {
@@ -73,7 +73,7 @@ static void load_all(void)
 {
 	for (size_t i = 0; i < ps_built_in_count; i++) {
 		struct ps_table *table = NULL;
-		if (ps_shelf_built_in(&shelf, ps_built_ins[i].name, &table, &error) ||
+		if (ps_store_built_in(&store, ps_built_ins[i].name, &table, &error) ||
 		    (table->matches[0] && ps_table_check_labels(table, &error)))
 			FAIL("%s", error.text);
 	}
@@ -81,7 +81,7 @@ static void load_all(void)
 
 AFTER_EACH
 {
-	ps_shelf_clear(&shelf);
+	ps_store_clear(&store);
 }
 
 TEST(the_index_repeats_each_header)
@@ -91,8 +91,8 @@ TEST(the_index_repeats_each_header)
 		struct ps_table *table = NULL;
 		size_t i = 0;
 
-		CHECK_EQ(ps_shelf_built_in(&shelf, file->name, &table, &error), PS_OK);
-		CHECK_EQ(file->is_shared, table->is_shared);
+		CHECK_EQ(ps_store_built_in(&store, file->name, &table, &error), PS_OK);
+		CHECK_EQ(file->is_uncore, table->is_uncore);
 		for (; table->matches[i]; i++)
 			CHECK_TEXT(file->matches[i], table->matches[i] + 1);
 		CHECK(!file->matches[i]);
@@ -115,12 +115,12 @@ TEST(the_build_leaves_nothing_to_tidy)
 TEST(every_formula_fits)
 {
 	load_all();
-	for (const struct ps_table *table = shelf.first; table; table = table->next) {
-		if (table->is_shared || !table->matches[0])
+	for (const struct ps_table *table = store.first; table; table = table->next) {
+		if (table->is_uncore || !table->matches[0])
 			continue;
 
 		/* A fallback cannot know its core, and makes do with four. */
-		uint64_t counters = table->source == PS_SOURCE_CORE ? free_counters(table) : 0xf;
+		uint64_t counters = table->rank == PS_RANK_CORE ? free_counters(table) : 0xf;
 		const char *misfit = first_misfit(table, counters);
 		if (misfit)
 			FAIL("%s of %s does not fit", misfit, table->name);
@@ -133,14 +133,14 @@ TEST(zen_flops_are_declared_paired)
 	size_t seen = 0;
 
 	load_all();
-	for (const struct ps_table *table = shelf.first; table; table = table->next) {
+	for (const struct ps_table *table = store.first; table; table = table->next) {
 		for (size_t i = 0;
 		     strncmp(table->name, "amd-", strlen("amd-")) == 0 && i < table->event_count; i++) {
 			const struct ps_table_event *event = &table->events[i];
 			bool is_flops = event->terms &&
 			                strncmp(event->terms, "event=0x03,", strlen("event=0x03,")) == 0;
 
-			CHECK_EQ(event->placement == PS_ON_PAIR, is_flops);
+			CHECK_EQ(event->constraint == PS_ON_PAIR, is_flops);
 			seen += is_flops;
 		}
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The x86 tables' codes against libpfm4's, wherever it knows the event. papi-source does the same for Arm. */
 #include "../unit/support.h"
-#include "event/table_shelf.h"
+#include "table/store.h"
 
 #include <perfmon/pfmlib.h>
 #include <stdio.h>
@@ -45,7 +45,7 @@ static const char *const amd_names[][2] = {
         {"fp_ops_retired_by_type", "RETIRED_FP_OPS_BY_TYPE"},
         {"sse_avx_ops_retired", "RETIRED_INT_OPS"},
         {"de_dis_uop_queue_empty_di0", "UOPS_QUEUE_EMPTY"},
-        {"de_src_op_disp", "OPS_SOURCE_DISPATCHED_FROM_DECODER"},
+        {"de_src_op_disp", "OPS_RANK_DISPATCHED_FROM_DECODER"},
         {"de_no_dispatch_per_slot", "DISPATCH_STALLS_1"},
         {"de_dis_dispatch_token_stalls0", "DISPATCH_RESOURCE_STALL_CYCLES_0"},
         {"de_dis_dispatch_token_stalls1", "DISPATCH_RESOURCE_STALL_CYCLES_1"},
@@ -209,18 +209,18 @@ AFTER_EACH
 
 TEST(the_codes_agree)
 {
-	struct ps_shelf shelf = {0};
+	struct ps_store store = {0};
 	struct tally tally = {0};
 
 	start_libpfm4();
 	for (size_t i = 0; i < ps_built_in_count; i++) {
 		struct ps_table *table = NULL;
 
-		CHECK_OK(ps_shelf_built_in(&shelf, ps_built_ins[i].name, &table, &why));
+		CHECK_OK(ps_store_built_in(&store, ps_built_ins[i].name, &table, &why));
 		if (table->libpfm4 && strncmp(table->libpfm4, "arm", strlen("arm")) != 0)
 			compare_table(table, &tally);
 	}
-	ps_shelf_clear(&shelf);
+	ps_store_clear(&store);
 	note("%d encodings agree, and %d more in their event code; libpfm4 lacks %d; %d known differences",
 	     tally.whole, tally.code_only, tally.unknown, tally.disputed);
 	CHECK_EQ(tally.wrong, 0);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The text of a site's tables: what it means, how it may be saved, and how its mistakes are reported. */
 #include "../harness/harness.h"
-#include "event/table_shelf.h"
+#include "table/store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,25 +10,25 @@
 #define HEAD "format 1\nmatch any\n"
 #define EVENTS HEAD "event A event=1\nevent B event=2\nevent C event=3\n"
 
-static struct ps_shelf shelf;
+static struct ps_store store;
 static struct ps_error error;
 
 static int add(const char *path, const char *text)
 {
-	return ps_shelf_add(&shelf, path, text, strlen(text), &error);
+	return ps_store_add(&store, path, text, strlen(text), &error);
 }
 
 static int load(const char *path, const char *text)
 {
-	ps_shelf_clear(&shelf);
+	ps_store_clear(&store);
 
 	int cause = add(path, text);
-	return cause ? cause : ps_shelf_join(&shelf, &error);
+	return cause ? cause : ps_store_join(&store, &error);
 }
 
 AFTER_EACH
 {
-	ps_shelf_clear(&shelf);
+	ps_store_clear(&store);
 }
 
 static void check_invalid(int cause, const char *start)
@@ -43,12 +43,12 @@ static const char *spelt(const char *concept)
 	static char text[1024];
 	const struct ps_table *owner = NULL;
 	const struct ps_formula *formula =
-	        &ps_table_rules(shelf.first, ps_concept_named(concept), &owner)->formula;
+	        &ps_table_rules(store.first, ps_concept_named(concept), &owner)->formula;
 	FILE *out = fmemopen(text, sizeof text, "w");
 
 	for (size_t i = 0; i < formula->count; i++)
 		fprintf(out, "%lld[%s] ", (long long)formula->operands[i].weight,
-		        ps_table_event(shelf.first, formula->operands[i].label)->terms);
+		        ps_table_event(store.first, formula->operands[i].label)->terms);
 	fprintf(out, "/%lld", (long long)formula->divisor);
 	if (formula->approximation)
 		fprintf(out, " %s", formula->approximation);
@@ -132,27 +132,28 @@ TEST(mistakes_name_their_line_and_cause)
 	        {HEAD "event A event=1 umask=2\n", "3: expected \",\""},
 	        {HEAD "event A event=1 on 0-64\n", "3: expected \"fixed\", \"pair\" or counters"},
 	        {HEAD "event A event=1 leader Z\n", "3: unknown label Z"},
-	        {HEAD "event A uncore_imc::event=4\n", "3: A names the shared units uncore_imc"},
+	        {HEAD "event A uncore_imc::event=4\n", "3: A names the uncore units uncore_imc"},
 	        {EVENTS "L9_DCM = A\n", "6: unknown concept or keyword L9_DCM"},
 	        {EVENTS "PAPI_L1_DCM = A\n", "6: unknown concept PAPI_L1_DCM; write L1_DCM"},
-	        {EVENTS "MEM_BYTES = A\n", "6: MEM_BYTES is counted by shared units"},
+	        {EVENTS "MEM_BYTES = A\n", "6: MEM_BYTES is counted by uncore units"},
 	        {EVENTS "L1_DCM = A + D\n", "6: unknown label D"},
 	        {EVENTS "L1_DCM A\n", "6: expected \"=\""},
 	        {EVENTS "L1_DCM = A +\n", "6: expected an event's label, but the line ends"},
 	        {EVENTS "L1_DCM = A B\n", "6: expected \"+\""},
 	        {EVENTS "L1_DCM = A \xe2\x80\x93 B\n", "6: expected \"+\", \"-\", \"; approximate:\" or the "
 	                                               "end of the line, not byte 0xe2"},
-	        {EVENTS "L1_DCM = A * B\n", "6: expected a whole number"},
+	        {EVENTS "L1_DCM = A * B\n", "6: a sum of events can be multiplied only by a number"},
+	        {HEAD "event A event=1,umask=2,UMASK=1\n", "3: umask stands twice"},
 	        {EVENTS "L1_DCM = 0.5 * A\n", "6: expected a whole number"},
 	        {EVENTS "L1_DCM = A / 0\n", "6: expected a whole number"},
-	        {EVENTS "L1_DCM = A + 1\n", "6: expected \"*\""},
+	        {EVENTS "L1_DCM = A + 1\n", "6: a number in a sum must multiply or divide"},
 	        {EVENTS "L1_DCM = (A + B\n", "6: expected \")\""},
 	        {EVENTS "L1_DCM = A - A\n", "6: A cancels itself out"},
 	        {EVENTS "L1_DCM = 2147483648 * A\n", "6: a weight or divisor overflows"},
 	        {EVENTS "L1_DCM = 65536 * A * 65536\n", "6: a weight or divisor overflows"},
 	        {EVENTS "L1_DCM = A / 65537 + B / 65539\n", "6: a weight or divisor overflows"},
 	        {EVENTS "L1_DCM = (((((((((A)))))))))\n", "6: parentheses nest at most 8 deep"},
-	        {EVENTS "L1_DCM = A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A+A\n",
+	        {EVENTS "L1_DCM = A+B+C+D+E+F+G+H+I+J+K+L+M+N+O+P+Q+R+S+T+U+V+W+X+Y+Z+A1+A2+A3+A4+A5+A6+A7\n",
 	         "6: a formula has at most 32"},
 	        {EVENTS "L1_DCM = A ; approximate:\n", "6: expected the way that it is approximate"},
 	        {EVENTS "L1_DCM unavailable\n", "6: expected \":\""},
@@ -176,7 +177,7 @@ TEST(shared_tables_take_nothing_of_a_core)
 	check_invalid(load("uncore-t.table", HEAD "event A x::y\nL1_DCM = A\n"),
 	              "uncore-t.table:4: L1_DCM is counted by cores");
 	CHECK_EQ(load("Uncore-T.TABLE", HEAD "event A UNCORE_IMC :: Reads\nMEM_BYTES = A\n"), PS_OK);
-	CHECK_TEXT(ps_table_event(shelf.first, "a")->family, "uncore_imc");
+	CHECK_TEXT(ps_table_event(store.first, "a")->family, "uncore_imc");
 }
 
 TEST(mistakes_between_files)
@@ -185,12 +186,12 @@ TEST(mistakes_between_files)
 	CHECK_EQ(add("b.table", "format 1\nextends c\n"), PS_OK);
 	CHECK_EQ(add("c.table", "format 1\nextends A\n"), PS_OK);
 	check_invalid(add("A.table", HEAD), "A.table:1: its name differs from a.table only in letter case");
-	check_invalid(ps_shelf_join(&shelf, &error), "c.table:2: a cycle: c extends a");
+	check_invalid(ps_store_join(&store, &error), "c.table:2: a cycle: c extends a");
 
-	ps_shelf_clear(&shelf);
+	ps_store_clear(&store);
 	CHECK_EQ(add("a.table", HEAD "extends b\n"), PS_OK);
 	CHECK_EQ(add("b.table", "format 1\nL1_DCM = LEFT\n"), PS_OK);
-	check_invalid(ps_shelf_join(&shelf, &error), "a.table:3: unknown label LEFT, which b.table:2 uses");
+	check_invalid(ps_store_join(&store, &error), "a.table:3: unknown label LEFT, which b.table:2 uses");
 }
 
 TEST(size_and_encoding_are_limited)
@@ -199,10 +200,10 @@ TEST(size_and_encoding_are_limited)
 
 	memset(text, '\n', PS_TABLE_MAX_BYTES + 1);
 	memcpy(text, HEAD, sizeof HEAD - 1);
-	CHECK_EQ(ps_shelf_add(&shelf, "a.table", text, PS_TABLE_MAX_BYTES, &error), PS_OK);
-	check_invalid(ps_shelf_add(&shelf, "b.table", text, PS_TABLE_MAX_BYTES + 1, &error),
+	CHECK_EQ(ps_store_add(&store, "a.table", text, PS_TABLE_MAX_BYTES, &error), PS_OK);
+	check_invalid(ps_store_add(&store, "b.table", text, PS_TABLE_MAX_BYTES + 1, &error),
 	              "b.table:1: a table has at most 262144 bytes");
-	check_invalid(ps_shelf_add(&shelf, "b.table", "\xff\xfe#\0", 4, &error), "b.table:1: this is UTF-16");
+	check_invalid(ps_store_add(&store, "b.table", "\xff\xfe#\0", 4, &error), "b.table:1: this is UTF-16");
 	free(text);
 }
 
@@ -243,14 +244,14 @@ TEST(format_1_still_loads)
 
 	snprintf(folder, sizeof folder, "%s/ctests/tables/format-1",
 	         getenv("top_srcdir") ? getenv("top_srcdir") : ".");
-	if (ps_shelf_read(&shelf, folder, &error))
+	if (ps_store_read(&store, folder, &error))
 		FAIL("%s", error.text);
-	CHECK_TEXT(shelf.first->title, "A sample core");
+	CHECK_TEXT(store.first->title, "A sample core");
 	CHECK_TEXT(spelt("FP_OPS"),
 	           "1[event=3,umask=0xff,edge] 2[cpu-cycles,cmask=2] -3[event=0x51,umask=0x01] /5 made up");
 	CHECK_TEXT(spelt("TOT_INS"), "1[perf::INSTRUCTIONS] /1");
-	CHECK_EQ(ps_table_event(shelf.first, "MISSES")->counters, 0xb);
-	CHECK_EQ(ps_table_event(shelf.first, "WIDE")->placement, PS_ON_PAIR);
-	CHECK_TEXT(ps_table_event(shelf.first, "SHARE")->leader, "SLOTS");
-	CHECK(!ps_table_event(shelf.first, "ABSENT")->terms);
+	CHECK_EQ(ps_table_event(store.first, "MISSES")->counters, 0xb);
+	CHECK_EQ(ps_table_event(store.first, "WIDE")->constraint, PS_ON_PAIR);
+	CHECK_TEXT(ps_table_event(store.first, "SHARE")->leader, "SLOTS");
+	CHECK(!ps_table_event(store.first, "ABSENT")->terms);
 }

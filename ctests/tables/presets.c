@@ -3,7 +3,7 @@
  */
 #include "../unit/support.h"
 #include "event/catalog.h"
-#include "event/text.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -100,12 +100,17 @@ static int make_plan(const char *concept)
 	ps_plan_free(plan);
 	plan = NULL;
 	snprintf(name, sizeof name, "concept::%s", concept);
-	return ps_catalog_plan(catalog, PS_SIDE_CORE, name, &plan, &why);
+	return plan_native(catalog, PS_SIDE_CORE, name, &plan, &why);
 }
 
 static bool is_offered(const char *concept)
 {
 	return make_plan(concept) == PS_OK && plan->coverage == PS_COVERS_ALL;
+}
+
+static bool is_preset_in_some_papi(const struct ps_concept *concept)
+{
+	return has_preset(concept) || ps_has_word("HP_OPS VEC_HP", concept->name); /* from 7.3 */
 }
 
 TEST(each_cpu_has_its_presets)
@@ -119,7 +124,7 @@ TEST(each_cpu_has_its_presets)
 		open_cpu(cpu->title);
 		ps_text_clear(&presets);
 		for (size_t i = 0; i < ps_concept_count; i++)
-			if (ps_concepts[i].is_preset && is_offered(ps_concepts[i].name))
+			if (is_preset_in_some_papi(&ps_concepts[i]) && is_offered(ps_concepts[i].name))
 				ps_text_join(&presets, " ", ps_concepts[i].name);
 		failures += differences_from_list(PRESETS_LIST, cpu->title, presets.data);
 		for (const char *required = cpu->required; next_word(&required, word);) {
@@ -140,7 +145,7 @@ TEST(zen_s_l3_misses_are_shared)
 	CHECK_EQ(plan->count, 8);
 	CHECK_OK(make_plan("SHARED_L3_MISSES:l3=1"));
 	CHECK_EQ(plan->count, 1);
-	CHECK_TEXT(cpus_text(&plan->terms[0].unit->cpus), "4-7,36-39");
+	CHECK_TEXT(cpus_text(&plan->counters[0].unit->cpus), "4-7,36-39");
 	CHECK_CONTAINS(plan->description, "share");
 }
 
@@ -152,7 +157,7 @@ static int64_t value_of(const char *concept, int64_t (*count)(uint64_t config))
 	CHECK_OK(make_plan(concept));
 	CHECK(!plan->is_level);
 	for (size_t i = 0; i < plan->count; i++)
-		sum += plan->terms[i].weight * count(plan->terms[i].encoding.config[0]);
+		sum += plan->counters[i].weight * count(plan->counters[i].encoding.config[0]);
 	return sum / plan->divisor;
 }
 
@@ -184,10 +189,10 @@ TEST(top_down_comes_in_slots)
 	CHECK_TEXT(plan->units, "slots");
 	CHECK(!plan->is_level);
 	CHECK_EQ(plan->count, 2);
-	CHECK(plan->terms[0].leads);
-	CHECK_EQ(plan->terms[0].encoding.config[0], 0x400);
-	CHECK_EQ(plan->terms[0].weight, 0);
-	CHECK_EQ(plan->terms[1].encoding.config[0], 0x8000);
+	CHECK(plan->counters[0].leads);
+	CHECK_EQ(plan->counters[0].encoding.config[0], 0x400);
+	CHECK_EQ(plan->counters[0].weight, 0);
+	CHECK_EQ(plan->counters[1].encoding.config[0], 0x8000);
 }
 
 /* Fused multiply-adds: 1 scalar double, 10 scalar singles, 100 doubles of 128 bits, ... 10^7 singles of 512.

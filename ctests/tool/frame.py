@@ -102,9 +102,8 @@ class Frame(Case):
         for word in VERBS + [option for verb in VERBS for option in options_of(verb)]:
             self.assertIn(word, page)
             self.assertIn(word, manual)
-        names = re.findall(
-            r'^ +\{"([A-Z0-9_]+)", ', (SOURCE / "src/machine/capability_probe.c").read_text(), re.M
-        )
+        tables = "".join(path.read_text() for path in SOURCE.glob("src/probe/*.c"))
+        names = re.findall(r'^ +\{+"([A-Z0-9_]+)", ', tables, re.M)
         self.assertGreater(len(names), 25)
         documented = re.findall(r"^\| `([A-Z0-9_]+)", (SOURCE / "doc/capabilities.md").read_text(), re.M)
         self.assertEqual(

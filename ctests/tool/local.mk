@@ -11,17 +11,21 @@ ctests_tool_work_LDFLAGS = -Wl,--no-as-needed
 ctests_tool_work_LDADD = $(papi_test_libraries)
 
 tool_tests = \
+	ctests/tool/definitions.py \
 	ctests/tool/describing.py \
 	ctests/tool/doctor.py \
 	ctests/tool/frame.py \
 	ctests/tool/stat_verb.py
 if HAVE_JANSSON
-TESTS += ctests/tool/capabilities $(tool_tests)
+check_PROGRAMS += ctests/tool/agreement
+ctests/tool/agreement.o: AM_CPPFLAGS += $(JANSSON_CFLAGS)
+ctests_tool_agreement_LDADD = $(papi_test_libraries) $(JANSSON_LIBS)
+TESTS += ctests/tool/agreement ctests/tool/agreement-described ctests/tool/capabilities $(tool_tests)
 endif
-EXTRA_DIST += $(tool_tests) ctests/tool/command.py ctests/tool/guest.sh
+EXTRA_DIST += $(tool_tests) ctests/tool/agreement-described ctests/tool/command.py ctests/tool/guest.sh
 
 # The guests run programs from the build tree.
-tool_guest_programs = ctests/tool/capabilities ctests/tool/in-guest ctests/tool/work
+tool_guest_programs = ctests/tool/agreement ctests/tool/capabilities ctests/tool/in-guest ctests/tool/work
 x86_guest_programs += $(tool_guest_programs)
 arm_guest_programs += $(tool_guest_programs)
 CLEANFILES += ctests/tool/in-guest

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "../harness/harness.h"
-#include "event/concept.h"
+#include "table/concept.h"
 
 TEST(every_concept_is_found_in_either_case)
 {

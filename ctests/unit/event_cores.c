@@ -147,7 +147,7 @@ TEST(a_tracepoint_is_found_by_its_own_file)
 {
 	boot(describe("alderlake", "file sys/kernel/tracing/events/sched/sched_switch/id 316"));
 	CHECK_PLAN("perf::sched:sched_switch", PS_COVERS_ALL, "tracepoint:0x13c");
-	CHECK_EQ(plan->terms[0].encoding.always, PS_KERNEL);
+	CHECK_EQ(plan->counters[0].encoding.always, PS_KERNEL);
 	CHECK_EQ(kernel.libpfm4_starts, 0);
 	CHECK_PLAN("SCHED.SCHED_SWITCH:k", PS_COVERS_ALL, "tracepoint:0x13c");
 	CHECK_NO_PLAN("perf::sched:nothing", PS_NO_EVENT, "no tracepoint is named sched:nothing");

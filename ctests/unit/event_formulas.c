@@ -16,21 +16,6 @@ static int hide_extra_registers(const struct perf_event_attr *attr, int group)
 	return attr->config1 ? ENXIO : 0;
 }
 
-static void adopt(const char *concept, enum ps_source source, const char *first, const char *second)
-{
-	char name[64];
-	struct ps_operand operands[] = {{.weight = 1, .terms = name}, {.weight = -2, .terms = second}};
-	struct ps_formula formula = {.source = source,
-	                             .table = "csv",
-	                             .operands = operands,
-	                             .count = second ? 2 : 1,
-	                             .divisor = 1};
-
-	snprintf(name, sizeof name, "%s", first);
-	CHECK_OK(ps_catalog_adopt(catalog, ps_concept_named(concept), &formula, &why));
-	name[0] = '\0'; /* it has its own copy */
-}
-
 TEST(the_first_formula_whose_events_exist_serves)
 {
 	kernel.judge = hide_extra_registers;
@@ -46,8 +31,8 @@ TEST(the_first_formula_whose_events_exist_serves)
 	CHECK(ps_plan_is_derived(plan));
 	CHECK_TEXT(plan->approximation, "third");
 	CHECK_CONTAINS(plan->description, "Approximate: third.");
-	CHECK_TEXT(plan->terms[0].label, "OTHER");
-	CHECK_TEXT(plan->terms[0].source, "site");
+	CHECK_TEXT(plan->counters[0].label, "OTHER");
+	CHECK_TEXT(plan->counters[0].source, "site");
 }
 
 TEST(core_types_share_one_divisor)
@@ -97,76 +82,78 @@ TEST(the_generic_stalls_of_zen_are_no_concepts)
 	CHECK_PLAN("perf::STALLED-CYCLES-BACKEND", PS_COVERS_ALL, "cpu#0:0x8");
 }
 
-TEST(adopted_formulas_rank_by_their_source)
+TEST(a_sites_broken_formula_never_gives_way_to_the_one_it_replaces)
 {
-	boot_with_tables(describe("intel"), SITE "match any\nevent A event=0x11\nBR_MSP = A\n");
-	adopt("BR_MSP", PS_SOURCE_CSV_FILE, "r22", NULL);
-	CHECK_PLAN("concept::BR_MSP", PS_COVERS_ALL, "cpu:0x11");
-	adopt("DP_OPS", PS_SOURCE_PAPI, "r33", NULL);
-	CHECK_OK(make_plan("concept::DP_OPS"));
-	CHECK(strcmp(plan->terms[0].source, "csv") != 0);
-	adopt("DP_OPS", PS_SOURCE_CSV_FILE, "r44", "r55:k");
-	CHECK_PLAN("concept::DP_OPS", PS_COVERS_ALL, "cpu:0x44 -2*cpu:0x55");
-	CHECK_EQ(plan->terms[1].encoding.always, PS_KERNEL);
+	static const char *const events[][2] = {
+	        {"instrucions", "instrucions"},
+	        {"perf::INSTRUCIONS", "INSTRUCIONS"},
+	};
+	char table[256];
 
-	boot(UNKNOWN_CORE);
-	adopt("TOT_INS", PS_SOURCE_PAPI, "r66", NULL);
-	adopt("TOT_INS", PS_SOURCE_CSV_FILE, "r77", "NO_SUCH_EVENT");
-	CHECK_PLAN("concept::TOT_INS", PS_COVERS_ALL, "cpu:0x66");
+	for (size_t i = 0; i < PS_COUNT(events); i++) {
+		context("%s", events[i][0]);
+		snprintf(table, sizeof table, SITE "match any\nevent A %s\nTOT_INS = A\n", events[i][0]);
+		boot_with_tables(describe("intel"), table);
+		CHECK_NO_PLAN("concept::TOT_INS", PS_NO_EVENT, "site.table:5: TOT_INS: ");
+		CHECK_CONTAINS(why.text, events[i][1]);
+		CHECK_REFUSED(resolve("PAPI_TOT_INS", NULL), PS_NO_EVENT, "site.table:5");
+		CHECK_CONTAINS(review(), "site.table:5: TOT_INS: ");
+		CHECK_OK(resolve("PAPI_TOT_CYC", NULL));
+	}
 }
 
-TEST(an_adopted_formula_needs_no_hardware)
+TEST(a_site_that_redefines_an_inherited_event_wrongly_gets_no_other_formula)
 {
-	boot(describe("vm"));
-	adopt("L1_DCM", PS_SOURCE_CSV_FILE, "perf::PAGE-FAULTS", "perf::MAJOR-FAULTS");
-	CHECK_PLAN("concept::L1_DCM", PS_COVERS_ALL, "software:0x2 -2*software:0x6");
-	adopt("L2_DCM", PS_SOURCE_CSV_FILE, "concept::L2_DCM", NULL);
-	CHECK_NO_PLAN("concept::L2_DCM", PS_NO_PMU, "no hardware PMU");
+	boot_with_tables(describe("intel"), SITE "match any\nextends intel-architectural\n"
+	                                         "event INSTRUCTIONS instrucions\n");
+	CHECK_NO_PLAN("concept::TOT_INS", PS_NO_EVENT, "site.table:5");
 }
 
-TEST(an_adopted_formula_is_never_silently_partial)
+TEST(a_sound_site_table_has_nothing_to_review)
 {
-	boot(describe("alderlake"));
-	adopt("L3_ICM", PS_SOURCE_CSV_FILE, "r11", "r22");
-	CHECK_PLAN("concept::L3_ICM", PS_COVERS_ALL,
-	           "cpu_atom:0x11 -2*cpu_atom:0x22 cpu_core:0x11 -2*cpu_core:0x22");
-	CHECK_PLAN("concept::L3_ICM:cpu=0", PS_COVERS_SHARE, "cpu_core:0x11 -2*cpu_core:0x22");
-	adopt("CA_ITV", PS_SOURCE_CSV_FILE, "cpu_core::event=0x11", NULL);
-	CHECK_PLAN("concept::CA_ITV", PS_COVERS_SOME, "cpu_core:0x11");
-	adopt("TLB_SD", PS_SOURCE_CSV_FILE, "r11", "cpu_core::event=0x22");
-	CHECK_NO_PLAN("concept::TLB_SD", PS_NO_EVENT, "");
+	boot_with_tables(describe("intel"), SITE "match any\nevent A event=0x11,edge\nTOT_INS = A\n");
+	CHECK_PLAN("concept::TOT_INS", PS_COVERS_ALL, "cpu:0x40011");
+	CHECK_TEXT(review(), "");
 }
 
 TEST(starting_asks_the_kernel_little_and_libpfm4_nothing)
 {
-	const char *const *prefixes;
+	const char *prefixes[256];
 	size_t count;
 	size_t offered = 0;
-	char name[64];
 
 	kernel.paranoid = 2;
 	boot(describe("xeon"));
 	for (enum ps_side each = 0; each < PS_SIDES; each++)
-		CHECK_OK(ps_catalog_prefixes(catalog, each, &prefixes, &count, &why));
-	for (size_t i = 0; i < ps_concept_count; i++) {
-		snprintf(name, sizeof name, "concept::%s", ps_concepts[i].name);
-		offered += ps_concepts[i].is_preset && !make_plan(name);
-	}
+		CHECK_OK(ps_catalog_prefixes(catalog, each, prefixes, PS_COUNT(prefixes), &count, &why));
+	for (size_t i = 0; i < ps_preset_count; i++)
+		offered += !resolve(ps_presets[i], NULL);
 	CHECK(offered > 50);
-	CHECK_RANGE(kernel.opens, 2, 10);
+	CHECK_RANGE(kernel.opens - ps_prober_counters(ps_catalog_prober(catalog),
+	                                              ps_machine_core(ps_catalog_machine(catalog), 0)),
+	            1, 10);
 	CHECK_EQ(kernel.libpfm4_starts, 0);
 }
 
-TEST(a_concept_has_the_same_plan_without_its_name)
+TEST(a_preset_has_its_concepts_plan)
 {
-	struct ps_plan *direct;
+	struct ps_plan *concept;
 
 	boot(describe("alderlake"));
-	CHECK_OK(make_plan("concept::BR_INS"));
-	CHECK_OK(ps_catalog_plan_concept(catalog, ps_concept_named("BR_INS"), &direct, &why));
-	CHECK_TEXT(direct->name, plan->name);
-	CHECK_TEXT(direct->description, plan->description);
-	CHECK_EQ(direct->count, 2);
-	CHECK(ps_encoding_equal(&direct->terms[1].encoding, &plan->terms[1].encoding));
-	ps_plan_free(direct);
+	CHECK_OK(resolve("papi_br_ins", NULL));
+	CHECK_OK(plan_native(catalog, PS_SIDE_CORE, "concept::BR_INS", &concept, &why));
+	CHECK_TEXT(concept->name, plan->name);
+	CHECK_TEXT(concept->description, plan->description);
+	CHECK_EQ(concept->count, 2);
+	CHECK(ps_encoding_equal(&concept->counters[1].encoding, &plan->counters[1].encoding));
+	ps_plan_free(concept);
+}
+
+TEST(only_papis_presets_are_presets)
+{
+	boot(describe("xeon"));
+	CHECK_REFUSED(resolve("PAPI_STALL_FRONTEND", NULL), PS_NO_EVENT, "PAPI has no preset");
+	CHECK_REFUSED(resolve("PAPI_MEM_BYTES", NULL), PS_NO_EVENT, "PAPI has no preset");
+	CHECK_REFUSED(resolve("PAPI_TOT_INS:u", NULL), PS_BAD_QUALIFIER, "no qualifiers");
+	CHECK_REFUSED(resolve("cuda:::cycles", NULL), PS_UNSUPPORTED, "component cuda");
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "event/text.h"
+#include "base/text.h"
 #include "event_support.h"
 
 #define SKYLAKE_UNITS "skx skx_unc_imc0 skx_unc_imc1 skx_unc_imc2 skx_unc_cha0 skx_unc_pcu"
@@ -18,7 +18,7 @@ static void boot_with(const char *root, const char *pmus)
 	kernel.is_described = false;
 	boot(root);
 	while (ps_next_word(&pmus, name, sizeof name))
-		if (!ps_catalog_libpfm4_detects(catalog, name))
+		if (!libpfm4_knows(name))
 			skip("this libpfm4 has no %s", name);
 }
 
@@ -28,7 +28,7 @@ TEST(names_have_their_encodings_and_qualifiers)
 	CHECK_PLAN("l1d.replacement", PS_COVERS_ALL, "cpu:0x151");
 	CHECK_TEXT(plan->name, "skx::L1D:REPLACEMENT");
 	CHECK_PLAN("skx::UOPS_ISSUED:ANY:c=2:i:k", PS_COVERS_ALL, "cpu:0x280010e");
-	CHECK_EQ(plan->terms[0].encoding.never, PS_USER | PS_HYPERVISOR);
+	CHECK_EQ(plan->counters[0].encoding.never, PS_USER | PS_HYPERVISOR);
 	CHECK_PLAN("skx::L1D:0x1", PS_COVERS_ALL, "cpu:0x151");
 	CHECK_PLAN("MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=32", PS_COVERS_ALL, "cpu:0x1cd,0x20");
 	CHECK_PLAN("ref-cycles", PS_COVERS_ALL, "cpu#0:0x9");
@@ -98,7 +98,9 @@ TEST(a_described_machine_borrows_no_events_from_this_one)
 	boot(describe("rome"));
 	CHECK_NO_PLAN("L1D:REPLACEMENT", PS_NO_EVENT, "no event is named L1D");
 	CHECK(!listed("skx::L1D"));
-	CHECK(!ps_catalog_libpfm4_detects(catalog, "skx"));
+	user_file = "CPU,skx\nEVENT,MINE,NOT_DERIVED,page-faults\n";
+	boot(describe("rome"));
+	CHECK_REFUSED(resolve("MINE", NULL), PS_NO_EVENT, "MINE");
 	boot(describe("xeon"));
 	side = PS_SIDE_UNCORE;
 	CHECK_NO_PLAN("skx_unc_imc0::UNC_M_CAS_COUNT:RD", PS_NO_EVENT, "no uncore PMU");
@@ -141,11 +143,11 @@ static bool compare(const char *name)
 	if (make_plan(name))
 		FAIL("%s: %s", name, why.text);
 
-	const struct ps_encoding *ours = &plan->terms[plan->count - 1].encoding;
+	const struct ps_encoding *ours = &plan->counters[plan->count - 1].encoding;
 
 	if (ours->type != attr.type || ours->config[0] != attr.config || ours->config[1] != attr.config1 ||
 	    ours->config[2] != attr.config2)
-		FAIL("%s is %s, not %u:%#llx", name, terms_text(), attr.type,
+		FAIL("%s is %s, not %u:%#llx", name, counters_text(), attr.type,
 		     (unsigned long long)attr.config);
 	return true;
 }

@@ -9,14 +9,14 @@
 static void check_privilege(const char *name, unsigned always, unsigned never)
 {
 	CHECK_OK(make_plan(name));
-	CHECK_EQ(plan->terms[0].encoding.always, always);
-	CHECK_EQ(plan->terms[0].encoding.never, never);
+	CHECK_EQ(plan->counters[0].encoding.always, always);
+	CHECK_EQ(plan->counters[0].encoding.never, never);
 }
 
 static unsigned flags_of(const char *name)
 {
 	CHECK_OK(make_plan(name));
-	return plan->terms[0].encoding.flags;
+	return plan->counters[0].encoding.flags;
 }
 
 static const char *full_name(const char *name)
@@ -133,11 +133,11 @@ TEST(the_other_qualifiers_of_stock_are_taken)
 	CHECK_EQ(flags_of("cycles:excl:pinned=1:period=1000"), PS_EXCLUDE_GUEST | PS_EXCLUSIVE | PS_PINNED);
 	CHECK_EQ(flags_of("cycles:excl=0:pinned=0:freq=0x10"), PS_EXCLUDE_GUEST);
 	CHECK_OK(make_plan("cycles:precise=2:cpu=3"));
-	CHECK_EQ(plan->terms[0].encoding.precise, 2);
-	CHECK_EQ(plan->terms[0].cpu, 3);
+	CHECK_EQ(plan->counters[0].encoding.precise, 2);
+	CHECK_EQ(plan->counters[0].cpu, 3);
 	CHECK_OK(make_plan("cycles:hw_smpl"));
-	CHECK_EQ(plan->terms[0].encoding.precise, 1);
-	CHECK_EQ(plan->terms[0].cpu, -1);
+	CHECK_EQ(plan->counters[0].encoding.precise, 1);
+	CHECK_EQ(plan->counters[0].cpu, -1);
 }
 
 TEST(a_bad_qualifier_is_explained)

@@ -4,18 +4,20 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <perfmon/pfmlib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "event/text.h"
+#include "base/text.h"
 
 enum {
 	FIRST_DESCRIPTOR = 1000
 };
 
 struct kernel kernel;
+const char *preset_file, *user_file;
 struct ps_catalog *catalog;
 enum ps_side side;
 struct ps_plan *plan;
@@ -24,6 +26,8 @@ static const char *machine_root;
 
 int __wrap_ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group);
 void __wrap_ps_sys_close(int fd);
+int __wrap_ps_sys_ioctl(int fd, unsigned long request, unsigned long argument);
+ssize_t __wrap_ps_sys_read(int fd, void *buffer, size_t size);
 bool __wrap_ps_machine_is_described(const struct ps_machine *machine);
 int __wrap_pfm_initialize(void);
 int __real_pfm_initialize(void);
@@ -61,6 +65,19 @@ void __wrap_ps_sys_close(int fd)
 	kernel.descriptors--;
 }
 
+/* A trial enables an uncore group to see if it runs, which one that reads as too large for a byte does. */
+int __wrap_ps_sys_ioctl(int fd, unsigned long request, unsigned long argument)
+{
+	CHECK(fd >= FIRST_DESCRIPTOR && request == PERF_EVENT_IOC_ENABLE && !argument);
+	return 0;
+}
+
+ssize_t __wrap_ps_sys_read(int fd, void *buffer, size_t size)
+{
+	CHECK(fd >= FIRST_DESCRIPTOR && buffer && size == 1);
+	return -ENOSPC;
+}
+
 bool __wrap_ps_machine_is_described(const struct ps_machine *machine)
 {
 	(void)machine;
@@ -88,7 +105,20 @@ int __wrap_pfm_get_pmu_info(pfm_pmu_t pmu, pfm_pmu_info_t *info)
 	return result;
 }
 
-/* libpfm4 reads the types of shared PMUs for itself. */
+bool libpfm4_knows(const char *pmu)
+{
+	setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+	__real_pfm_initialize();
+	for (pfm_pmu_t each = PFM_PMU_NONE; each < PFM_PMU_MAX; each++) {
+		pfm_pmu_info_t info = {.size = sizeof info};
+
+		if (__real_pfm_get_pmu_info(each, &info) == PFM_SUCCESS && !strcmp(info.name, pmu))
+			return true;
+	}
+	return false;
+}
+
+/* libpfm4 reads the types of uncore PMUs for itself. */
 FILE *__wrap_fopen(const char *path, const char *mode)
 {
 	char moved[4096];
@@ -107,9 +137,22 @@ static void close_catalog(void)
 	catalog = NULL;
 }
 
+static const char *save(const char *name, const char *text, char path[PATH_MAX])
+{
+	if (!text)
+		return NULL;
+	snprintf(path, PATH_MAX, "%s/%s", scratch_folder(), name);
+	write_file(path, text);
+	return path;
+}
+
 void boot_with_tables(const char *root, const char *table)
 {
-	struct ps_settings settings = {.sysroot = root, .tables = table ? scratch_folder() : NULL};
+	static char paths[2][PATH_MAX];
+	struct ps_settings settings = {.sysroot = root,
+	                               .tables = table ? scratch_folder() : NULL,
+	                               .preset_file = save("presets.csv", preset_file, paths[0]),
+	                               .user_file = save("user.csv", user_file, paths[1])};
 	char paranoid[16];
 
 	close_catalog();
@@ -135,30 +178,64 @@ AFTER_EACH
 int make_plan(const char *name)
 {
 	struct ps_plan *made = NULL;
-	int cause = ps_catalog_plan(catalog, side, name, &made, &why);
+	int cause = plan_native(catalog, side, name, &made, &why);
 
 	ps_plan_free(plan); /* only now, as the name may be its own */
 	plan = made;
 	return cause;
 }
 
-const char *terms_text(void)
+int resolve(const char *name, const char **expression)
+{
+	static struct ps_text text;
+	struct ps_meaning meaning;
+	int cause = ps_catalog_resolve(catalog, PS_ANY_SIDE, name, &meaning, &why);
+
+	ps_text_clear(&text);
+	if (meaning.expression)
+		ps_expression_write_infix(meaning.expression, &text);
+	if (expression)
+		*expression = text.data;
+	ps_plan_free(plan);
+	plan = meaning.plans[0];
+	meaning.plans[0] = NULL;
+	ps_meaning_free(&meaning);
+	return cause;
+}
+
+static void add_line(void *text, const char *subject, const char *line)
+{
+	(void)subject;
+	ps_text_join(text, "\n", line);
+}
+
+const char *review(void)
 {
 	static struct ps_text text;
 
 	ps_text_clear(&text);
-	for (const struct ps_term *term = plan->terms; term < plan->terms + plan->count; term++) {
-		ps_text_join(&text, " ", term->leads ? "^" : "");
-		if (term->weight != 1)
-			ps_text_format(&text, "%" PRId64 "*", term->weight);
-		ps_text_add(&text, term->pmu->name);
-		if (term->unit)
-			ps_text_format(&text, "@%d", ps_cpuset_next(&term->unit->cpus, -1));
-		if (term->encoding.type != term->pmu->type)
-			ps_text_format(&text, "#%" PRIu32, term->encoding.type);
-		ps_text_format(&text, ":%#" PRIx64, term->encoding.config[0]);
-		if (term->encoding.config[1])
-			ps_text_format(&text, ",%#" PRIx64, term->encoding.config[1]);
+	ps_catalog_review(catalog, &(struct ps_reporter){add_line, &text});
+	return text.data;
+}
+
+const char *counters_text(void)
+{
+	static struct ps_text text;
+
+	ps_text_clear(&text);
+	for (const struct ps_counter *counter = plan->counters; counter < plan->counters + plan->count;
+	     counter++) {
+		ps_text_join(&text, " ", counter->leads ? "^" : "");
+		if (counter->weight != 1)
+			ps_text_format(&text, "%" PRId64 "*", counter->weight);
+		ps_text_add(&text, counter->pmu->name);
+		if (counter->unit)
+			ps_text_format(&text, "@%d", ps_cpuset_next(&counter->unit->cpus, -1));
+		if (counter->encoding.type != counter->pmu->type)
+			ps_text_format(&text, "#%" PRIu32, counter->encoding.type);
+		ps_text_format(&text, ":%#" PRIx64, counter->encoding.config[0]);
+		if (counter->encoding.config[1])
+			ps_text_format(&text, ",%#" PRIx64, counter->encoding.config[1]);
 	}
 	if (plan->divisor != 1)
 		ps_text_format(&text, " / %" PRId64, plan->divisor);

@@ -21,6 +21,9 @@ extern struct kernel {
 	int opens, descriptors, libpfm4_starts;
 } kernel;
 
+/* The texts of PAPI_CSV_EVENT_FILE and PAPI_USER_EVENTS_FILE at the next boot, or NULL. */
+extern const char *preset_file, *user_file;
+
 extern struct ps_catalog *catalog;
 extern enum ps_side side;
 extern struct ps_plan *plan; /* the last that was made */
@@ -32,19 +35,26 @@ extern struct ps_plan *plan; /* the last that was made */
 void boot(const char *root);
 void boot_with_tables(const char *root, const char *table);
 
+bool libpfm4_knows(const char *pmu);
+
 int make_plan(const char *name);
 
+/* Resolves any name. A sum becomes `plan`; an expression is given as "A + B", until the next call. */
+int resolve(const char *name, const char **expression);
+
+/* All that the catalog's review reports, a line each. */
+const char *review(void);
+
 /*
- * The plan's terms, as in "64*uncore_imc_0@8:0x304 ^0*cpu:0x400 cpu:0x1b7,0x10 / 2": the weight unless it is
- * 1,
- * "^" for a leader, the PMU, a unit's first CPU, "#TYPE" unless it is the PMU's, and the config.
+ * The plan's counters, as in "64*uncore_imc_0@8:0x304 ^0*cpu:0x400 cpu:0x1b7,0x10 / 2": the weight unless it
+ * is 1, "^" for a leader, the PMU, a unit's first CPU, "#TYPE" unless it is the PMU's, and the config.
  */
-const char *terms_text(void);
+const char *counters_text(void);
 
 #define CHECK_PLAN(name, expected_coverage, terms)                                                           \
 	do {                                                                                                 \
 		CHECK_OK(make_plan(name));                                                                   \
-		CHECK_TEXT(terms_text(), terms);                                                             \
+		CHECK_TEXT(counters_text(), terms);                                                          \
 		CHECK_EQ(plan->coverage, expected_coverage);                                                 \
 	} while (0)
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Sums over shared units: families, domains, scales, and how they are listed. */
+/* Sums over uncore units: families, domains, scales, and how they are listed. */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sched.h>
@@ -39,8 +39,8 @@ TEST(a_domain_selects_the_units_within_it)
 	CHECK_EQ(count_of(IMC ":cpu=21"), 6);
 	CHECK_PLAN("uncore_imc_1::cas_count_read:die=3", PS_COVERS_ALL, "64*uncore_imc_1@12:0x304");
 	CHECK_TEXT(plan->units, "bytes");
-	CHECK_EQ(plan->terms[0].encoding.always, PS_ANY_PRIVILEGE);
-	CHECK_EQ(plan->terms[0].encoding.flags, 0);
+	CHECK_EQ(plan->counters[0].encoding.always, PS_ANY_PRIVILEGE);
+	CHECK_EQ(plan->counters[0].encoding.flags, 0);
 	CHECK(!strstr(plan->description, "atomic"));
 	CHECK_PLAN("uncore_iio_1::event=0x83:umask=4:package=1", PS_COVERS_ALL,
 	           "uncore_iio_1@8:0x483 uncore_iio_1@12:0x483");
@@ -84,7 +84,7 @@ TEST(local_is_where_the_thread_runs)
 	CHECK_OK(make_plan("uncore_imc_0::cas_count_read:package=local"));
 	CHECK_EQ(sched_setaffinity(0, sizeof before, &before), 0);
 	CHECK_EQ(plan->count, 1);
-	CHECK(ps_cpuset_has(&plan->terms[0].unit->cpus, cpu));
+	CHECK(ps_cpuset_has(&plan->counters[0].unit->cpus, cpu));
 }
 
 TEST(a_count_that_several_units_report_is_taken_once)
@@ -124,7 +124,7 @@ TEST(a_shared_concept_keeps_each_units_terms_together)
 {
 	boot(describe("xeon"));
 	CHECK_EQ(count_of("concept::MEM_BYTES:package=1"), 12);
-	CHECK_CONTAINS(terms_text(),
+	CHECK_CONTAINS(counters_text(),
 	               "64*uncore_imc_0@8:0x304 64*uncore_imc_0@8:0xc04 64*uncore_imc_1@8:0x304");
 	CHECK_CONTAINS(plan->description, "other jobs included");
 	CHECK_EQ(kernel.opens, 2);
@@ -156,11 +156,11 @@ TEST(a_family_is_listed_and_tried_once)
 
 TEST(prefixes_put_families_before_units)
 {
-	const char *const *names;
+	const char *names[8];
 	size_t count;
 
 	boot(describe("alderlake"));
-	CHECK_OK(ps_catalog_prefixes(catalog, PS_SIDE_UNCORE, &names, &count, &why));
+	CHECK_OK(ps_catalog_prefixes(catalog, PS_SIDE_UNCORE, names, PS_COUNT(names), &count, &why));
 	CHECK_EQ(count, 4);
 	CHECK_TEXT(names[0], "power");
 	CHECK_TEXT(names[1], "uncore_imc_free_running");

@@ -32,7 +32,7 @@ static void touch(const char *folder, const char *path)
 	if (!watching)
 		return;
 	snprintf(whole, sizeof whole, "%s/%s", folder, path);
-	CHECK_EQ(ps_names_add(&touched, whole), 0);
+	CHECK(ps_names_add(&touched, whole));
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-*): the linker chooses these names */
@@ -88,7 +88,7 @@ static struct ps_plan *plan_of(struct ps_catalog *catalog, enum ps_side side, co
 {
 	struct ps_plan *plan = NULL;
 
-	CHECK_OK(ps_catalog_plan(catalog, side, name, &plan, &why));
+	CHECK_OK(plan_native(catalog, side, name, &plan, &why));
 	return plan;
 }
 
@@ -145,12 +145,12 @@ TEST(core_events_need_no_topology)
 	        "concept::TOT_INS",  "concept::L1_DCM", "cpu::instructions", "cpu::event=0x51:umask=1",
 	        "perf::PAGE-FAULTS", "perf::CYCLES",    "msr::tsc"};
 	struct ps_catalog *catalog = open_catalog(large);
-	const char *const *prefixes;
+	const char *prefixes[256];
 	size_t count;
 
 	for (enum ps_side side = 0; side < PS_SIDES; side++) {
 		CHECK_OK(ps_catalog_access(catalog, side, &why));
-		CHECK_OK(ps_catalog_prefixes(catalog, side, &prefixes, &count, &why));
+		CHECK_OK(ps_catalog_prefixes(catalog, side, prefixes, PS_COUNT(prefixes), &count, &why));
 	}
 	for (size_t i = 0; i < PS_COUNT(names); i++)
 		ps_plan_free(plan_of(catalog, PS_SIDE_CORE, names[i]));

@@ -126,7 +126,7 @@ static int add(const char *name)
 	struct ps_layout *fresh = NULL;
 	int cause;
 
-	CHECK_OK(ps_catalog_plan(catalog, PS_SIDE_CORE, name, &plans[plan_count], &why));
+	CHECK_OK(plan_native(catalog, PS_SIDE_CORE, name, &plans[plan_count], &why));
 	for (size_t i = 0; i <= plan_count; i++)
 		items[i] = (struct ps_item){.plan = plans[i], .sampling.position = i};
 	if (ps_layout_can_extend(layout, plans[plan_count]))

@@ -33,13 +33,14 @@ UNIT_TESTS += ctests/unit/layout
 ctests_unit_layout_LDADD = $(UNIT_LIBS)
 ctests_unit_layout_LDFLAGS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_read,--wrap=ps_sys_ioctl
 UNIT_TESTS += ctests/unit/snapshot
+ctests_unit_snapshot_SOURCES = ctests/unit/snapshot.c src/machine/snapshot.c
 ctests_unit_snapshot_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/concept
 ctests_unit_concept_LDADD = $(UNIT_LIBS)
 if HAVE_JANSSON
 UNIT_TESTS += ctests/unit/selftest
 ctests_unit_selftest_SOURCES = ctests/unit/selftest.c src/tool/text.c \
-	src/tool/selftest_arm.c src/tool/selftest_chains.c src/tool/selftest_kernels.c src/tool/selftest_x86.c
+	src/tool/selftest/arm.c src/tool/selftest/chains.c src/tool/selftest/workloads.c src/tool/selftest/x86.c
 ctests_unit_selftest_LDADD = $(UNIT_LIBS) $(JANSSON_LIBS)
 endif
 
@@ -47,8 +48,8 @@ endif
 check_LTLIBRARIES += ctests/unit/libevent_support.la
 ctests_unit_libevent_support_la_SOURCES = ctests/unit/event_support.c ctests/unit/event_support.h
 EVENT_LIBS = ctests/unit/libevent_support.la $(UNIT_LIBS)
-EVENT_WRAPS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_machine_is_described \
-	-Wl,--wrap=pfm_initialize,--wrap=pfm_get_pmu_info,--wrap=fopen
+EVENT_WRAPS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_ioctl,--wrap=ps_sys_read \
+	-Wl,--wrap=ps_machine_is_described,--wrap=pfm_initialize,--wrap=pfm_get_pmu_info,--wrap=fopen
 UNIT_TESTS += ctests/unit/event_names
 ctests_unit_event_names_LDADD = $(EVENT_LIBS)
 ctests_unit_event_names_LDFLAGS = $(EVENT_WRAPS)
@@ -58,12 +59,18 @@ ctests_unit_event_cores_LDFLAGS = $(EVENT_WRAPS)
 UNIT_TESTS += ctests/unit/event_formulas
 ctests_unit_event_formulas_LDADD = $(EVENT_LIBS)
 ctests_unit_event_formulas_LDFLAGS = $(EVENT_WRAPS)
+UNIT_TESTS += ctests/unit/event_csv
+ctests_unit_event_csv_LDADD = $(EVENT_LIBS)
+ctests_unit_event_csv_LDFLAGS = $(EVENT_WRAPS)
 UNIT_TESTS += ctests/unit/event_units
 ctests_unit_event_units_LDADD = $(EVENT_LIBS)
 ctests_unit_event_units_LDFLAGS = $(EVENT_WRAPS)
 UNIT_TESTS += ctests/unit/event_libpfm4
 ctests_unit_event_libpfm4_LDADD = $(EVENT_LIBS)
 ctests_unit_event_libpfm4_LDFLAGS = $(EVENT_WRAPS)
+
+TESTS += ctests/unit/layers.py
+EXTRA_DIST += ctests/unit/layers.py
 
 if HAVE_HWLOC
 UNIT_TESTS += ctests/unit/topology_oracle

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Opening a machine: its core PMUs, their identities, the kernel's policy, and the PMUs' families. */
+#include "probe/quirk.h"
 #include "support.h"
 
 #include <fcntl.h>
@@ -120,7 +121,8 @@ TEST(an_unusable_core_pmu_costs_only_itself)
 		CHECK_EQ(ps_machine_core_count(machine), 1);
 		CHECK_REFUSED(ps_machine_find_pmu(machine, "cpu_atom", &pmu, &why), cases[i].cause,
 		              cases[i].reason);
-		CHECK(!ps_machine_policy(machine)->user_reads);
+		ps_quirks_mark(machine);
+		CHECK(ps_machine_core(machine, 0)->quirks & PS_QUIRK_HYBRID_USER_READ);
 		ps_machine_close(machine);
 	}
 }
@@ -156,29 +158,51 @@ TEST(a_root_must_be_a_machine)
 	ps_machine_close(machine);
 }
 
-TEST(user_reads_need_one_core_pmu_and_the_kernels_leave)
+TEST(rdpmc_needs_the_kernels_leave)
 {
 	const char *allowed = "file proc/sys/kernel/perf_user_access 1";
 	const char *root = describe("intel", "file proc/sys/kernel/nmi_watchdog 1",
 	                            "file proc/sys/kernel/perf_event_paranoid -1");
 	struct ps_policy policy = policy_of(root);
 
-	CHECK(policy.user_reads && policy.watchdog);
+	CHECK(policy.rdpmc && policy.watchdog);
 	CHECK_EQ(policy.paranoid, -1);
-	CHECK_EQ(policy.user_read_bit, 0);
+	CHECK_EQ(policy.rdpmc_bit, 0);
 	put_pmu_file(root, "cpu/rdpmc", "0");
-	CHECK(!policy_of(root).user_reads);
+	CHECK(!policy_of(root).rdpmc);
 	put_pmu_file(root, "cpu/rdpmc", NULL);
-	CHECK(!policy_of(root).user_reads);
+	CHECK(!policy_of(root).rdpmc);
 	put_pmu_file(root, "cpu/rdpmc/unreadable", ""); /* as it is for all but root */
-	CHECK(policy_of(root).user_reads);
-	CHECK(!policy_of(describe("alderlake")).user_reads);
+	CHECK(policy_of(root).rdpmc);
 
 	policy = policy_of(describe("arm", allowed));
-	CHECK(policy.user_reads);
-	CHECK_EQ(policy.user_read_bit, 2);
-	CHECK(!policy_of(describe("arm")).user_reads);
-	CHECK(!policy_of(describe("biglittle", allowed)).user_reads);
+	CHECK(policy.rdpmc);
+	CHECK_EQ(policy.rdpmc_bit, 2);
+	CHECK(!policy_of(describe("arm")).rdpmc);
+}
+
+static unsigned quirks_of(const char *root)
+{
+	struct ps_machine *machine = open_machine(root);
+
+	ps_quirks_mark(machine);
+
+	unsigned quirks = ps_machine_core(machine, 0)->quirks;
+	ps_machine_close(machine);
+	return quirks;
+}
+
+TEST(each_core_gets_the_workarounds_that_it_may_need)
+{
+	const unsigned arm = PS_QUIRK_LEADER_UNCHECKED | PS_QUIRK_ARM_NO_EXTENDED_TYPE;
+
+	CHECK_EQ(quirks_of(describe("intel")), 0);
+	CHECK_EQ(quirks_of(describe("intel", "file proc/sys/kernel/nmi_watchdog 1")),
+	         PS_QUIRK_WATCHDOG_UNCHECKED);
+	CHECK_EQ(quirks_of(describe("alderlake")), PS_QUIRK_HYBRID_USER_READ);
+	CHECK_EQ(quirks_of(describe("amd")), PS_QUIRK_ZEN_GENERIC_STALLS);
+	CHECK_EQ(quirks_of(describe("arm")), arm);
+	CHECK_EQ(quirks_of(describe("biglittle")), arm | PS_QUIRK_HYBRID_USER_READ);
 }
 
 TEST(names_give_families_and_kinds)
@@ -187,27 +211,27 @@ TEST(names_give_families_and_kinds)
 		const char *name, *family;
 		enum ps_pmu_kind kind;
 	} cases[] = {
-	        {"uncore_imc", "uncore_imc", PS_PMU_SHARED},
-	        {"uncore_imc_12", "uncore_imc", PS_PMU_SHARED},
-	        {"uncore_imc_free_running_0", "uncore_imc_free_running", PS_PMU_SHARED},
-	        {"uncore_m3upi_1", "uncore_m3upi", PS_PMU_SHARED},
-	        {"uncore_b2cmi", "uncore_b2cmi", PS_PMU_SHARED},
-	        {"uncore_type_12_3", "uncore_type_12", PS_PMU_SHARED},
-	        {"amd_df", "amd_df", PS_PMU_SHARED},
-	        {"amd_l3", "amd_l3", PS_PMU_SHARED},
-	        {"power_core", "power_core", PS_PMU_SHARED},
-	        {"hisi_sccl3_l3c12", "hisi_sccl_l3c", PS_PMU_SHARED},
-	        {"hisi_sccl11_ddrc0_1", "hisi_sccl_ddrc", PS_PMU_SHARED},
-	        {"hisi_sicl0_pa0", "hisi_sicl_pa", PS_PMU_SHARED},
-	        {"l2cache_0", "l2cache", PS_PMU_SHARED},
-	        {"l3cache_1_11", "l3cache", PS_PMU_SHARED},
-	        {"smmuv3_pmcg_feeed", "smmuv3_pmcg", PS_PMU_SHARED},
-	        {"nvidia_nvlink_c2c1_pmu_0", "nvidia_nvlink_c2c1_pmu", PS_PMU_SHARED},
-	        {"nvidia_pcie_pmu_1_rc_4", "nvidia_pcie_pmu_rc", PS_PMU_SHARED},
-	        {"nest_mcs01_imc", "nest_mcs01_imc", PS_PMU_SHARED},
-	        {"hv_24x7", "hv_24x7", PS_PMU_SHARED},
-	        {"novel_ddr_87e1c0000000", "novel_ddr", PS_PMU_SHARED},
-	        {"novel_cafe", "novel_cafe", PS_PMU_SHARED},
+	        {"uncore_imc", "uncore_imc", PS_PMU_UNCORE},
+	        {"uncore_imc_12", "uncore_imc", PS_PMU_UNCORE},
+	        {"uncore_imc_free_running_0", "uncore_imc_free_running", PS_PMU_UNCORE},
+	        {"uncore_m3upi_1", "uncore_m3upi", PS_PMU_UNCORE},
+	        {"uncore_b2cmi", "uncore_b2cmi", PS_PMU_UNCORE},
+	        {"uncore_type_12_3", "uncore_type_12", PS_PMU_UNCORE},
+	        {"amd_df", "amd_df", PS_PMU_UNCORE},
+	        {"amd_l3", "amd_l3", PS_PMU_UNCORE},
+	        {"power_core", "power_core", PS_PMU_UNCORE},
+	        {"hisi_sccl3_l3c12", "hisi_sccl_l3c", PS_PMU_UNCORE},
+	        {"hisi_sccl11_ddrc0_1", "hisi_sccl_ddrc", PS_PMU_UNCORE},
+	        {"hisi_sicl0_pa0", "hisi_sicl_pa", PS_PMU_UNCORE},
+	        {"l2cache_0", "l2cache", PS_PMU_UNCORE},
+	        {"l3cache_1_11", "l3cache", PS_PMU_UNCORE},
+	        {"smmuv3_pmcg_feeed", "smmuv3_pmcg", PS_PMU_UNCORE},
+	        {"nvidia_nvlink_c2c1_pmu_0", "nvidia_nvlink_c2c1_pmu", PS_PMU_UNCORE},
+	        {"nvidia_pcie_pmu_1_rc_4", "nvidia_pcie_pmu_rc", PS_PMU_UNCORE},
+	        {"nest_mcs01_imc", "nest_mcs01_imc", PS_PMU_UNCORE},
+	        {"hv_24x7", "hv_24x7", PS_PMU_UNCORE},
+	        {"novel_ddr_87e1c0000000", "novel_ddr", PS_PMU_UNCORE},
+	        {"novel_cafe", "novel_cafe", PS_PMU_UNCORE},
 	        {"arm_spe_0", "arm_spe", PS_PMU_OTHER},
 	        {"ibs_op", "ibs_op", PS_PMU_OTHER},
 	        {"thread_imc", "thread_imc", PS_PMU_TASK},
@@ -230,8 +254,8 @@ TEST(names_give_families_and_kinds)
 		CHECK_EQ(pmu->refuses_exclusion, cases[i].kind != PS_PMU_OTHER);
 	}
 	for (size_t i = 0; i < ps_machine_pmu_count(machine); i++)
-		CHECK_EQ(ps_machine_pmu_is_shared(machine, i),
-		         pmu_named(machine, ps_machine_pmu_name(machine, i))->kind == PS_PMU_SHARED);
+		CHECK_EQ(ps_machine_pmu_is_uncore(machine, i),
+		         pmu_named(machine, ps_machine_pmu_name(machine, i))->kind == PS_PMU_UNCORE);
 	ps_machine_close(machine);
 }
 

@@ -9,15 +9,16 @@
 #include <unistd.h>
 
 #include "../harness/harness.h"
-#include "event/concept.h"
-#include "tool/selftest_loops.h"
+#include "table/concept.h"
+#include "tool/selftest/loops.h"
 
 #ifdef SELFTEST_HAS_LOOPS
 static const struct selftest_caches caches = {
         .line = 64, .level1 = 32 << 10, .level2 = 1 << 20, .level3 = 12 << 20};
 
 /* The instructions of a run and of what surrounds it; 0 where a process cannot be traced. */
-static long single_step(const struct selftest_kernel *kernel, struct selftest_work *work, uint64_t iterations)
+static long single_step(const struct selftest_workload *kernel, struct selftest_work *work,
+                        uint64_t iterations)
 {
 	pid_t child = fork();
 	long steps = 0;
@@ -38,7 +39,7 @@ static long single_step(const struct selftest_kernel *kernel, struct selftest_wo
 	return steps;
 }
 
-static void check_instructions(const struct selftest_kernel *kernel, const struct selftest_check *check)
+static void check_instructions(const struct selftest_workload *kernel, const struct selftest_check *check)
 {
 	struct selftest_work work = {0};
 	const char *refusal = kernel->prepare ? kernel->prepare(&work, &caches) : NULL;
@@ -64,7 +65,7 @@ TEST(kernels_have_the_instructions_that_they_claim)
 {
 	int checked = 0;
 
-	for (const struct selftest_kernel *kernel = selftest_kernels; kernel->name; kernel++) {
+	for (const struct selftest_workload *kernel = selftest_workloads; kernel->name; kernel++) {
 		for (const struct selftest_check *check = kernel->checks; check->concept; check++) {
 			if (!strcmp(check->concept, "TOT_INS")) {
 				check_instructions(kernel, check);
@@ -77,11 +78,11 @@ TEST(kernels_have_the_instructions_that_they_claim)
 
 TEST(checks_name_concepts_of_a_thread)
 {
-	for (const struct selftest_kernel *kernel = selftest_kernels; kernel->name; kernel++) {
+	for (const struct selftest_workload *kernel = selftest_workloads; kernel->name; kernel++) {
 		for (const struct selftest_check *check = kernel->checks; check->concept; check++) {
 			const struct ps_concept *concept = ps_concept_named(check->concept);
 
-			CHECK(concept && !concept->is_shared);
+			CHECK(concept && !concept->is_uncore);
 			CHECK(!check->per || ps_concept_named(check->per));
 			CHECK(check->low < check->high);
 		}

@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include "kernel/file.h"
+#include "kernel/file.h"
 #include "machine/snapshot.h"
 
 #include <inttypes.h>
@@ -64,9 +65,10 @@ static char *answers(const char *root)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	CHECK(ps_machine_kernel_release(machine, release, sizeof release));
-	fprintf(out, "%s %d %d %d %" PRIx64 "\n", release, policy->paranoid, policy->watchdog,
-	        policy->user_reads, policy->user_read_bit);
+	CHECK_EQ(ps_file_read(ps_machine_root(machine), "proc/sys/kernel/osrelease", release, sizeof release),
+	         0);
+	fprintf(out, "%s %d %d %d %" PRIx64 "\n", release, policy->paranoid, policy->watchdog, policy->rdpmc,
+	        policy->rdpmc_bit);
 	for (enum ps_domain_type type = 0; type < PS_DOMAIN_TYPES; type++) {
 		const struct ps_domain *domains;
 		size_t count;

@@ -77,6 +77,25 @@ struct ps_pmu *pmu_named(struct ps_machine *machine, const char *name)
 	return pmu;
 }
 
+int plan_native(struct ps_catalog *catalog, enum ps_side side, const char *name, struct ps_plan **out,
+                struct ps_error *error)
+{
+	struct ps_meaning meaning;
+	int cause = ps_catalog_resolve(catalog, side, name, &meaning, error);
+
+	CHECK(!meaning.expression);
+	*out = meaning.plans[0];
+	return cause;
+}
+
+bool has_preset(const struct ps_concept *concept)
+{
+	char name[64];
+
+	snprintf(name, sizeof name, "PAPI_%s", concept->name);
+	return ps_preset_named(name);
+}
+
 const char *cpus_text(const struct ps_cpuset *cpus)
 {
 	static char list[PS_MAX_CPU_LIST];

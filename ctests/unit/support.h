@@ -4,7 +4,7 @@
 #define PS_TEST_SUPPORT_H
 
 #include "../harness/harness.h"
-#include "machine/unit.h"
+#include "event/catalog.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -30,6 +30,11 @@ void put_pmu_file(const char *root, const char *path, const char *text); /* "cpu
 /* These fail the test if they cannot. A machine is the caller's to close. */
 struct ps_machine *open_machine(const char *root);
 struct ps_pmu *pmu_named(struct ps_machine *machine, const char *name);
+
+int plan_native(struct ps_catalog *catalog, enum ps_side side, const char *name, struct ps_plan **out,
+                struct ps_error *error);
+
+bool has_preset(const struct ps_concept *concept);
 
 /* As a list, which lasts until the next call. */
 const char *cpus_text(const struct ps_cpuset *cpus);

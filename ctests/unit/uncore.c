@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What must hold of the plans for every family of shared units, on every described machine. */
+/* What must hold of the plans for every family of uncore units, on every described machine. */
 #include "support.h"
 
 #include "event/catalog.h"
@@ -23,7 +23,7 @@ static size_t terms_of(enum ps_side side, const char *name)
 {
 	struct ps_plan *plan;
 
-	CHECK_OK(ps_catalog_plan(catalog, side, name, &plan, &why));
+	CHECK_OK(plan_native(catalog, side, name, &plan, &why));
 	size_t count = plan->count;
 	ps_plan_free(plan);
 	return count;
@@ -60,17 +60,18 @@ static struct tally units_of(const char *family)
 static int add_plan(struct tally *tally, const char *name, const struct ps_domain *domain)
 {
 	struct ps_plan *plan;
-	int cause = ps_catalog_plan(catalog, PS_SIDE_UNCORE, name, &plan, &why);
+	int cause = plan_native(catalog, PS_SIDE_UNCORE, name, &plan, &why);
 
 	if (cause)
 		return cause;
-	for (const struct ps_term *term = plan->terms; term < plan->terms + plan->count; term++) {
+	for (const struct ps_counter *counter = plan->counters; counter < plan->counters + plan->count;
+	     counter++) {
 		size_t i = 0;
 
-		while (i < tally->count && tally->units[i] != term->unit)
+		while (i < tally->count && tally->units[i] != counter->unit)
 			i++;
-		if (i == tally->count || (domain && !ps_cpuset_within(&term->unit->cpus, &domain->cpus)))
-			FAIL("%s counts a unit of %s that it does not name", name, term->pmu->name);
+		if (i == tally->count || (domain && !ps_cpuset_within(&counter->unit->cpus, &domain->cpus)))
+			FAIL("%s counts a unit of %s that it does not name", name, counter->pmu->name);
 		tally->uses[i]++;
 	}
 	ps_plan_free(plan);
@@ -122,7 +123,7 @@ static void check_family(const char *family)
 	snprintf(name, sizeof name, "%s::config=1", family);
 	CHECK_OK(add_plan(&tally, name, NULL));
 	check_each_once(&tally, name);
-	if (strcmp(family, "hv_24x7") == 0) /* its core= is a term of its own */
+	if (strcmp(family, "hv_24x7") == 0) /* its core= is a counter of its own */
 		return;
 	for (enum ps_domain_type type = PS_DOMAIN_PACKAGE; type < PS_DOMAIN_CPU; type++)
 		check_division(family, type);
@@ -135,7 +136,7 @@ static void check_families(const char *root)
 	open_catalog(root);
 	struct ps_machine *machine = ps_catalog_machine(catalog);
 	for (size_t i = 0; i < ps_machine_pmu_count(machine); i++) {
-		if (ps_machine_pmu_is_shared(machine, i) &&
+		if (ps_machine_pmu_is_uncore(machine, i) &&
 		    strcmp(ps_machine_pmu_family(machine, i), last) != 0) {
 			last = ps_machine_pmu_family(machine, i);
 			check_family(last);
@@ -216,10 +217,9 @@ TEST(a_malformed_unit_costs_the_sums_that_need_it_and_no_more)
 		put_pmu_file(root, files[i], "?");
 		open_catalog(root);
 		CHECK_OK(ps_catalog_access(catalog, PS_SIDE_UNCORE, &why));
-		CHECK_REFUSED(
-		        ps_catalog_plan(catalog, PS_SIDE_UNCORE, "uncore_imc::cas_count_read", &plan, &why),
-		        PS_INVALID, files[i]);
-		CHECK_REFUSED(ps_catalog_plan(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES", &plan, &why),
+		CHECK_REFUSED(plan_native(catalog, PS_SIDE_UNCORE, "uncore_imc::cas_count_read", &plan, &why),
+		              PS_INVALID, files[i]);
+		CHECK_REFUSED(plan_native(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES", &plan, &why),
 		              PS_INVALID, files[i]);
 		CHECK_EQ(times_listed("uncore_imc::cas_count_read"), 0);
 		CHECK_EQ(times_listed("uncore_imc_0::cas_count_read"), 0);
@@ -240,7 +240,7 @@ TEST(a_malformed_unit_is_not_taken_for_an_absent_one)
 	ps_catalog_close(catalog);
 	put_pmu_file(root, "uncore_hbm_2/format/umask", "?");
 	open_catalog(root);
-	CHECK_REFUSED(ps_catalog_plan(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES", &plan, &why),
-	              PS_INVALID, "uncore_hbm_2/format/umask");
+	CHECK_REFUSED(plan_native(catalog, PS_SIDE_CORE, "concept::MEM_READ_BYTES", &plan, &why), PS_INVALID,
+	              "uncore_hbm_2/format/umask");
 	ps_catalog_close(catalog);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Counts an MPI job. Every rank counts its own thread. A shared unit counts for all the ranks of its
+ * Counts an MPI job. Every rank counts its own thread. A uncore unit counts for all the ranks of its
  * domain, so one rank in each domain reads it, and the job's total holds each domain once.
  *
  *     mpicc mpi.c $(pkg-config --cflags --libs papi) -o mpi

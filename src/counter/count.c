@@ -8,28 +8,6 @@
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-static bool is_parents(const struct ps_layout *layout)
-{
-	return layout->opener != ps_known_self && layout->generation != ps_generation();
-}
-
-int ps_set_halt(struct ps_set *set, struct ps_error *error)
-{
-	enum ps_activity activity = set->activity;
-
-	set->activity = PS_IDLE;
-	if (activity == PS_IDLE || is_parents(set->layout))
-		return PS_OK;
-	if (activity == PS_KEPT && !ps_tenancy_reclaim(set->tenancy, set->layout))
-		return PS_OK;
-	if (set->manner == PS_VISITS)
-		ps_tenancy_end_visit();
-
-	int cause = ps_run_disable(set->layout, PS_ALL_GROUPS, error);
-	set->spoiled |= cause != PS_OK;
-	return cause;
-}
-
 static int abandon(struct ps_set *set, int cause)
 {
 	struct ps_error later; /* the first cause is the one to report */
@@ -68,8 +46,7 @@ __attribute__((noinline)) static int start_afresh(struct ps_set *set, struct ps_
 	return cause;
 }
 
-/* The usual set is plain events in one group, used by the thread that opened it. It takes the short ways
- * below. */
+/* The usual set is plain events in one group, used by the thread that opened it. It skips all checks. */
 static inline struct ps_group *sole_group(const struct ps_set *set)
 {
 	return set->activity == PS_RUNNING && set->layout->opener == ps_known_self ? set->layout->sole : NULL;
@@ -78,7 +55,7 @@ static inline struct ps_group *sole_group(const struct ps_set *set)
 static inline __attribute__((always_inline)) bool read_sole(const struct ps_group *group,
                                                             struct ps_reading *reading, ssize_t *result)
 {
-	if (group->user_reads && ps_group_peek(group, reading))
+	if (group->rdpmc && ps_group_peek(group, reading))
 		return true;
 	*result = ps_sys_read(group->members->fd, reading, (size_t)ps_group_reading_size(group));
 	return *result == ps_group_reading_size(group);
@@ -93,7 +70,7 @@ static int check_running(const struct ps_set *set, struct ps_error *error)
 {
 	if (set->activity != PS_RUNNING)
 		return ps_fail_plainly(error, PS_LOST, "the set has stopped after an earlier failure");
-	if (is_parents(set->layout))
+	if (ps_layout_is_parents(set->layout))
 		return ps_fail_plainly(
 		        error, PS_LOST,
 		        "the parent process started this set; start it again to count in the child");
@@ -188,10 +165,10 @@ int ps_set_read(struct ps_set *set, long long *values, struct ps_error *error)
 	return PS_OK;
 }
 
-struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t term)
+struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t counter)
 {
 	for (size_t i = 0; set->layout && i < set->layout->line_count; i++)
 		if (set->layout->lines[i].position == position)
-			return ps_fold_part(set->layout, &set->layout->lines[i], term);
+			return ps_fold_part(set->layout, &set->layout->lines[i], counter);
 	return (struct ps_part){0};
 }

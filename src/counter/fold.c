@@ -15,15 +15,15 @@ enum {
 /* The time that the target spent where the group counts. */
 static uint64_t time_wanted(const struct ps_layout *layout, const struct ps_group *group)
 {
-	uint64_t running = ps_group_running(group), wanted = 0;
+	uint64_t running = ps_group_time_running(group), wanted = 0;
 
 	if (!layout->options.multiplexed || group->pmu->kind == PS_PMU_TASK)
 		return running;
 	if (!ps_layout_is_confined(layout, group))
-		return ps_group_enabled(group);
+		return ps_group_time_enabled(group);
 	for (const struct ps_group *clock = layout->clocks.first; clock; clock = clock->next)
 		if (ps_group_serves(group, clock->request.cpu))
-			wanted += ps_group_running(clock);
+			wanted += ps_group_time_running(clock);
 	return wanted > running ? wanted : running;
 }
 
@@ -36,9 +36,9 @@ static const struct relay empty_relay = {0, UINT64_MAX};
 
 static void add_leg(struct relay *relay, const struct ps_group *group)
 {
-	relay->running += ps_group_running(group);
-	if (ps_group_enabled(group) < relay->shortest_enabled)
-		relay->shortest_enabled = ps_group_enabled(group);
+	relay->running += ps_group_time_running(group);
+	if (ps_group_time_enabled(group) < relay->shortest_enabled)
+		relay->shortest_enabled = ps_group_time_enabled(group);
 }
 
 static bool has_gap(const struct relay *relay)
@@ -53,7 +53,7 @@ static bool needs_scaling(const struct ps_layout *layout, const struct ps_line *
 
 	if (!layout->options.multiplexed)
 		return false;
-	if (line->split || line->plan->terms->unit)
+	if (line->split || line->plan->counters->unit)
 		return true;
 	for (size_t i = 0; i < line->plan->count; i++)
 		if (line->taps[i].group && line->taps[i].group != previous)
@@ -61,10 +61,11 @@ static bool needs_scaling(const struct ps_layout *layout, const struct ps_line *
 	return has_gap(&relay);
 }
 
-static wide term_count(const struct ps_layout *layout, const struct ps_line *line, size_t term, bool scaled)
+static wide counter_value(const struct ps_layout *layout, const struct ps_line *line, size_t counter,
+                          bool scaled)
 {
-	const struct ps_group *group = line->taps[term].group;
-	size_t member = line->taps[term].member;
+	const struct ps_group *group = line->taps[counter].group;
+	size_t member = line->taps[counter].member;
 
 	if (!group)
 		return 0;
@@ -72,13 +73,13 @@ static wide term_count(const struct ps_layout *layout, const struct ps_line *lin
 		return (int64_t)group->now->counts[member];
 
 	wide count = group->now->counts[member] - group->base->counts[member];
-	uint64_t running = ps_group_running(group);
+	uint64_t running = ps_group_time_running(group);
 
 	if (!scaled)
 		return count;
 	if (!running) { /* a region too short for its turn: go by the rate in its earlier turns */
 		count = group->now->counts[member];
-		running = group->now->running;
+		running = group->now->time_running;
 	}
 	return running ? count * time_wanted(layout, group) / running : 0;
 }
@@ -86,7 +87,7 @@ static wide term_count(const struct ps_layout *layout, const struct ps_line *lin
 static bool counts_on(const struct ps_plan *plan, int cpu)
 {
 	for (size_t i = 0; i < plan->count; i++)
-		if (ps_cpuset_has(&plan->terms[i].pmu->cpus, cpu))
+		if (ps_cpuset_has(&plan->counters[i].pmu->cpus, cpu))
 			return true;
 	return false;
 }
@@ -94,7 +95,7 @@ static bool counts_on(const struct ps_plan *plan, int cpu)
 static bool counts_with(const struct ps_plan *plan, const struct ps_pmu *pmu)
 {
 	for (size_t i = 0; i < plan->count; i++)
-		if (plan->terms[i].pmu == pmu)
+		if (plan->counters[i].pmu == pmu)
 			return true;
 	return false;
 }
@@ -102,11 +103,11 @@ static bool counts_with(const struct ps_plan *plan, const struct ps_pmu *pmu)
 static bool has_strayed(const struct ps_layout *layout, const struct ps_plan *plan)
 {
 	for (const struct ps_group *clock = layout->clocks.first; clock; clock = clock->next)
-		if (ps_group_running(clock) && !counts_on(plan, clock->request.cpu))
+		if (ps_group_time_running(clock) && !counts_on(plan, clock->request.cpu))
 			return true;
 	for (const struct ps_group *group = layout->groups.first; group; group = group->next)
 		if (group->pmu->kind == PS_PMU_CORE && !ps_group_is_cpu_wide(group) &&
-		    ps_group_running(group) && !counts_with(plan, group->pmu))
+		    ps_group_time_running(group) && !counts_with(plan, group->pmu))
 			return true;
 	return false;
 }
@@ -116,7 +117,7 @@ static int check_turns(const struct ps_layout *layout, struct ps_error *error)
 	uint64_t patience = PATIENCE_NS + PATIENCE_PER_GROUP_NS * layout->groups.count;
 
 	for (const struct ps_group *group = layout->groups.first; group; group = group->next)
-		if (!ps_group_running(group) && time_wanted(layout, group) > patience)
+		if (!ps_group_time_running(group) && time_wanted(layout, group) > patience)
 			return ps_fail_plainly(
 			        error, PS_LOST,
 			        "no free counter: a multiplexed event never got its turn, because "
@@ -152,7 +153,7 @@ static int fold_line(const struct ps_layout *layout, const struct ps_line *line,
 		        "the count is partial: the thread ran on a core type that lacks one of the "
 		        "set's events; bind it, ask for one share with :pmu=, or set PMUSCOPE_PARTIAL=1");
 	for (size_t i = 0; i < plan->count; i++)
-		sum += plan->terms[i].weight * term_count(layout, line, i, scaled);
+		sum += plan->counters[i].weight * counter_value(layout, line, i, scaled);
 	if (plan->divisor != 1)
 		sum /= plan->divisor;
 	if (sum > LLONG_MAX)
@@ -176,15 +177,15 @@ int ps_fold(const struct ps_layout *layout, long long *values, struct ps_error *
 	return cause;
 }
 
-struct ps_part ps_fold_part(const struct ps_layout *layout, const struct ps_line *line, size_t term)
+struct ps_part ps_fold_part(const struct ps_layout *layout, const struct ps_line *line, size_t counter)
 {
-	const struct ps_group *group = line->taps[term].group;
+	const struct ps_group *group = line->taps[counter].group;
 	bool scaled = needs_scaling(layout, line);
-	wide weighted = line->plan->terms[term].weight * term_count(layout, line, term, scaled);
+	wide weighted = line->plan->counters[counter].weight * counter_value(layout, line, counter, scaled);
 
 	if (!group)
 		return (struct ps_part){0};
 	return (struct ps_part){.value = (double)weighted / (double)line->plan->divisor,
-	                        .wanted = scaled ? time_wanted(layout, group) : ps_group_running(group),
-	                        .counted = ps_group_running(group)};
+	                        .wanted = scaled ? time_wanted(layout, group) : ps_group_time_running(group),
+	                        .counted = ps_group_time_running(group)};
 }

@@ -8,6 +8,6 @@
 /* Fills values[position] for each line, or says why the readings do not give a right value. */
 int ps_fold(const struct ps_layout *layout, long long *values, struct ps_error *error);
 
-struct ps_part ps_fold_part(const struct ps_layout *layout, const struct ps_line *line, size_t term);
+struct ps_part ps_fold_part(const struct ps_layout *layout, const struct ps_line *line, size_t counter);
 
 #endif

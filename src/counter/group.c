@@ -8,6 +8,7 @@
 
 #include "kernel/self.h"
 #include "kernel/syscall.h"
+#include "probe/trial.h"
 
 enum {
 	RING_PAGES = 1,       /* each signal empties the ring */
@@ -20,8 +21,8 @@ static size_t ring_pages(const struct ps_member *member)
 	return member->sampling.period ? RING_PAGES : 0;
 }
 
-struct ps_group *ps_group_new(const struct ps_term *place, const struct ps_request *request,
-                              const struct ps_policy *policy, bool user_reads)
+struct ps_group *ps_group_new(const struct ps_counter *place, const struct ps_request *request,
+                              const struct ps_policy *policy, bool rdpmc)
 {
 	struct ps_group *group = malloc(sizeof *group);
 
@@ -30,17 +31,17 @@ struct ps_group *ps_group_new(const struct ps_term *place, const struct ps_reque
 		                           .unit = place->unit,
 		                           .request = *request,
 		                           .policy = policy,
-		                           .wants_user_reads = user_reads,
+		                           .wants_rdpmc = rdpmc,
 		                           .generation = ps_generation()};
 	return group;
 }
 
-static void note_user_reads(struct ps_group *group)
+static void note_rdpmc(struct ps_group *group)
 {
-	group->user_reads = group->wants_user_reads && group->size;
+	group->rdpmc = group->wants_rdpmc && group->size;
 	for (size_t i = 0; i < group->size; i++)
-		if (!group->members[i].page || !ps_page_allows_reads(group->members[i].page))
-			group->user_reads = false;
+		if (!group->members[i].page || !ps_page_allows_rdpmc(group->members[i].page))
+			group->rdpmc = false;
 }
 
 static bool is_counter(int fd)
@@ -52,8 +53,7 @@ static bool is_counter(int fd)
 
 static void close_members(struct ps_group *group, size_t size)
 {
-	/* A fork does not copy the mapping, and the child may have closed the descriptor and used its number.
-	 */
+	/* A fork does not copy the mapping, and the child may have reused the descriptor's number. */
 	bool is_own = group->generation == ps_generation();
 
 	while (group->size > size) {
@@ -69,7 +69,7 @@ static void close_members(struct ps_group *group, size_t size)
 void ps_group_truncate(struct ps_group *group, size_t size)
 {
 	close_members(group, size);
-	note_user_reads(group);
+	note_rdpmc(group);
 }
 
 void ps_group_free(struct ps_group *group)
@@ -123,20 +123,9 @@ static int open_in(const struct ps_group *group, int leader, const struct ps_enc
 
 	request.leader = leader;
 	request.period = period;
-	if (group->wants_user_reads)
-		opened.config[1] |= group->policy->user_read_bit;
+	if (group->wants_rdpmc)
+		opened.config[1] |= group->policy->rdpmc_bit;
 	return ps_encoding_open(&opened, &request);
-}
-
-static int refuse_as_full(const struct ps_group *group, const char *name, struct ps_error *error)
-{
-	bool watched = group->pmu->kind == PS_PMU_CORE && group->policy->watchdog;
-
-	return ps_fail(
-	        error, PS_NO_COUNTER,
-	        "cannot add %s: no free counter on %s; count fewer events at once, or multiplex the set "
-	        "(PAPI_set_multiplex)%s",
-	        name, group->pmu->name, watched ? "; kernel.nmi_watchdog=0 frees one counter" : "");
 }
 
 /* The kernel says EINVAL both for a bad event and for a full group. An event that opens alone is not bad. */
@@ -150,7 +139,7 @@ static int refuse(const struct ps_group *group, const struct ps_member *member, 
 
 		if (alone >= 0) {
 			ps_sys_close(alone);
-			return refuse_as_full(group, name, error);
+			return ps_trial_fail(error, -ENOSPC, group->pmu, name);
 		}
 		errnum = -alone;
 	}
@@ -176,70 +165,39 @@ int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
 		return ps_fail_errno(error, -failure, "get signals from", name);
 	}
 	/* Without the page, counts come from read() and addresses from the signal. */
-	if ((sampling->period || group->wants_user_reads) &&
-	    !ps_sys_map(member.fd, ring_pages(&member), &page))
+	if ((sampling->period || group->wants_rdpmc) && !ps_sys_map(member.fd, ring_pages(&member), &page))
 		member.page = page;
 	group->members[group->size++] = member;
-	note_user_reads(group);
+	note_rdpmc(group);
 	return PS_OK;
 }
 
-/* Opens each encoding as a further member, and closes them all again. Returns 0 or -errno. */
-static int try_beside(const struct ps_group *group, const struct ps_encoding *const *extras, size_t count)
+static int try_copy(const struct ps_group *group)
 {
-	int fds[2], result = 0;
-	size_t opened = 0;
+	struct ps_counter *counters = calloc(group->size, sizeof *counters);
 
-	while (opened < count && (result = open_in(group, group->members[0].fd, extras[opened], 0)) >= 0)
-		fds[opened++] = result;
-	while (opened)
-		ps_sys_close(fds[--opened]);
-	return result < 0 ? result : 0;
-}
+	if (!counters)
+		return -ENOMEM;
+	for (size_t i = 0; i < group->size; i++)
+		counters[i] = (struct ps_counter){
+		        .pmu = group->pmu, .unit = group->unit, .encoding = group->members[i].encoding};
 
-/* The kernel checks a group against an empty PMU, and Arm's driver overlooks a leader that is disabled. */
-static int check_core_fit(const struct ps_group *group, const char *name, struct ps_error *error)
-{
-	const struct ps_encoding *stand_ins[2];
-	size_t count = 0;
-
-	if (!strcmp(group->pmu->identity.vendor, "arm") && group->size > 1)
-		stand_ins[count++] = &group->members[0].encoding;
-	if (group->policy->watchdog)
-		stand_ins[count++] = &group->pmu->cycles;
-
-	int failure = try_beside(group, stand_ins, count);
-	if (failure == -EINVAL)
-		return refuse_as_full(group, name, error);
-	return failure ? ps_fail_errno(error, -failure, "count", name) : PS_OK;
-}
-
-/* Some drivers, AMD's among them, check nothing. A pinned copy shows whether the unit can run the group. */
-static int check_unit_fit(const struct ps_group *group, const char *name, struct ps_error *error)
-{
-	struct ps_term place = {.pmu = group->pmu, .unit = group->unit};
-	struct ps_group *copy = ps_group_new(&place, &group->request, group->policy, false);
-	int cause = PS_OK;
-
-	if (!copy)
-		return ps_fail_memory(error);
-	copy->request.pinned = true;
-	for (size_t i = 0; !cause && i < group->size; i++)
-		cause = ps_group_add(copy, &group->members[i].encoding, &group->members[i].sampling, name,
-		                     error);
-	if (!cause && copy->members)
-		cause = ps_group_enable(copy, error);
-	if (!cause && copy->members && ps_group_is_evicted(copy))
-		cause = refuse_as_full(group, name, error);
-	ps_group_free(copy);
-	return cause;
+	int result = ps_trial_group(counters, group->size, &group->request);
+	free(counters);
+	return result;
 }
 
 int ps_group_check_fit(const struct ps_group *group, const char *name, struct ps_error *error)
 {
+	struct ps_request request = group->request;
+	int result = 0;
+
+	request.leader = group->members->fd;
 	if (group->pmu->kind == PS_PMU_CORE)
-		return check_core_fit(group, name, error);
-	return group->unit && group->size > 1 ? check_unit_fit(group, name, error) : PS_OK;
+		result = ps_trial_stand_ins(group->pmu, &request, &group->members->encoding, group->size);
+	else if (group->unit && group->size > 1)
+		result = try_copy(group);
+	return result ? ps_trial_fail(error, result, group->pmu, name) : PS_OK;
 }
 
 static int control(const struct ps_group *group, unsigned long request, const char *action,
@@ -298,12 +256,12 @@ bool ps_group_is_evicted(const struct ps_group *group)
 
 int ps_group_check_alive(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error)
 {
-	uint64_t enabled = reading->enabled;
+	uint64_t enabled = reading->time_enabled;
 
 	for (int waited = 0; waited < HOTPLUG_WAIT_MS; waited++) {
 		int cause = ps_group_read(group, reading, error);
 
-		if (cause || reading->enabled != enabled)
+		if (cause || reading->time_enabled != enabled)
 			return cause;
 		nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 	}

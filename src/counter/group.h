@@ -8,7 +8,7 @@
 
 /* What read() gives for a leader. */
 struct ps_reading {
-	uint64_t size, enabled, running;
+	uint64_t size, time_enabled, time_running;
 	uint64_t counts[];
 };
 
@@ -31,21 +31,21 @@ struct ps_group {
 	struct ps_reading *now, *base;
 	struct ps_member *members;
 	size_t size;
-	bool user_reads; /* every member is mapped for them */
+	bool rdpmc; /* every member is mapped for them */
 
 	const struct ps_pmu *pmu;
 	const struct ps_unit *unit;
 	struct ps_request request;
 	const struct ps_policy *policy;
-	bool wants_user_reads;
+	bool wants_rdpmc;
 	unsigned generation;   /* of the process that opened it */
 	uint64_t last_enabled; /* at the read before this one */
 	struct ps_group *next, *previous;
 };
 
 /* An empty group, or NULL for want of memory. */
-struct ps_group *ps_group_new(const struct ps_term *place, const struct ps_request *request,
-                              const struct ps_policy *policy, bool user_reads);
+struct ps_group *ps_group_new(const struct ps_counter *place, const struct ps_request *request,
+                              const struct ps_policy *policy, bool rdpmc);
 void ps_group_free(struct ps_group *group);
 
 /* The member that can serve an encoding, or the group's size if there is none. */
@@ -101,14 +101,14 @@ static inline bool ps_group_is_cpu_wide(const struct ps_group *group)
 	return group->request.pid < 0;
 }
 
-static inline uint64_t ps_group_enabled(const struct ps_group *group)
+static inline uint64_t ps_group_time_enabled(const struct ps_group *group)
 {
-	return group->now->enabled - group->base->enabled;
+	return group->now->time_enabled - group->base->time_enabled;
 }
 
-static inline uint64_t ps_group_running(const struct ps_group *group)
+static inline uint64_t ps_group_time_running(const struct ps_group *group)
 {
-	return group->now->running - group->base->running;
+	return group->now->time_running - group->base->time_running;
 }
 
 #endif

@@ -6,6 +6,11 @@
 #include "counter/place.h"
 #include "kernel/self.h"
 
+bool ps_layout_is_parents(const struct ps_layout *layout)
+{
+	return layout->opener != ps_known_self && layout->generation != ps_generation();
+}
+
 bool ps_layout_is_confined(const struct ps_layout *layout, const struct ps_group *group)
 {
 	return group->pmu->kind == PS_PMU_CORE && !ps_group_is_cpu_wide(group) &&
@@ -32,7 +37,7 @@ static int add_line(struct ps_layout *layout, const struct ps_item *item, struct
 	                         .plan = plan,
 	                         .taps = calloc(plan->count, sizeof *line->taps),
 	                         .guarded = plan->coverage == PS_COVERS_SOME && !layout->options.partial &&
-	                                    ps_place_cpu(layout, plan->terms) < 0};
+	                                    ps_place_cpu(layout, plan->counters) < 0};
 	if (!line->taps)
 		return ps_fail_memory(error);
 
@@ -65,8 +70,8 @@ static bool is_timed(const struct ps_layout *layout, int cpu)
 static int add_clocks(struct ps_layout *layout, const struct ps_cpuset *cpus, bool guarded,
                       struct ps_error *error)
 {
-	struct ps_term clock = {.pmu = ps_machine_software(layout->machine),
-	                        .encoding = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}}};
+	struct ps_counter clock = {.pmu = ps_machine_software(layout->machine),
+	                           .encoding = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}}};
 
 	ps_cpuset_each (cpu, cpus) {
 		clock.cpu = cpu;
@@ -80,18 +85,19 @@ static int add_clocks(struct ps_layout *layout, const struct ps_cpuset *cpus, bo
 static int add_witness(struct ps_layout *layout, const struct ps_pmu *core, struct ps_error *error)
 {
 	size_t count = layout->groups.count;
-	int cause = ps_place_timekeeper(layout, &layout->groups,
-	                                &(struct ps_term){.pmu = core, .cpu = -1, .encoding = core->cycles},
-	                                error);
+	int cause = ps_place_timekeeper(
+	        layout, &layout->groups,
+	        &(struct ps_counter){.pmu = core, .cpu = -1, .encoding = core->cycles}, error);
 
 	layout->has_witnesses |= layout->groups.count > count;
 	return cause;
 }
 
 /*
- * Time on another core type looks like multiplexing to the kernel. A multiplexed set tells them apart by
- * clocks. Any other that must (it is guarded, or inherited) has a group on each core type, if only a witness.
- * CPUs that have no PMU are watched by clocks.
+ * In time_enabled and time_running, time on another core type looks like multiplexing. A multiplexed set
+ * tells the two apart by a clock on each CPU. A guarded or inherited set gets a group on every core type,
+ * with just cycles in it if need be. CPUs that have no PMU get clocks. doc/architecture.md has the whole
+ * account.
  */
 static int add_timekeepers(struct ps_layout *layout, struct ps_error *error)
 {
@@ -120,7 +126,7 @@ static bool is_plain(const struct ps_line *line)
 {
 	const struct ps_plan *plan = line->plan;
 
-	return plan->count == 1 && plan->terms->weight == 1 && plan->divisor == 1 && !plan->is_level &&
+	return plan->count == 1 && plan->counters->weight == 1 && plan->divisor == 1 && !plan->is_level &&
 	       !line->guarded;
 }
 
@@ -146,7 +152,7 @@ static void summarise(struct ps_layout *layout)
 	        layout->plain && layout->groups.count == 1 && !needs_checks ? layout->groups.first : NULL;
 }
 
-/* Who cannot share goes first, so that the others find their counters open. */
+/* Plans that need counters of their own are opened first, so that the others can reuse those. */
 enum rank {
 	LEADING,
 	SAMPLED,

@@ -12,7 +12,7 @@ struct ps_item {
 	struct ps_sampling sampling; /* its position is the item's */
 };
 
-/* Where a term is counted. The group is NULL if the target never runs on the term's PMU. */
+/* Where a counter is counted. The group is NULL if the target never runs on the counter's PMU. */
 struct ps_tap {
 	struct ps_group *group;
 	size_t member;
@@ -22,9 +22,9 @@ struct ps_line {
 	size_t position;
 	const uint64_t *now, *base; /* of its one counter, in a plain layout */
 	const struct ps_plan *plan;
-	struct ps_tap *taps; /* one for each term */
+	struct ps_tap *taps; /* one for each counter */
 	bool guarded;        /* wrong once the target has run on a core type that the plan lacks */
-	bool split;          /* its terms on one PMU take turns */
+	bool split;          /* its counters on one PMU take turns */
 };
 
 struct ps_groups {
@@ -66,6 +66,9 @@ bool ps_layout_can_extend(const struct ps_layout *layout, const struct ps_plan *
 
 /* Opens only what is new. If it fails, the layout is as it was. */
 int ps_layout_extend(struct ps_layout *layout, const struct ps_item *item, struct ps_error *error);
+
+/* Whether it was opened before a fork, by the parent. */
+bool ps_layout_is_parents(const struct ps_layout *layout);
 
 /* Whether a group counts for the target on only some of the CPUs that it may run on. */
 bool ps_layout_is_confined(const struct ps_layout *layout, const struct ps_group *group);

@@ -3,9 +3,9 @@
 
 static const struct ps_sampling counting_only;
 
-/* The terms of a plan that share one PMU and place, and where they are counted. */
+/* The counters of a plan that share one PMU and place, and where they are counted. */
 struct run {
-	const struct ps_term *terms;
+	const struct ps_counter *counters;
 	struct ps_tap *taps;
 	size_t count;
 	const struct ps_sampling *sampling;
@@ -31,9 +31,9 @@ void ps_groups_truncate(struct ps_groups *groups, size_t count)
 	}
 }
 
-int ps_place_cpu(const struct ps_layout *layout, const struct ps_term *term)
+int ps_place_cpu(const struct ps_layout *layout, const struct ps_counter *counter)
 {
-	return term->cpu >= 0 ? term->cpu : layout->options.cpu;
+	return counter->cpu >= 0 ? counter->cpu : layout->options.cpu;
 }
 
 static bool takes_turns(const struct ps_layout *layout, const struct ps_pmu *pmu)
@@ -41,30 +41,30 @@ static bool takes_turns(const struct ps_layout *layout, const struct ps_pmu *pmu
 	return layout->options.multiplexed && pmu->kind != PS_PMU_TASK;
 }
 
-static bool suits_user_reads(const struct ps_layout *layout, const struct ps_term *term)
+static bool suits_rdpmc(const struct ps_layout *layout, const struct ps_counter *counter)
 {
 	const struct ps_set_options *options = &layout->options;
 
 	/* Top-down metrics are fractions in the hardware, which only the kernel turns into counts. */
-	return PS_HAS_USER_READS && ps_machine_policy(layout->machine)->user_reads &&
-	       term->pmu->kind == PS_PMU_CORE && !term->leads && !options->pid &&
-	       ps_place_cpu(layout, term) < 0 && !options->multiplexed && !options->inherit &&
-	       !layout->sampled;
+	return PS_HAS_RDPMC && ps_machine_policy(layout->machine)->rdpmc &&
+	       counter->pmu->kind == PS_PMU_CORE && !(counter->pmu->quirks & PS_QUIRK_HYBRID_USER_READ) &&
+	       !counter->leads && !options->pid && ps_place_cpu(layout, counter) < 0 &&
+	       !options->multiplexed && !options->inherit && !layout->sampled;
 }
 
-static int new_group(struct ps_layout *layout, struct ps_groups *groups, const struct ps_term *term,
+static int new_group(struct ps_layout *layout, struct ps_groups *groups, const struct ps_counter *counter,
                      struct ps_error *error)
 {
 	const struct ps_set_options *options = &layout->options;
 	struct ps_request request = {.pid = -1, .privilege = options->privilege};
 
-	if (term->unit) {
-		int cause = ps_unit_cpu(term->unit, &request.cpu, error);
+	if (counter->unit) {
+		int cause = ps_unit_cpu(counter->unit, &request.cpu, error);
 		if (cause)
 			return cause;
 	} else {
 		request.pid = options->pid;
-		request.cpu = ps_place_cpu(layout, term);
+		request.cpu = ps_place_cpu(layout, counter);
 		request.inherit = options->inherit && options->pid >= 0;
 		request.enable_on_exec = options->from_exec;
 	}
@@ -72,11 +72,11 @@ static int new_group(struct ps_layout *layout, struct ps_groups *groups, const s
 	 * A pinned group fails its reads once it has lost its counters. A child's copy would just stop its
 	 * clock, so inherited groups stay flexible, and their times are checked instead.
 	 */
-	request.pinned = term->pmu->kind != PS_PMU_TASK && !options->multiplexed &&
+	request.pinned = counter->pmu->kind != PS_PMU_TASK && !options->multiplexed &&
 	                 (!request.inherit || request.cpu >= 0);
 
-	struct ps_group *group = ps_group_new(term, &request, ps_machine_policy(layout->machine),
-	                                      suits_user_reads(layout, term));
+	struct ps_group *group = ps_group_new(counter, &request, ps_machine_policy(layout->machine),
+	                                      suits_rdpmc(layout, counter));
 	if (!group)
 		return ps_fail_memory(error);
 	append(groups, group);
@@ -84,44 +84,44 @@ static int new_group(struct ps_layout *layout, struct ps_groups *groups, const s
 }
 
 static bool is_place_of(const struct ps_layout *layout, const struct ps_group *group,
-                        const struct ps_term *term)
+                        const struct ps_counter *counter)
 {
-	return group->pmu == term->pmu && group->unit == term->unit &&
-	       (term->unit || group->request.cpu == ps_place_cpu(layout, term));
+	return group->pmu == counter->pmu && group->unit == counter->unit &&
+	       (counter->unit || group->request.cpu == ps_place_cpu(layout, counter));
 }
 
-static const struct ps_term *leader_of(const struct run *run)
+static const struct ps_counter *leader_of(const struct run *run)
 {
 	for (size_t i = 0; i < run->count; i++)
-		if (run->terms[i].leads)
-			return &run->terms[i];
+		if (run->counters[i].leads)
+			return &run->counters[i];
 	return NULL;
 }
 
-static size_t terms_held(const struct ps_group *group, const struct run *run)
+static size_t counters_held(const struct ps_group *group, const struct run *run)
 {
 	size_t held = 0;
 
 	for (size_t i = 0; i < run->count; i++)
-		held += ps_group_find(group, &run->terms[i].encoding, run->sampling) < group->size;
+		held += ps_group_find(group, &run->counters[i].encoding, run->sampling) < group->size;
 	return held;
 }
 
-/* The only group of the run's place; or, where groups take turns, the one that has most of its terms. */
+/* The only group of the run's place; or, where groups take turns, the one that has most of its counters. */
 static struct ps_group *group_for(const struct ps_layout *layout, const struct run *run)
 {
-	const struct ps_term *leader = leader_of(run);
+	const struct ps_counter *leader = leader_of(run);
 	struct ps_group *best = NULL;
 	size_t most = 0;
 
 	for (struct ps_group *group = layout->groups.first; group; group = group->next) {
-		if (!is_place_of(layout, group, run->terms) ||
+		if (!is_place_of(layout, group, run->counters) ||
 		    (leader && !ps_encoding_equal(&group->members[0].encoding, &leader->encoding)))
 			continue;
 		if (!takes_turns(layout, group->pmu))
 			return group;
 
-		size_t held = terms_held(group, run);
+		size_t held = counters_held(group, run);
 		if (held > most) {
 			most = held;
 			best = group;
@@ -130,25 +130,25 @@ static struct ps_group *group_for(const struct ps_layout *layout, const struct r
 	return best;
 }
 
-static int tap_term(struct ps_group *group, const struct run *run, size_t index, struct ps_error *error)
+static int tap_counter(struct ps_group *group, const struct run *run, size_t index, struct ps_error *error)
 {
-	const struct ps_term *term = &run->terms[index];
-	const struct ps_sampling *sampling = term->weight ? run->sampling : &counting_only;
-	size_t member = ps_group_find(group, &term->encoding, sampling);
+	const struct ps_counter *counter = &run->counters[index];
+	const struct ps_sampling *sampling = counter->weight ? run->sampling : &counting_only;
+	size_t member = ps_group_find(group, &counter->encoding, sampling);
 
 	run->taps[index] = (struct ps_tap){group, member};
 	return member < group->size ? PS_OK
-	                            : ps_group_add(group, &term->encoding, sampling, run->name, error);
+	                            : ps_group_add(group, &counter->encoding, sampling, run->name, error);
 }
 
 static int join(struct ps_group *group, const struct run *run, struct ps_error *error)
 {
-	const struct ps_term *leader = leader_of(run);
+	const struct ps_counter *leader = leader_of(run);
 	size_t size = group->size;
-	int cause = leader ? tap_term(group, run, (size_t)(leader - run->terms), error) : PS_OK;
+	int cause = leader ? tap_counter(group, run, (size_t)(leader - run->counters), error) : PS_OK;
 
 	for (size_t i = 0; !cause && i < run->count; i++)
-		cause = tap_term(group, run, i, error);
+		cause = tap_counter(group, run, i, error);
 	if (!cause && group->size > size)
 		cause = ps_group_check_fit(group, run->name, error);
 	if (cause)
@@ -159,9 +159,9 @@ static int join(struct ps_group *group, const struct run *run, struct ps_error *
 static int join_new(struct ps_layout *layout, struct ps_groups *groups, const struct run *run,
                     struct ps_error *error)
 {
-	const struct ps_term *leader = leader_of(run);
+	const struct ps_counter *leader = leader_of(run);
 	size_t count = groups->count;
-	int cause = new_group(layout, groups, leader ? leader : run->terms, error);
+	int cause = new_group(layout, groups, leader ? leader : run->counters, error);
 
 	if (!cause)
 		cause = join(groups->last, run, error);
@@ -186,43 +186,34 @@ static int place_together(struct ps_layout *layout, const struct run *run, struc
 static bool is_pure_sum(const struct run *run)
 {
 	for (size_t i = 0; i < run->count; i++)
-		if (run->terms[i].weight <= 0 || run->terms[i].leads)
+		if (run->counters[i].weight <= 0 || run->counters[i].leads)
 			return false;
 	return true;
 }
 
-/* The terms of a difference must be counted over the same time. Those of a sum may take turns. */
+/* The counters of a difference must be counted over the same time. Those of a sum may take turns. */
 static int place_run(struct ps_layout *layout, struct ps_line *line, const struct run *run,
                      struct ps_error *error)
 {
 	int cause = place_together(layout, run, error);
 
-	if (cause != PS_NO_COUNTER || !takes_turns(layout, run->terms->pmu) || run->count == 1 ||
+	if (cause != PS_NO_COUNTER || !takes_turns(layout, run->counters->pmu) || run->count == 1 ||
 	    !is_pure_sum(run))
 		return cause;
 	line->split = true;
 	cause = PS_OK;
 	for (size_t i = 0; !cause && i < run->count; i++)
 		cause = place_together(
-		        layout, &(struct run){&run->terms[i], &run->taps[i], 1, run->sampling, run->name},
+		        layout, &(struct run){&run->counters[i], &run->taps[i], 1, run->sampling, run->name},
 		        error);
 	return cause;
 }
 
-static size_t run_length(const struct ps_plan *plan, size_t start)
+static bool can_count_target(const struct ps_layout *layout, const struct ps_counter *counter)
 {
-	const struct ps_term *first = &plan->terms[start], *term = first, *end = plan->terms + plan->count;
+	int cpu = ps_place_cpu(layout, counter);
 
-	while (term < end && term->pmu == first->pmu && term->unit == first->unit && term->cpu == first->cpu)
-		term++;
-	return (size_t)(term - first);
-}
-
-static bool can_count_target(const struct ps_layout *layout, const struct ps_term *term)
-{
-	int cpu = ps_place_cpu(layout, term);
-
-	return term->pmu->kind != PS_PMU_CORE || cpu < 0 || ps_cpuset_has(&term->pmu->cpus, cpu);
+	return counter->pmu->kind != PS_PMU_CORE || cpu < 0 || ps_cpuset_has(&counter->pmu->cpus, cpu);
 }
 
 int ps_place_line(struct ps_layout *layout, struct ps_line *line, const struct ps_sampling *sampling,
@@ -233,15 +224,15 @@ int ps_place_line(struct ps_layout *layout, struct ps_line *line, const struct p
 	bool placed = false;
 
 	for (size_t i = 0; i < plan->count; i += run.count) {
-		run.terms = &plan->terms[i];
+		run.counters = &plan->counters[i];
 		run.taps = &line->taps[i];
-		run.count = run_length(plan, i);
-		if (run.terms->unit && layout->options.inherit)
+		run.count = ps_counters_together(run.counters, plan->count - i);
+		if (run.counters->unit && layout->options.inherit)
 			return ps_fail(
 			        error, PS_UNSUPPORTED,
 			        "cannot inherit %s: it counts a whole domain; give it a set of its own",
 			        plan->name);
-		if (!can_count_target(layout, run.terms))
+		if (!can_count_target(layout, run.counters))
 			continue;
 
 		int cause = place_run(layout, line, &run, error);
@@ -252,12 +243,12 @@ int ps_place_line(struct ps_layout *layout, struct ps_line *line, const struct p
 	if (!placed)
 		return ps_fail(error, PS_NO_EVENT,
 		               "cannot count %s on CPU %d: it is offline, or its PMU lacks the event",
-		               plan->name, ps_place_cpu(layout, plan->terms));
+		               plan->name, ps_place_cpu(layout, plan->counters));
 	return PS_OK;
 }
 
 static bool has_group(const struct ps_layout *layout, const struct ps_groups *groups,
-                      const struct ps_term *place)
+                      const struct ps_counter *place)
 {
 	for (const struct ps_group *group = groups->first; group; group = group->next)
 		if (is_place_of(layout, group, place))
@@ -265,26 +256,26 @@ static bool has_group(const struct ps_layout *layout, const struct ps_groups *gr
 	return false;
 }
 
-int ps_place_timekeeper(struct ps_layout *layout, struct ps_groups *groups, const struct ps_term *term,
+int ps_place_timekeeper(struct ps_layout *layout, struct ps_groups *groups, const struct ps_counter *counter,
                         struct ps_error *error)
 {
 	struct ps_tap tap;
 
-	if (has_group(layout, groups, term))
+	if (has_group(layout, groups, counter))
 		return PS_OK;
 	return join_new(layout, groups,
-	                &(struct run){term, &tap, 1, &counting_only, "the time on each core type"}, error);
+	                &(struct run){counter, &tap, 1, &counting_only, "the time on each core type"}, error);
 }
 
 bool ps_place_needs_leader(const struct ps_plan *plan)
 {
-	return leader_of(&(struct run){.terms = plan->terms, .count = plan->count}) != NULL;
+	return leader_of(&(struct run){.counters = plan->counters, .count = plan->count}) != NULL;
 }
 
 bool ps_place_shares_a_counter(const struct ps_layout *layout, const struct ps_plan *plan)
 {
 	for (size_t i = 0; i < plan->count; i++)
-		if (group_for(layout, &(struct run){&plan->terms[i], NULL, 1, &counting_only, NULL}))
+		if (group_for(layout, &(struct run){&plan->counters[i], NULL, 1, &counting_only, NULL}))
 			return true;
 	return false;
 }

@@ -60,16 +60,16 @@ static int read_cpu_wide(struct ps_group *group, struct ps_reading *reading, uin
 {
 	int cause = ps_group_read(group, reading, error);
 
-	if (!cause && reading->enabled - group->last_enabled <= elapsed + elapsed / 1000)
+	if (!cause && reading->time_enabled - group->last_enabled <= elapsed + elapsed / 1000)
 		cause = ps_group_check_alive(group, reading, error);
-	group->last_enabled = reading->enabled;
+	group->last_enabled = reading->time_enabled;
 	return cause;
 }
 
 static int read_group(const struct ps_layout *layout, struct ps_group *group, struct ps_reading *reading,
                       uint64_t elapsed, struct ps_error *error)
 {
-	if (group->user_reads && layout->opener == ps_known_self && ps_group_peek(group, reading))
+	if (group->rdpmc && layout->opener == ps_known_self && ps_group_peek(group, reading))
 		return PS_OK;
 	if (ps_group_is_cpu_wide(group))
 		return read_cpu_wide(group, reading, elapsed, error);

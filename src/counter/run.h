@@ -7,7 +7,7 @@
 
 enum ps_switched {
 	PS_ALL_GROUPS,
-	PS_TARGET_GROUPS, /* shared units go on counting */
+	PS_TARGET_GROUPS, /* uncore units go on counting */
 };
 
 int ps_run_enable(const struct ps_layout *layout, enum ps_switched which, struct ps_error *error);

@@ -3,17 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "counter/run.h"
 #include "counter/state.h"
 #include "kernel/self.h"
-
-static int refuse_described(const struct ps_machine *machine, const struct ps_plan *plan,
-                            struct ps_error *error)
-{
-	if (!ps_machine_is_described(machine))
-		return PS_OK;
-	return ps_fail(error, PS_UNSUPPORTED, "cannot count %s: PMUSCOPE_SYSROOT describes another machine",
-	               plan->name);
-}
 
 int ps_set_new(struct ps_set **out, const struct ps_machine *machine, const struct ps_set_options *options,
                struct ps_error *error)
@@ -25,6 +17,23 @@ int ps_set_new(struct ps_set **out, const struct ps_machine *machine, const stru
 	*set = (struct ps_set){.machine = machine, .options = *options};
 	*out = set;
 	return PS_OK;
+}
+
+int ps_set_halt(struct ps_set *set, struct ps_error *error)
+{
+	enum ps_activity activity = set->activity;
+
+	set->activity = PS_IDLE;
+	if (activity == PS_IDLE || ps_layout_is_parents(set->layout))
+		return PS_OK;
+	if (activity == PS_KEPT && !ps_tenancy_reclaim(set->tenancy, set->layout))
+		return PS_OK;
+	if (set->manner == PS_VISITS)
+		ps_tenancy_end_visit();
+
+	int cause = ps_run_disable(set->layout, PS_ALL_GROUPS, error);
+	set->spoiled |= cause != PS_OK;
+	return cause;
 }
 
 static void close_layout(struct ps_set *set)
@@ -146,25 +155,25 @@ int ps_set_configure(struct ps_set *set, const struct ps_set_options *options, s
 static int check_affinity(const struct ps_set *set, const struct ps_plan *plan, struct ps_error *error)
 {
 	const struct ps_set_options *options = &set->options;
-	struct ps_cpuset affinity, covered;
+	struct ps_cpuset affinity;
 	char list[128];
 
 	if (plan->coverage != PS_COVERS_SOME || options->partial || options->cpu >= 0 ||
-	    plan->terms->cpu >= 0)
+	    plan->counters->cpu >= 0)
 		return PS_OK;
 
 	int failure = ps_cpuset_affinity(&affinity, options->pid);
 	if (failure)
 		return ps_fail_errno(error, -failure, "get the affinity for", plan->name);
-	ps_plan_cpus(plan, &covered);
-	if (ps_cpuset_within(&affinity, &covered))
+	if (ps_plan_covers(plan, &affinity))
 		return PS_OK;
-	ps_cpuset_format(&covered, list, sizeof list);
+	ps_plan_cpus(plan, &affinity);
+	ps_cpuset_format(&affinity, list, sizeof list);
 	return ps_fail(
 	        error, PS_NO_EVENT,
 	        "cannot count %s on every core type that the thread may run on; bind it to CPUs %s, ask for "
 	        "one share with :pmu=%s, or set PMUSCOPE_PARTIAL=1",
-	        plan->name, list, plan->terms->pmu->name);
+	        plan->name, list, plan->counters->pmu->name);
 }
 
 static int make_room(struct ps_set *set, size_t position, struct ps_error *error)
@@ -197,13 +206,11 @@ static int lay_out(struct ps_set *set, const struct ps_item *item, struct ps_err
 	return cause;
 }
 
-int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool vouched,
+int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool affinity_checked,
                struct ps_error *error)
 {
-	int cause = refuse_described(set->machine, plan, error);
+	int cause = affinity_checked ? PS_OK : check_affinity(set, plan, error);
 
-	if (!cause && !vouched)
-		cause = check_affinity(set, plan, error);
 	if (!cause)
 		cause = make_room(set, position, error);
 	if (cause) {
@@ -242,7 +249,7 @@ void ps_set_remove(struct ps_set *set, size_t position)
 
 static int check_sampling(const struct ps_plan *plan, struct ps_error *error)
 {
-	if (plan->terms->unit)
+	if (plan->counters->unit)
 		return ps_fail(error, PS_UNSUPPORTED, "cannot sample %s: it counts a whole domain",
 		               plan->name);
 	if (ps_plan_is_derived(plan) || plan->is_level)
@@ -271,17 +278,5 @@ int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int sign
 	int cause = ps_set_reopen(set, error);
 	if (cause)
 		item->sampling = before;
-	return cause;
-}
-
-int ps_set_try(const struct ps_machine *machine, const struct ps_plan *plan, struct ps_error *error)
-{
-	struct ps_set_options options = {.cpu = -1, .privilege = PS_USER, .partial = true};
-	struct ps_layout *layout = NULL;
-	int cause = refuse_described(machine, plan, error);
-
-	if (!cause)
-		cause = ps_layout_open(&layout, machine, &options, &(struct ps_item){.plan = plan}, 1, error);
-	ps_layout_close(layout);
 	return cause;
 }

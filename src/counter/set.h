@@ -18,7 +18,7 @@ struct ps_set_options {
 	bool release;       /* give the counters up at every stop */
 };
 
-/* The machine must outlast the set. */
+/* The machine must outlast the set. Plans are added only where ps_prober_check_counting() passes. */
 int ps_set_new(struct ps_set **out, const struct ps_machine *machine, const struct ps_set_options *options,
                struct ps_error *error);
 void ps_set_free(struct ps_set *set);
@@ -32,15 +32,14 @@ int ps_set_configure(struct ps_set *set, const struct ps_set_options *options, s
  * A PS_COVERS_SOME plan is refused if the target's affinity reaches past it, unless the caller vouches for
  * it.
  */
-int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool vouched,
+int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool affinity_checked,
                struct ps_error *error);
 void ps_set_remove(struct ps_set *set, size_t position);
 
 /* Sends the signal to the counted thread at every `period` events of a position; a period of 0 ends that. */
 int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int signal, struct ps_error *error);
 
-/* None of these allocates, locks or formats, unless the set must be opened anew. A failure leaves it stopped.
- */
+/* A thread's own set that is open needs no memory and no lock for these. A failure leaves it stopped. */
 int ps_set_start(struct ps_set *set, struct ps_error *error);
 int ps_set_reset(struct ps_set *set, struct ps_error *error);
 int ps_set_stop(struct ps_set *set, struct ps_error *error);
@@ -48,14 +47,14 @@ int ps_set_stop(struct ps_set *set, struct ps_error *error);
 /* Fills values[position] for each plan, with its count since the start or the last reset. */
 int ps_set_read(struct ps_set *set, long long *values, struct ps_error *error);
 
-/* One term's part in the last read. */
+/* One counter's part in the last read. */
 struct ps_part {
 	double value;     /* weighted and scaled, so that a plan's parts add up to its value */
-	uint64_t wanted;  /* nanoseconds that the target spent where this term counts */
+	uint64_t wanted;  /* nanoseconds that the target spent where this counter counts */
 	uint64_t counted; /* those of them in which it had a counter */
 };
 
-struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t term);
+struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t counter);
 
 /*
  * For the signal's handler, and safe there: pause, so that the handler is not counted, unless other threads
@@ -69,8 +68,5 @@ struct ps_sample {
 void ps_set_pause(struct ps_set *set, int fd);
 bool ps_set_next_sample(struct ps_set *set, struct ps_sample *sample);
 void ps_set_resume(struct ps_set *set);
-
-/* Opens and closes a plan as this user, alone in a set with default options. The plan stays the caller's. */
-int ps_set_try(const struct ps_machine *machine, const struct ps_plan *plan, struct ps_error *error);
 
 #endif

@@ -16,7 +16,7 @@ enum ps_manner {
 	PS_KEEPS,   /* counts its own thread, and keeps the counters after a stop */
 	PS_RETURNS, /* counts its own thread, and gives them back */
 	PS_VISITS,  /* counts other threads */
-	PS_APART,   /* counts shared units only */
+	PS_APART,   /* counts uncore units only */
 };
 
 struct ps_set {

@@ -4,10 +4,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event/journal.h"
-#include "event/libpfm.h"
-#include "event/probe.h"
-#include "event/sysfs.h"
+#include "event/derived.h"
+#include "event/listing.h"
+#include "event/natives.h"
+#include "event/source/concept.h"
+#include "probe/quirk.h"
+
+#define ADDRESS_OF(source) &source,
+static const struct ps_source *const sources[] = {PS_SOURCES(ADDRESS_OF)};
+
+struct ps_catalog {
+	struct ps_context context;
+	struct ps_open_source sources[PS_COUNT(sources) + 1];
+	struct ps_list lists[PS_SIDES];
+	struct ps_names user_events;
+	bool knows_user_events;
+};
+
+static int open_parts(struct ps_catalog *catalog, struct ps_error *error)
+{
+	struct ps_context *context = &catalog->context;
+
+	if (ps_machine_open(&context->machine, context->settings.sysroot, error) ||
+	    ps_tables_open(&context->tables, context->machine, context->settings.tables, error) ||
+	    ps_prober_open(&context->prober, context->machine, error))
+		return (int)error->cause;
+	ps_quirks_mark(context->machine);
+	for (size_t i = 0; i < PS_COUNT(sources); i++) {
+		void *state = sources[i]->open ? sources[i]->open(context) : NULL;
+
+		if (sources[i]->open && !state)
+			return ps_fail_memory(error);
+		catalog->sources[i] = (struct ps_open_source){sources[i], state};
+	}
+	return PS_OK;
+}
 
 int ps_catalog_open(struct ps_catalog **out, const struct ps_settings *settings, struct ps_error *error)
 {
@@ -15,194 +46,238 @@ int ps_catalog_open(struct ps_catalog **out, const struct ps_settings *settings,
 
 	if (!catalog)
 		return ps_fail_memory(error);
-	if (ps_machine_open(&catalog->machine, settings->sysroot, error) ||
-	    ps_tables_open(&catalog->tables, catalog->machine, settings->tables, error) ||
-	    ps_journal_load(catalog, error)) {
+	catalog->context = (struct ps_context){.settings = *settings, .sources = catalog->sources};
+
+	int cause = open_parts(catalog, error);
+	if (cause)
 		ps_catalog_close(catalog);
-		return (int)error->cause;
-	}
-	*out = catalog;
-	return PS_OK;
+	else
+		*out = catalog;
+	return cause;
 }
 
 void ps_catalog_close(struct ps_catalog *catalog)
 {
 	if (!catalog)
 		return;
-	for (enum ps_side side = 0; side < PS_SIDES; side++) {
-		free((void *)catalog->prefixes[side].names);
-		free(catalog->lists[side].entries);
-		ps_pool_free(catalog->lists[side].pool);
-	}
-	free(catalog->answers);
-	free(catalog->journal);
-	free(catalog->families);
-	free(catalog->pfm_pmus);
-	ps_pool_free(catalog->pool);
-	if (catalog->tables)
-		ps_tables_close(catalog->tables);
-	if (catalog->machine)
-		ps_machine_close(catalog->machine);
+
+	struct ps_context *context = &catalog->context;
+	for (enum ps_side side = 0; side < PS_SIDES; side++)
+		ps_list_free(&catalog->lists[side]);
+	ps_each_source (open, context)
+		if (open->source->close)
+			open->source->close(open->state);
+	ps_names_free(&catalog->user_events);
+	ps_arena_free(context->preset_lines.arena);
+	ps_arena_free(context->user_lines.arena);
+	ps_prober_close(context->prober);
+	ps_tables_close(context->tables);
+	if (context->machine)
+		ps_machine_close(context->machine);
 	free(catalog);
 }
 
 struct ps_machine *ps_catalog_machine(const struct ps_catalog *catalog)
 {
-	return catalog->machine;
+	return catalog->context.machine;
+}
+
+struct ps_prober *ps_catalog_prober(const struct ps_catalog *catalog)
+{
+	return catalog->context.prober;
 }
 
 struct ps_tables *ps_catalog_tables(const struct ps_catalog *catalog)
 {
-	return catalog->tables;
-}
-
-static int check_cores(struct ps_catalog *catalog, struct ps_error *error)
-{
-	int cause = ps_fail_plainly(error, PS_NO_PMU, "no hardware PMU");
-
-	for (size_t i = 0; cause == PS_NO_PMU && i < ps_machine_core_count(catalog->machine); i++)
-		cause = ps_probe_core(catalog, ps_machine_core(catalog->machine, i), error);
-	return cause;
+	return catalog->context.tables;
 }
 
 int ps_catalog_access(struct ps_catalog *catalog, enum ps_side side, struct ps_error *error)
 {
-	if (side == PS_SIDE_CORE)
-		return check_cores(catalog, error);
-	return ps_sysfs_check_shared(catalog, error) ? (int)error->cause
-	                                             : ps_probe_whole_cpus(catalog, error);
+	return ps_context_access(&catalog->context, side, error);
 }
 
-/* A list of prefixes while it is made. After a failure nothing more is added. */
-struct gathering {
-	struct ps_catalog *catalog;
-	struct ps_prefixes list;
-	struct ps_error *error;
-	int cause;
-};
-
-static void append(struct gathering *gathering, const char *name)
+int ps_catalog_user_events(struct ps_catalog *catalog, const struct ps_names **names, struct ps_error *error)
 {
-	struct ps_prefixes *list = &gathering->list;
-
-	if (gathering->cause)
-		return;
-
-	const char **names =
-	        name ? (const char **)ps_make_room((void *)list->names, list->count, sizeof *names) : NULL;
-
-	if (!names) {
-		gathering->cause = ps_fail_memory(gathering->error);
-		return;
-	}
-	list->names = names;
-	names[list->count++] = name;
+	*names = &catalog->user_events;
+	if (!catalog->knows_user_events &&
+	    (ps_context_read_csv(&catalog->context, error) ||
+	     ps_find_user_events(&catalog->context, &catalog->user_events, error)))
+		return (int)error->cause;
+	catalog->knows_user_events = true;
+	return PS_OK;
 }
 
-static bool is_among(const struct ps_prefixes *list, size_t count, const char *name)
+static int resolve_native(struct ps_catalog *catalog, enum ps_side side, const char *name,
+                          struct ps_meaning *meaning, struct ps_error *error)
 {
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(list->names[i], name))
-			return true;
-	return false;
+	meaning->side = side;
+	meaning->count = 1;
+	return ps_natives_plan(&catalog->context, side, name, meaning->plans, error);
 }
 
-static void add(struct gathering *gathering, const char *name)
+static bool is_unknown(int cause)
 {
-	if (!name || !is_among(&gathering->list, gathering->list.count, name))
-		append(gathering, name);
+	return cause == PS_NO_EVENT || cause == PS_NO_PMU;
 }
 
-static void add_families(struct gathering *gathering, enum ps_side side)
+/* As in PAPI, the uncore side gets the names that are left. Its refusal counts if the name is its own. */
+static int resolve_either(struct ps_catalog *catalog, const char *name, struct ps_meaning *meaning,
+                          struct ps_error *error)
 {
-	const struct ps_catalog *catalog = gathering->catalog;
+	const char *core = ps_text_after(name, "perf_event:::"),
+	           *uncore = ps_text_after(name, "perf_event_uncore:::");
+	const char *colons = strstr(name, ":::");
+	struct ps_error second;
 
-	for (size_t i = 0; i < catalog->family_count; i++)
-		if (catalog->families[i].side == side)
-			add(gathering, catalog->families[i].name);
+	if (core || uncore)
+		return resolve_native(catalog, core ? PS_SIDE_CORE : PS_SIDE_UNCORE, core ? core : uncore,
+		                      meaning, error);
+	if (colons && colons > name)
+		return ps_fail(error, PS_UNSUPPORTED, "%.128s belongs to PAPI's component %.*s", name,
+		               (int)(colons - name), name);
+	if (ps_natives_is_uncore(&catalog->context, name))
+		return resolve_native(catalog, PS_SIDE_UNCORE, name, meaning, error);
+
+	int cause = resolve_native(catalog, PS_SIDE_CORE, name, meaning, error);
+	if (!is_unknown(cause) || ps_text_after(name, "concept::"))
+		return cause;
+
+	int other = resolve_native(catalog, PS_SIDE_UNCORE, name, meaning, &second);
+	if (other && !is_unknown(other))
+		*error = second;
+	return is_unknown(other) ? cause : other;
 }
 
-/* The table spares us initialising libpfm4, unless the user makes that play another PMU. */
-static void add_vendor_core(struct gathering *gathering, const struct ps_pmu *core)
+static int resolve_user_event(struct ps_catalog *catalog, const struct ps_definition *line,
+                              struct ps_meaning *meaning, struct ps_error *error)
 {
-	struct ps_catalog *catalog = gathering->catalog;
-	const char *names = ps_tables_facts(catalog->tables, core)->libpfm4;
-	char name[64];
+	const struct ps_names *placed;
 
-	if (names && !getenv("LIBPFM_FORCE_PMU")) {
-		while (ps_next_word(&names, name, sizeof name))
-			add(gathering, ps_pool_string(&catalog->pool, name));
-		if (!strcmp(core->identity.vendor, "GenuineIntel"))
-			add(gathering, "ix86arch");
-		return;
-	}
-	if (!gathering->cause)
-		gathering->cause = ps_pfm_detect(catalog, PS_SIDE_CORE, gathering->error);
-	ps_pfm_each (pmu, catalog)
-		if (ps_pfm_serves(catalog, pmu, core))
-			add(gathering, pmu->name);
+	if (ps_catalog_user_events(catalog, &placed, error) ||
+	    ps_resolve_user_event(&catalog->context, line, meaning, error))
+		return (int)error->cause;
+	if (ps_names_have(placed, line->name))
+		return PS_OK;
+	ps_fail(error, PS_NO_EVENT, "PAPI has room for %d user events, and %s is not among the first",
+	        PS_MAX_USER_EVENTS, line->name);
+	return ps_definition_blame(line, error);
 }
 
-static void gather_core(struct gathering *gathering)
+static int resolve_any(struct ps_catalog *catalog, const char *name, struct ps_meaning *meaning,
+                       struct ps_error *error)
 {
-	const struct ps_machine *machine = gathering->catalog->machine;
+	struct ps_context *context = &catalog->context;
+	const char *preset = ps_preset_named(name);
 
-	add(gathering, "perf");
-	add(gathering, "concept");
-	add(gathering, "perf_raw");
-	for (size_t i = 0; i < ps_machine_core_count(machine); i++) {
-		add_vendor_core(gathering, ps_machine_core(machine, i));
-		add(gathering, ps_machine_core(machine, i)->name);
-	}
-	add_families(gathering, PS_SIDE_CORE);
+	if (ps_context_read_csv(context, error))
+		return (int)error->cause;
+	if (preset)
+		return ps_resolve_preset(context, preset, meaning, error);
+
+	const struct ps_definition *line = *name ? ps_definition_named(context->user_lines.last, name) : NULL;
+	if (line)
+		return resolve_user_event(catalog, line, meaning, error);
+	if (!ps_text_after(name, "PAPI_"))
+		return resolve_either(catalog, name, meaning, error);
+	if (strchr(name, ':'))
+		return ps_fail_plainly(error, PS_BAD_QUALIFIER, "a preset takes no qualifiers");
+	return ps_fail(error, PS_NO_EVENT, "PAPI has no preset %.128s", name);
 }
 
-/* Without permission the kernel's own prefixes stay, so that their names are refused with the reason. */
-static void gather_uncore(struct gathering *gathering)
+int ps_catalog_resolve(struct ps_catalog *catalog, enum ps_side side, const char *name,
+                       struct ps_meaning *out, struct ps_error *error)
 {
-	struct ps_catalog *catalog = gathering->catalog;
-	struct ps_error denial;
+	*out = (struct ps_meaning){0};
 
-	add_families(gathering, PS_SIDE_UNCORE);
-
-	size_t families = gathering->list.count;
-
-	if (!gathering->cause && !ps_catalog_access(catalog, PS_SIDE_UNCORE, &denial))
-		gathering->cause = ps_pfm_detect(catalog, PS_SIDE_UNCORE, gathering->error);
-	ps_pfm_each (pmu, catalog)
-		if (pmu->side == PS_SIDE_UNCORE)
-			add(gathering, pmu->family);
-	ps_pfm_each (pmu, catalog)
-		if (pmu->side == PS_SIDE_UNCORE)
-			add(gathering, pmu->name);
-
-	size_t known = gathering->list.count;
-
-	for (size_t i = 0; i < ps_machine_pmu_count(catalog->machine); i++) {
-		const char *name = ps_machine_pmu_name(catalog->machine, i);
-
-		if (is_among(&gathering->list, families, ps_machine_pmu_family(catalog->machine, i)) &&
-		    !is_among(&gathering->list, known, name))
-			append(gathering, name);
-	}
+	int cause = side == PS_ANY_SIDE ? resolve_any(catalog, name, out, error)
+	                                : resolve_native(catalog, side, name, out, error);
+	if (cause)
+		ps_meaning_free(out);
+	return cause;
 }
 
-int ps_catalog_prefixes(struct ps_catalog *catalog, enum ps_side side, const char *const **names,
+int ps_catalog_prefixes(struct ps_catalog *catalog, enum ps_side side, const char **names, size_t room,
                         size_t *count, struct ps_error *error)
 {
-	struct ps_prefixes *list = &catalog->prefixes[side];
+	struct ps_prefixes prefixes = {.names = names, .room = room, .side = side};
 
-	if (!list->names) {
-		struct gathering gathering = {catalog, {0}, error, ps_sysfs_find_families(catalog, error)};
+	for (int round = 0; round < 2; round++, prefixes.wants_units = true)
+		ps_each_source (open, &catalog->context)
+			if (open->source->add_prefixes &&
+			    open->source->add_prefixes(&catalog->context, open->state, &prefixes, error))
+				return (int)error->cause;
+	*count = prefixes.count;
+	return PS_OK;
+}
 
-		(side == PS_SIDE_CORE ? gather_core : gather_uncore)(&gathering);
-		if (gathering.cause) {
-			free((void *)gathering.list.names);
-			return gathering.cause;
-		}
-		*list = gathering.list;
-	}
-	*names = list->names;
+int ps_catalog_list(struct ps_catalog *catalog, enum ps_side side, const struct ps_entry **entries,
+                    size_t *count, struct ps_error *error)
+{
+	struct ps_list *list = &catalog->lists[side];
+
+	if (!list->is_made && ps_list_make(list, &catalog->context, side, error))
+		return (int)error->cause;
+	*entries = list->entries;
 	*count = list->count;
 	return PS_OK;
+}
+
+/* A line serves as an operand of later ones, or gives a name its meaning unless a later one does. */
+static int review_line(struct ps_catalog *catalog, const struct ps_csv *csv, const struct ps_definition *line,
+                       struct ps_error *error)
+{
+	bool is_for_presets = csv == &catalog->context.preset_lines, is_preset = ps_preset_named(line->name);
+	struct ps_meaning meaning = {0};
+
+	if (line->mistake) {
+		ps_fail_plainly(error, PS_INVALID, line->mistake);
+	} else if (is_for_presets != is_preset) {
+		if (ps_is_operand_of_later(line))
+			return PS_OK;
+		ps_fail(error, PS_INVALID,
+		        is_preset ? "%s is a preset, and belongs in PAPI_CSV_EVENT_FILE"
+		                  : "PAPI has no preset %s",
+		        line->name);
+	} else {
+		int cause = ps_definition_named(csv->last, line->name) == line
+		                    ? ps_catalog_resolve(catalog, PS_ANY_SIDE, line->name, &meaning, error)
+		                    : ps_resolve_user_event(&catalog->context, line, &meaning, error);
+
+		ps_meaning_free(&meaning);
+		return cause;
+	}
+	return ps_definition_blame(line, error);
+}
+
+static void review_csv(struct ps_catalog *catalog, const struct ps_csv *csv,
+                       const struct ps_reporter *reporter)
+{
+	struct ps_error error;
+
+	for (const struct ps_definition *line = csv->first; line; line = line->later) {
+		const char *preset = ps_preset_named(line->name);
+		const char *subject = preset ? preset + strlen("PAPI_") : line->name;
+
+		if (review_line(catalog, csv, line, &error))
+			reporter->report(reporter->context, *subject ? subject : NULL, error.text);
+	}
+}
+
+void ps_catalog_review(struct ps_catalog *catalog, const struct ps_reporter *reporter)
+{
+	struct ps_context *context = &catalog->context;
+	struct ps_error error;
+
+	if (context->settings.tables) {
+		ps_tables_report_strays(context->settings.tables, reporter);
+		ps_concepts_review(context, reporter);
+	}
+	if (ps_context_read_csv(context, &error)) {
+		reporter->report(reporter->context, NULL, error.text);
+		return;
+	}
+	if (context->settings.preset_file)
+		review_csv(catalog, &context->preset_lines, reporter);
+	review_csv(catalog, &context->user_lines, reporter);
 }

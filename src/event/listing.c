@@ -5,16 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event/draft.h"
-#include "event/formula.h"
-#include "event/generic_names.h"
-#include "event/sysfs.h"
-#include "event/vendor.h"
-
-enum {
-	ARM_SW_INCR = 0x00,
-	ARM_CHAIN = 0x1e,
-};
+#include "event/natives.h"
+#include "machine/driver.h"
 
 bool ps_listing_check(struct ps_listing *listing, int cause, const struct ps_error *error)
 {
@@ -25,7 +17,7 @@ bool ps_listing_check(struct ps_listing *listing, int cause, const struct ps_err
 
 static const char *keep(struct ps_listing *listing, const char *string)
 {
-	const char *copy = ps_pool_string(&listing->list.pool, string);
+	const char *copy = ps_arena_string(&listing->list.arena, string);
 
 	if (!copy)
 		ps_fail_memory(&listing->error);
@@ -44,7 +36,7 @@ static struct ps_plan *try_plan(struct ps_listing *listing, const char *name, co
 		ps_text_join(&text, ":", suffix);
 	if (!listing->error.cause)
 		ps_listing_check(listing,
-		                 ps_catalog_plan(listing->catalog, listing->side, text.data, &plan, &error),
+		                 ps_natives_plan(listing->context, listing->side, text.data, &plan, &error),
 		                 &error);
 	return plan;
 }
@@ -68,7 +60,7 @@ static void try_domain(struct ps_listing *listing, const struct ps_plan *plan, e
 	char suffix[32];
 
 	if (!ps_listing_check(listing,
-	                      ps_machine_domain_of(listing->catalog->machine, type, cpu, &domain, &error),
+	                      ps_machine_domain_of(listing->context->machine, type, cpu, &domain, &error),
 	                      &error))
 		return;
 	snprintf(suffix, sizeof suffix, "%s=%d", ps_domain_type_name(type),
@@ -80,9 +72,9 @@ static void try_domain(struct ps_listing *listing, const struct ps_plan *plan, e
 	                                      : "only the units in this domain: its index, or local"});
 }
 
-static void find_shared_qualifiers(struct ps_listing *listing, const struct ps_plan *plan)
+static void find_uncore_qualifiers(struct ps_listing *listing, const struct ps_plan *plan)
 {
-	int cpu = ps_cpuset_next(&plan->terms[0].unit->cpus, -1);
+	int cpu = ps_cpuset_next(&plan->counters[0].unit->cpus, -1);
 
 	for (enum ps_domain_type type = PS_DOMAIN_PACKAGE; type < PS_DOMAIN_TYPES; type++)
 		try_domain(listing, plan, type, cpu);
@@ -90,7 +82,7 @@ static void find_shared_qualifiers(struct ps_listing *listing, const struct ps_p
 
 static void find_thread_qualifiers(struct ps_listing *listing, const struct ps_plan *plan)
 {
-	const struct ps_pmu *pmu = plan->terms[0].pmu;
+	const struct ps_pmu *pmu = plan->counters[0].pmu;
 	char suffix[32];
 
 	for (enum ps_qualifier i = 0; i < PS_QUALIFIERS; i++)
@@ -103,18 +95,18 @@ static void find_thread_qualifiers(struct ps_listing *listing, const struct ps_p
 
 static void find_qualifiers(struct ps_listing *listing, const struct ps_plan *plan)
 {
-	const struct ps_term *term = &plan->terms[0];
-	const struct ps_term *last = &listing->last_term;
+	const struct ps_counter *counter = &plan->counters[0];
+	const struct ps_counter *last = &listing->last_counter;
 
-	if (term->pmu == last->pmu && term->unit == last->unit &&
-	    term->encoding.always == last->encoding.always &&
-	    (!term->unit || plan->count == listing->last_count))
+	if (counter->pmu == last->pmu && counter->unit == last->unit &&
+	    counter->encoding.always == last->encoding.always &&
+	    (!counter->unit || plan->count == listing->last_count))
 		return;
-	listing->last_term = *term;
+	listing->last_counter = *counter;
 	listing->last_count = plan->count;
 	listing->qualifier_count = 0;
-	if (term->unit)
-		find_shared_qualifiers(listing, plan);
+	if (counter->unit)
+		find_uncore_qualifiers(listing, plan);
 	else
 		find_thread_qualifiers(listing, plan);
 }
@@ -128,7 +120,7 @@ static const char *describe(struct ps_listing *listing, const struct ps_offer *o
 		return keep(listing, plan->description);
 	ps_text_clear(&text);
 	ps_text_add(&text, offer->description);
-	ps_describe_terms(plan, &text);
+	ps_plan_describe(plan, &text);
 	return keep(listing, text.data);
 }
 
@@ -136,11 +128,17 @@ static void add_entry(struct ps_listing *listing, const char *name, const struct
                       const struct ps_plan *plan)
 {
 	struct ps_list *list = &listing->list;
+	struct ps_error error;
+	int fit = ps_plan_has_groups(plan) ? ps_prober_fits(listing->context->prober, plan->counters,
+	                                                    plan->count, name, &error)
+	                                   : PS_OK;
 
+	if (fit != PS_NO_COUNTER && !ps_listing_check(listing, fit, &error))
+		return;
 	find_qualifiers(listing, plan);
 
 	size_t count = offer->option_count + listing->qualifier_count;
-	struct ps_entry_option *options = ps_pool_take(&list->pool, count * sizeof *options);
+	struct ps_entry_option *options = ps_arena_allocate(&list->arena, count * sizeof *options);
 	struct ps_entry *entries = options ? ps_make_room(list->entries, list->count, sizeof *entries) : NULL;
 
 	if (!entries) {
@@ -153,8 +151,13 @@ static void add_entry(struct ps_listing *listing, const char *name, const struct
 	for (size_t i = 0; i < listing->qualifier_count; i++)
 		options[offer->option_count + i] = listing->qualifiers[i];
 	list->entries = entries;
-	entries[list->count++] = (struct ps_entry){keep(listing, name), describe(listing, offer, plan),
-	                                           plan->units, options, count};
+	entries[list->count++] = (struct ps_entry){keep(listing, name),
+	                                           describe(listing, offer, plan),
+	                                           plan->units,
+	                                           options,
+	                                           count,
+	                                           listing->origin,
+	                                           fit == PS_NO_COUNTER};
 }
 
 /* The plan of the name alone, or else with the first unit mask that completes it. */
@@ -169,7 +172,7 @@ static struct ps_plan *find_plan(struct ps_listing *listing, const char *name, c
 
 static void add_shares(struct ps_listing *listing, const char *name, const struct ps_offer *offer)
 {
-	const struct ps_machine *machine = listing->catalog->machine;
+	const struct ps_machine *machine = listing->context->machine;
 	struct ps_text share;
 
 	for (size_t i = 0; i < ps_machine_core_count(machine); i++) {
@@ -182,16 +185,6 @@ static void add_shares(struct ps_listing *listing, const char *name, const struc
 			add_entry(listing, share.data, offer, plan);
 		ps_plan_free(plan);
 	}
-}
-
-/* Arm's SW_INCR counts writes to a register that Linux keeps to itself, and CHAIN only extends a counter. */
-static bool never_counts(const struct ps_plan *plan)
-{
-	const struct ps_term *term = &plan->terms[0];
-
-	return term->pmu->kind == PS_PMU_CORE && term->encoding.type == term->pmu->type &&
-	       !strcmp(term->pmu->identity.vendor, "arm") &&
-	       (term->encoding.config[0] == ARM_SW_INCR || term->encoding.config[0] == ARM_CHAIN);
 }
 
 bool ps_listing_offer(struct ps_listing *listing, const struct ps_offer *offer)
@@ -207,46 +200,35 @@ bool ps_listing_offer(struct ps_listing *listing, const struct ps_offer *offer)
 		return false;
 	if (plan->coverage == PS_COVERS_SOME)
 		add_shares(listing, name.data, offer);
-	else if (!never_counts(plan))
+	else if (!ps_driver_never_counts(plan->counters))
 		add_entry(listing, name.data, offer, plan);
 	ps_plan_free(plan);
 	return true;
 }
 
-static void fill(struct ps_listing *listing)
+void ps_list_free(struct ps_list *list)
 {
-	struct ps_error error;
-	bool has_hardware =
-	        ps_listing_check(listing, ps_catalog_access(listing->catalog, listing->side, &error), &error);
-
-	if (has_hardware)
-		ps_vendor_list(listing);
-	if (listing->side == PS_SIDE_CORE)
-		ps_generic_list(listing);
-	if (listing->side == PS_SIDE_CORE || has_hardware)
-		ps_sysfs_list(listing);
-	if (listing->side == PS_SIDE_CORE)
-		ps_formula_list(listing);
+	free(list->entries);
+	ps_arena_free(list->arena);
 }
 
-int ps_catalog_list(struct ps_catalog *catalog, enum ps_side side, const struct ps_entry **entries,
-                    size_t *count, struct ps_error *error)
+int ps_list_make(struct ps_list *list, struct ps_context *context, enum ps_side side, struct ps_error *error)
 {
-	struct ps_list *list = &catalog->lists[side];
+	struct ps_listing listing = {.context = context, .side = side, .list = {.is_made = true}};
 
-	if (!list->made) {
-		struct ps_listing listing = {.catalog = catalog, .side = side, .list = {.made = true}};
-
-		fill(&listing);
-		if (listing.error.cause) {
-			free(listing.list.entries);
-			ps_pool_free(listing.list.pool);
-			*error = listing.error;
-			return (int)error->cause;
-		}
-		*list = listing.list;
+	if (side == PS_SIDE_CORE && ps_context_read_csv(context, error))
+		return (int)error->cause;
+	listing.has_hardware = ps_listing_check(&listing, ps_context_access(context, side, error), error);
+	ps_each_source (open, context) {
+		listing.origin = open->source->origin;
+		if (open->source->list && (side == PS_SIDE_CORE || listing.has_hardware))
+			open->source->list(&listing, open->state);
 	}
-	*entries = list->entries;
-	*count = list->count;
+	if (listing.error.cause) {
+		ps_list_free(&listing.list);
+		*error = listing.error;
+		return (int)error->cause;
+	}
+	*list = listing.list;
 	return PS_OK;
 }

@@ -1,19 +1,32 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A list while it is being made. Each kind of name offers its events, and those that have a plan stay. */
+/* A list of natives. Each source offers its events, and those that have a plan stay. */
 #ifndef PS_EVENT_LISTING_H
 #define PS_EVENT_LISTING_H
 
 #include "event/qualifier.h"
-#include "event/state.h"
+#include "event/source.h"
 
+struct ps_list {
+	struct ps_entry *entries;
+	size_t count;
+	struct ps_arena *arena;
+	bool is_made;
+};
+
+int ps_list_make(struct ps_list *list, struct ps_context *context, enum ps_side side, struct ps_error *error);
+void ps_list_free(struct ps_list *list);
+
+/* A list while it is being made. */
 struct ps_listing {
-	struct ps_catalog *catalog;
+	struct ps_context *context;
 	enum ps_side side;
+	bool has_hardware; /* that this user can count on */
+	enum ps_origin origin;
 	struct ps_list list;
 	struct ps_error error; /* once it has a cause, nothing more is listed */
 
 	/* Neighbours on the same counters take the same qualifiers, which are worked out once. */
-	struct ps_term last_term;
+	struct ps_counter last_counter;
 	size_t last_count;
 	struct ps_entry_option qualifiers[PS_QUALIFIERS + PS_DOMAIN_TYPES];
 	size_t qualifier_count;

@@ -3,8 +3,7 @@
 #ifndef PS_EVENT_NAME_H
 #define PS_EVENT_NAME_H
 
-#include "event/catalog.h"
-#include "event/text.h"
+#include "event/meaning.h"
 
 enum {
 	PS_MAX_FIELDS = 48

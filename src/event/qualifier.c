@@ -2,7 +2,6 @@
 #include "event/qualifier.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <string.h>
 
 #define ROW(key, example, least, most, description)                                                          \
@@ -92,16 +91,6 @@ static int take_pmu(struct ps_qualifiers *qualifiers, struct ps_field *field, st
 	               choices.data);
 }
 
-static int find_local(struct ps_machine *machine, enum ps_domain_type type, const struct ps_domain **domain,
-                      struct ps_error *error)
-{
-	if (ps_machine_is_described(machine))
-		return ps_fail(error, PS_BAD_QUALIFIER,
-		               "nothing runs on a described machine; give %s= a number",
-		               ps_domain_type_name(type));
-	return ps_machine_domain_of(machine, type, sched_getcpu(), domain, error);
-}
-
 /* CPUs go by the kernel's numbers, which may have gaps. */
 static int find_cpu(struct ps_machine *machine, const char *value, const struct ps_domain **domain,
                     struct ps_error *error)
@@ -142,22 +131,27 @@ static int find_index(struct ps_machine *machine, enum ps_domain_type type, cons
 }
 
 static int take_domain(struct ps_qualifiers *qualifiers, enum ps_domain_type type, struct ps_field *field,
-                       struct ps_machine *machine, struct ps_error *error)
+                       const struct ps_prober *prober, struct ps_error *error)
 {
+	struct ps_machine *machine = ps_prober_machine(prober);
+	int cpu;
+
 	field->key = ps_domain_type_name(type);
 	if (qualifiers->domain)
 		return ps_fail(error, PS_BAD_QUALIFIER, "a name takes one domain, not both %s= and %s=",
 		               ps_domain_type_name(qualifiers->domain->type), field->key);
 	if (!ps_compare_caseless(field->value, "local"))
-		return find_local(machine, type, &qualifiers->domain, error);
+		return ps_prober_current_cpu(prober, &cpu, error)
+		               ? (int)error->cause
+		               : ps_machine_domain_of(machine, type, cpu, &qualifiers->domain, error);
 	if (type == PS_DOMAIN_CPU)
 		return find_cpu(machine, field->value, &qualifiers->domain, error);
 	return find_index(machine, type, field->value, &qualifiers->domain, error);
 }
 
 /* Without a value only a switch is common: CPU, CORE and PRECISE are unit masks of some events. */
-static int take_field(struct ps_qualifiers *qualifiers, struct ps_field *field, struct ps_machine *machine,
-                      struct ps_error *error)
+static int take_field(struct ps_qualifiers *qualifiers, struct ps_field *field,
+                      const struct ps_prober *prober, struct ps_error *error)
 {
 	enum ps_domain_type type;
 
@@ -166,20 +160,20 @@ static int take_field(struct ps_qualifiers *qualifiers, struct ps_field *field, 
 		if (!ps_compare_caseless(field->key, rows[i].key) && (field->value || rows[i].most == 1))
 			return take_row(qualifiers, i, field, error);
 	if (field->value && !ps_compare_caseless(field->key, "pmu"))
-		return take_pmu(qualifiers, field, machine, error);
+		return take_pmu(qualifiers, field, ps_prober_machine(prober), error);
 	if (field->value && ps_domain_type_named(field->key, &type))
-		return take_domain(qualifiers, type, field, machine, error);
+		return take_domain(qualifiers, type, field, prober, error);
 	field->kind = PS_FIELD_OPEN;
 	return PS_OK;
 }
 
-int ps_qualifiers_take(struct ps_qualifiers *qualifiers, struct ps_name *name, struct ps_machine *machine,
+int ps_qualifiers_take(struct ps_qualifiers *qualifiers, struct ps_name *name, const struct ps_prober *prober,
                        struct ps_error *error)
 {
 	*qualifiers = (struct ps_qualifiers){0};
 	for (size_t i = 0; i < name->count; i++)
 		if (name->fields[i].kind == PS_FIELD_OPEN &&
-		    take_field(qualifiers, &name->fields[i], machine, error))
+		    take_field(qualifiers, &name->fields[i], prober, error))
 			return (int)error->cause;
 	if (is_given(qualifiers, PS_QUALIFIER_PERIOD) && is_given(qualifiers, PS_QUALIFIER_FREQUENCY))
 		return ps_fail(error, PS_BAD_QUALIFIER, "a name takes period= or freq=, not both");
@@ -196,10 +190,10 @@ bool ps_qualifiers_select(const struct ps_qualifiers *qualifiers, const struct p
 }
 
 /* The first three qualifiers have the bits of enum ps_privilege. A bare one excludes those not named. */
-static int apply_privilege(const struct ps_qualifiers *qualifiers, struct ps_term *term,
+static int apply_privilege(const struct ps_qualifiers *qualifiers, struct ps_counter *counter,
                            struct ps_error *error)
 {
-	struct ps_encoding *encoding = &term->encoding;
+	struct ps_encoding *encoding = &counter->encoding;
 	unsigned wanted = 0;
 
 	for (enum ps_qualifier i = PS_QUALIFIER_USER; i <= PS_QUALIFIER_HYPERVISOR; i++)
@@ -212,7 +206,8 @@ static int apply_privilege(const struct ps_qualifiers *qualifiers, struct ps_ter
 		return ps_fail(error, PS_BAD_QUALIFIER, "u=0, k=0 and h=0 exclude every privilege level");
 	if (excluded && encoding->always == PS_ANY_PRIVILEGE)
 		return ps_fail(error, PS_BAD_QUALIFIER,
-		               "%s counts at every privilege level, and can exclude none", term->pmu->family);
+		               "%s counts at every privilege level, and can exclude none",
+		               counter->pmu->family);
 	if (excluded & encoding->always)
 		return ps_fail(error, PS_BAD_QUALIFIER,
 		               "the event happens only in the kernel, so it would count nothing without it");
@@ -222,7 +217,7 @@ static int apply_privilege(const struct ps_qualifiers *qualifiers, struct ps_ter
 }
 
 /* Naming one of the two sides implies the opposite for the other. */
-static int apply_virtualisation(const struct ps_qualifiers *qualifiers, struct ps_term *term,
+static int apply_virtualisation(const struct ps_qualifiers *qualifiers, struct ps_counter *counter,
                                 struct ps_error *error)
 {
 	bool has_guest = is_given(qualifiers, PS_QUALIFIER_GUEST);
@@ -235,54 +230,55 @@ static int apply_virtualisation(const struct ps_qualifiers *qualifiers, struct p
 		return PS_OK;
 	if (!guest && !host)
 		return ps_fail(error, PS_BAD_QUALIFIER, "mg=0 and mh=0 exclude both the host and its guests");
-	if (!(guest && host) && (term->unit || term->pmu->refuses_exclusion))
+	if (!(guest && host) && (counter->unit || counter->pmu->refuses_exclusion))
 		return ps_fail(error, PS_BAD_QUALIFIER, "%s cannot tell the host from its guests",
-		               term->pmu->family);
-	term->encoding.flags &= ~(unsigned)(PS_EXCLUDE_GUEST | PS_EXCLUDE_HOST);
-	term->encoding.flags |= (guest ? 0U : PS_EXCLUDE_GUEST) | (host ? 0U : PS_EXCLUDE_HOST);
+		               counter->pmu->family);
+	counter->encoding.flags &= ~(unsigned)(PS_EXCLUDE_GUEST | PS_EXCLUDE_HOST);
+	counter->encoding.flags |= (guest ? 0U : PS_EXCLUDE_GUEST) | (host ? 0U : PS_EXCLUDE_HOST);
 	return PS_OK;
 }
 
-/* period= and freq= have no effect: nobody would read those samples, and throttling them would lose counts.
- */
-static int apply_precision(const struct ps_qualifiers *qualifiers, struct ps_term *term,
+/* period= and freq= have no effect: nobody reads those samples, and throttling would lose counts. */
+static int apply_precision(const struct ps_qualifiers *qualifiers, struct ps_counter *counter,
                            struct ps_error *error)
 {
 	const uint64_t *values = qualifiers->values;
 	uint64_t precise = values[PS_QUALIFIER_PRECISE] ? values[PS_QUALIFIER_PRECISE]
 	                                                : values[PS_QUALIFIER_HARDWARE_SAMPLING];
 
-	if (precise && term->pmu->kind != PS_PMU_CORE)
-		return ps_fail(error, PS_BAD_QUALIFIER, "%s has no precise sampling", term->pmu->family);
+	if (precise && counter->pmu->kind != PS_PMU_CORE)
+		return ps_fail(error, PS_BAD_QUALIFIER, "%s has no precise sampling", counter->pmu->family);
 	if (precise)
-		term->encoding.precise = (unsigned)precise;
+		counter->encoding.precise = (unsigned)precise;
 	return PS_OK;
 }
 
-/* A shared unit has been chosen by its domain already. */
-static int apply_place(const struct ps_qualifiers *qualifiers, struct ps_term *term, struct ps_error *error)
+/* An uncore unit has been chosen by its domain already. */
+static int apply_domain(const struct ps_qualifiers *qualifiers, struct ps_counter *counter,
+                        struct ps_error *error)
 {
 	const struct ps_domain *domain = qualifiers->domain;
 
-	if (qualifiers->core && qualifiers->core != term->pmu)
+	if (qualifiers->core && qualifiers->core != counter->pmu)
 		return ps_fail(error, PS_BAD_QUALIFIER, "pmu=%s does not apply to an event of %s",
-		               qualifiers->core->name, term->pmu->family);
-	if (!domain || term->unit)
+		               qualifiers->core->name, counter->pmu->family);
+	if (!domain || counter->unit)
 		return PS_OK;
 	if (domain->type != PS_DOMAIN_CPU)
 		return ps_fail(error, PS_BAD_QUALIFIER,
-		               "%s= applies to shared units; this event follows a thread, and takes cpu=",
+		               "%s= applies to uncore units; this event follows a thread, and takes cpu=",
 		               ps_domain_type_name(domain->type));
-	term->cpu = ps_cpuset_next(&domain->cpus, -1);
+	counter->cpu = ps_cpuset_next(&domain->cpus, -1);
 	return PS_OK;
 }
 
-int ps_qualifiers_apply(const struct ps_qualifiers *qualifiers, struct ps_term *term, struct ps_error *error)
+int ps_qualifiers_apply(const struct ps_qualifiers *qualifiers, struct ps_counter *counter,
+                        struct ps_error *error)
 {
-	if (apply_place(qualifiers, term, error) || apply_privilege(qualifiers, term, error) ||
-	    apply_virtualisation(qualifiers, term, error) || apply_precision(qualifiers, term, error))
+	if (apply_domain(qualifiers, counter, error) || apply_privilege(qualifiers, counter, error) ||
+	    apply_virtualisation(qualifiers, counter, error) || apply_precision(qualifiers, counter, error))
 		return (int)error->cause;
-	term->encoding.flags |= qualifiers->values[PS_QUALIFIER_EXCLUSIVE] ? PS_EXCLUSIVE : 0U;
-	term->encoding.flags |= qualifiers->values[PS_QUALIFIER_PINNED] ? PS_PINNED : 0U;
+	counter->encoding.flags |= qualifiers->values[PS_QUALIFIER_EXCLUSIVE] ? PS_EXCLUSIVE : 0U;
+	counter->encoding.flags |= qualifiers->values[PS_QUALIFIER_PINNED] ? PS_PINNED : 0U;
 	return PS_OK;
 }

@@ -3,7 +3,9 @@
 #ifndef PS_EVENT_QUALIFIER_H
 #define PS_EVENT_QUALIFIER_H
 
+#include "event/entry.h"
 #include "event/name.h"
+#include "probe/prober.h"
 
 enum ps_qualifier {
 	PS_QUALIFIER_USER,
@@ -28,14 +30,15 @@ struct ps_qualifiers {
 };
 
 /* Reads the common fields of a name, and marks them so. */
-int ps_qualifiers_take(struct ps_qualifiers *qualifiers, struct ps_name *name, struct ps_machine *machine,
+int ps_qualifiers_take(struct ps_qualifiers *qualifiers, struct ps_name *name, const struct ps_prober *prober,
                        struct ps_error *error);
 
 /* Whether pmu= and cpu= leave that core type in. */
 bool ps_qualifiers_select(const struct ps_qualifiers *qualifiers, const struct ps_pmu *core);
 
-/* Writes them into a term, or says why they do not suit it. */
-int ps_qualifiers_apply(const struct ps_qualifiers *qualifiers, struct ps_term *term, struct ps_error *error);
+/* Writes them into a counter, or says why they do not suit it. */
+int ps_qualifiers_apply(const struct ps_qualifiers *qualifiers, struct ps_counter *counter,
+                        struct ps_error *error);
 
 /* For listings: the qualifier with a value that is harmless. */
 struct ps_entry_option ps_qualifier_option(enum ps_qualifier qualifier);

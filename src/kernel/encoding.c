@@ -61,7 +61,11 @@ int ps_encoding_open(const struct ps_encoding *encoding, const struct ps_request
 	attr->inherit = request->inherit;
 	if (request->period) {
 		attr->sample_period = request->period;
-		attr->sample_type = PERF_SAMPLE_IP;
+		attr->sample_type = PERF_SAMPLE_IP | request->sample_type;
+		attr->exclude_callchain_kernel =
+		        attr->exclude_kernel && (request->sample_type & PERF_SAMPLE_CALLCHAIN);
+		if (request->sample_type & PERF_SAMPLE_BRANCH_STACK)
+			attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
 		attr->wakeup_events = 1;
 	}
 	/* Members stay enabled, or the kernel would leave them out when it checks that the group fits. */
@@ -74,15 +78,4 @@ int ps_encoding_open(const struct ps_encoding *encoding, const struct ps_request
 		        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	}
 	return ps_sys_open(attr, request->pid, request->cpu, request->leader);
-}
-
-int ps_encoding_probe(const struct ps_encoding *encoding, int cpu)
-{
-	struct ps_request request = {.pid = cpu < 0 ? 0 : -1, .cpu = cpu, .leader = -1, .privilege = PS_USER};
-	int fd = ps_encoding_open(encoding, &request);
-
-	if (fd < 0)
-		return fd;
-	ps_sys_close(fd);
-	return 0;
 }

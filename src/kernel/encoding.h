@@ -23,7 +23,8 @@ enum ps_encoding_flag {
 };
 
 enum {
-	PS_CONFIG_WORDS = 5
+	PS_CONFIG_WORDS = 5,
+	PS_EXTENDED_TYPE_SHIFT = 32, /* where a generic event's config names its PMU */
 };
 
 struct ps_encoding {
@@ -41,11 +42,12 @@ struct ps_encoding {
 
 /* How and where an encoding is opened. */
 struct ps_request {
-	pid_t pid;          /* 0 for the calling thread, -1 for a whole CPU */
-	int cpu;            /* -1 for any */
-	int leader;         /* the group's descriptor; -1 opens a leader, disabled */
-	unsigned privilege; /* the set's */
-	uint64_t period;    /* sample the instruction pointer at this period; 0 only counts */
+	pid_t pid;            /* 0 for the calling thread, -1 for a whole CPU */
+	int cpu;              /* -1 for any */
+	int leader;           /* the group's descriptor; -1 opens a leader, disabled */
+	unsigned privilege;   /* the set's */
+	uint64_t period;      /* sample the instruction pointer at this period; 0 only counts */
+	uint64_t sample_type; /* what else a sample records */
 	bool pinned, inherit, enable_on_exec;
 };
 
@@ -53,11 +55,5 @@ bool ps_encoding_equal(const struct ps_encoding *a, const struct ps_encoding *b)
 
 /* Returns a descriptor or -errno. Reading a leader gives its whole group, with both times. */
 int ps_encoding_open(const struct ps_encoding *encoding, const struct ps_request *request);
-
-/*
- * Opens and closes, with user privilege: on a whole CPU, or for this thread if cpu is -1. Returns 0 or
- * -errno. EACCES and EMFILE say nothing about whether the event exists.
- */
-int ps_encoding_probe(const struct ps_encoding *encoding, int cpu);
 
 #endif

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 enum {
 	MAX_NAMES = 1 << 16
 };
@@ -48,23 +50,19 @@ static ssize_t fill(int fd, char *buffer, size_t size)
 	return (ssize_t)length;
 }
 
-static bool is_space(char c)
-{
-	return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 /* Some kernels put a stray NUL in event files, and some editors a byte order mark in a captured one. */
 static void tidy(char *text, size_t length)
 {
 	size_t kept = 0;
-	size_t start = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 
-	for (size_t i = start; i < length; i++)
-		if (text[i] && (kept || !is_space(text[i])))
+	for (size_t i = 0; i < length; i++)
+		if (text[i])
 			text[kept++] = text[i];
-	while (kept && is_space(text[kept - 1]))
-		kept--;
 	text[kept] = '\0';
+
+	const char *start = ps_trim(text + ps_byte_order_mark(text));
+	if (start != text)
+		memmove(text, start, strlen(start) + 1);
 }
 
 static int read_text(const char *folder, const char *path, char *text, size_t size, bool whole)
@@ -105,39 +103,6 @@ int ps_file_find(const char *folder, const char *path)
 	return access(whole, F_OK) ? -errno : 0;
 }
 
-int ps_names_add(struct ps_names *names, const char *name)
-{
-	size_t count = names->count;
-
-	if (count == MAX_NAMES)
-		return -EFBIG;
-	if ((count & (count - 1)) == 0) { /* full at each power of two */
-		char **grown = realloc(names->names, (count ? 2 * count : 1) * sizeof *grown);
-		if (!grown)
-			return -ENOMEM;
-		names->names = grown;
-	}
-	names->names[count] = strdup(name);
-	if (!names->names[count])
-		return -ENOMEM;
-	names->count++;
-	return 0;
-}
-
-void ps_names_sort(struct ps_names *names, int (*compare)(const void *, const void *))
-{
-	if (names->count)
-		qsort(names->names, names->count, sizeof *names->names, compare);
-}
-
-void ps_names_free(struct ps_names *names)
-{
-	for (size_t i = 0; i < names->count; i++)
-		free(names->names[i]);
-	free(names->names);
-	*names = (struct ps_names){0};
-}
-
 static int collect(DIR *directory, struct ps_names *names)
 {
 	for (;;) {
@@ -145,9 +110,10 @@ static int collect(DIR *directory, struct ps_names *names)
 		const struct dirent *entry = readdir(directory);
 		if (!entry)
 			return -errno;
-		int result = entry->d_name[0] == '.' ? 0 : ps_names_add(names, entry->d_name);
-		if (result)
-			return result;
+		if (names->count == MAX_NAMES)
+			return -EFBIG;
+		if (entry->d_name[0] != '.' && !ps_names_add(names, entry->d_name))
+			return -ENOMEM;
 	}
 }
 
@@ -203,6 +169,40 @@ int ps_file_fail(struct ps_error *error, int result, const char *folder, const c
 	int cause =
 	        ps_fail(error, cause_of(-result), "cannot read %s/%s: %s", folder, path, strerror(-result));
 	error->errnum = -result;
+	return cause;
+}
+
+static int check_loaded(const char *path, const char *text, ssize_t length, size_t limit,
+                        struct ps_error *error)
+{
+	if (ps_file_exhausted((int)length))
+		return ps_fail_errno(error, (int)-length, "read", path);
+	if (length < 0)
+		return ps_fail(error, PS_INVALID, "cannot read %s: %s", path, strerror((int)-length));
+	if ((size_t)length > limit)
+		return ps_fail(error, PS_INVALID, "%s:1: the file is over the limit of %zu bytes", path,
+		               limit);
+	if (memchr(text, '\0', (size_t)length))
+		return ps_fail(error, PS_INVALID, "%s:1: this is UTF-16 or not text; save it as UTF-8", path);
+	return PS_OK;
+}
+
+int ps_file_load(const char *path, size_t limit, char **text, struct ps_error *error)
+{
+	char *buffer = malloc(limit + 1); /* one byte more shows that it is too large */
+
+	if (!buffer)
+		return ps_fail_memory(error);
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	ssize_t length = fd < 0 ? -errno : fill(fd, buffer, limit + 1);
+	if (fd >= 0)
+		close(fd);
+
+	int cause = check_loaded(path, buffer, length, limit, error);
+	if (!cause && !(*text = strndup(buffer, (size_t)length)))
+		cause = ps_fail_memory(error);
+	free(buffer);
 	return cause;
 }
 

@@ -7,15 +7,8 @@
 #ifndef PS_KERNEL_FILE_H
 #define PS_KERNEL_FILE_H
 
-#include "kernel/error.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-
-struct ps_names {
-	char **names;
-	size_t count;
-};
+#include "base/error.h"
+#include "base/memory.h"
 
 /* The text, without NULs and outer white space. Returns 0, -EFBIG if it does not fit, or another -errno. */
 int ps_file_read(const char *folder, const char *path, char *text, size_t size);
@@ -29,10 +22,11 @@ int ps_file_find(const char *folder, const char *path);
 /* A folder's entries, unsorted and without hidden ones. The caller ends them with ps_names_free(). */
 int ps_file_list(const char *folder, const char *path, struct ps_names *names);
 
-/* Appends a copy. Returns 0 or -errno. */
-int ps_names_add(struct ps_names *names, const char *name);
-void ps_names_sort(struct ps_names *names, int (*compare)(const void *, const void *));
-void ps_names_free(struct ps_names *names);
+/*
+ * A file of the user's, whole and with a NUL after it, for the caller to free. PS_INVALID if it is over the
+ * limit or is not UTF-8 text; the error names the path.
+ */
+int ps_file_load(const char *path, size_t limit, char **text, struct ps_error *error);
 
 bool ps_file_absent(int result);
 

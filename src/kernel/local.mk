@@ -2,8 +2,6 @@
 libpmuscope_la_SOURCES += \
 	src/kernel/encoding.c \
 	src/kernel/encoding.h \
-	src/kernel/error.c \
-	src/kernel/error.h \
 	src/kernel/file.c \
 	src/kernel/file.h \
 	src/kernel/page.c \

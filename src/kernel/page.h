@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The page that the kernel maps for an event: its counter, read with no system call, and its ring of samples.
- */
+/* The page that the kernel maps for an event: its counter, for rdpmc, and its ring of samples. */
 #ifndef PS_KERNEL_PAGE_H
 #define PS_KERNEL_PAGE_H
 
@@ -10,7 +9,7 @@
 #include <stdint.h>
 
 #if defined(__x86_64__)
-#define PS_HAS_USER_READS true
+#define PS_HAS_RDPMC true
 
 static inline uint64_t ps_hardware_counter(uint32_t number)
 {
@@ -20,7 +19,7 @@ static inline uint64_t ps_hardware_counter(uint32_t number)
 	return (uint64_t)high << 32 | low;
 }
 #elif defined(__aarch64__)
-#define PS_HAS_USER_READS true
+#define PS_HAS_RDPMC true
 
 /* The register is part of the instruction, so each counter needs its own. */
 #define PS_REGISTER(number, name)                                                                            \
@@ -50,7 +49,7 @@ static inline __attribute__((always_inline)) uint64_t ps_hardware_counter(uint32
 	return raw;
 }
 #else
-#define PS_HAS_USER_READS false
+#define PS_HAS_RDPMC false
 
 static inline uint64_t ps_hardware_counter(uint32_t number)
 {
@@ -60,7 +59,7 @@ static inline uint64_t ps_hardware_counter(uint32_t number)
 #endif
 
 /* Whether the kernel lets this process read the event's counter. It decides that once, at the opening. */
-static inline bool ps_page_allows_reads(const struct perf_event_mmap_page *page)
+static inline bool ps_page_allows_rdpmc(const struct perf_event_mmap_page *page)
 {
 	return page->cap_user_rdpmc;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "machine/cpuset.h"
 
-#include "machine/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "machine/family.h"
 
-#include "machine/text.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -17,49 +18,49 @@
 	{                                                                                                    \
 		.pattern = (name), .kind = PS_PMU_OTHER                                                      \
 	}
-#define SHARED(name, style) .pattern = (name), .kind = PS_PMU_SHARED, .instance = PS_INSTANCE_##style
+#define UNCORE(name, style) .pattern = (name), .kind = PS_PMU_UNCORE, .instance = PS_INSTANCE_##style
 
 /* The first row that matches holds. */
 static const struct ps_family_row families[] = {
         /* Intel. A box is per die, which is the package on all but Cascade Lake-AP. ThunderX2 fits too. */
-        {SHARED("uncore_*", SUFFIX), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
-        {SHARED("power", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
-        {SHARED("cstate_core", NONE), .scopes = {PS_DOMAIN_CORE}},
-        {SHARED("cstate_module", NONE), .scopes = {PS_DOMAIN_CLUSTER}},
-        {SHARED("cstate_die", NONE), .scopes = {PS_DOMAIN_DIE}},
-        {SHARED("cstate_pkg", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
-        {SHARED("dmar*", NUMBERS)},
-        {SHARED("i915*", NONE)},
-        {SHARED("xe_*", NONE)},
+        {UNCORE("uncore_*", SUFFIX), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {UNCORE("power", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {UNCORE("cstate_core", NONE), .scopes = {PS_DOMAIN_CORE}},
+        {UNCORE("cstate_module", NONE), .scopes = {PS_DOMAIN_CLUSTER}},
+        {UNCORE("cstate_die", NONE), .scopes = {PS_DOMAIN_DIE}},
+        {UNCORE("cstate_pkg", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {UNCORE("dmar*", NUMBERS)},
+        {UNCORE("i915*", NONE)},
+        {UNCORE("xe_*", NONE)},
 
         /* AMD. Zen 1 has a data fabric on each die. */
-        {SHARED("amd_l3", NONE), .scopes = {PS_DOMAIN_L3}},
-        {SHARED("amd_df", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
-        {SHARED("amd_umc_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}},
-        {SHARED("amd_iommu*", SUFFIX)},
-        {SHARED("power_core", NONE), .scopes = {PS_DOMAIN_CORE}},
+        {UNCORE("amd_l3", NONE), .scopes = {PS_DOMAIN_L3}},
+        {UNCORE("amd_df", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {UNCORE("amd_umc_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}},
+        {UNCORE("amd_iommu*", SUFFIX)},
+        {UNCORE("power_core", NONE), .scopes = {PS_DOMAIN_CORE}},
 
         /* Arm. A HiSilicon "sccl" is a CPU die, which the kernel shows only as an L3 or a node. */
-        {SHARED("arm_cmn*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}, .roams = true},
-        {SHARED("arm_dsu_*", SUFFIX), .scopes = {PS_DOMAIN_CLUSTER, PS_DOMAIN_L3, PS_DOMAIN_PACKAGE}},
-        {SHARED("arm_cspmu_*", NONE)}, /* unlike devices share this name */
-        {SHARED("arm_dmc620_*", ADDRESS)},
-        {SHARED("smmuv3_pmcg_*", ADDRESS)},
-        {SHARED("ali_drw_*", ADDRESS)},
-        {SHARED("dwc_rootport_*", ADDRESS)},
-        {SHARED("hisi_sccl*", NUMBERS), .scopes = {PS_DOMAIN_L3, PS_DOMAIN_NODE, PS_DOMAIN_PACKAGE}},
-        {SHARED("hisi_sicl*", NUMBERS)},
-        {SHARED("hisi_pcie*", NUMBERS)},
-        {SHARED("l2cache_*", SUFFIX), .scopes = {PS_DOMAIN_CLUSTER}},
-        {SHARED("l3cache_*", NUMBERS), .scopes = {PS_DOMAIN_PACKAGE}, .roams = true},
-        {SHARED("nvidia_pcie_*", NUMBERS), .scopes = {PS_DOMAIN_PACKAGE}},
-        {SHARED("nvidia_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}},
+        {UNCORE("arm_cmn*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}, .moves_anywhere = true},
+        {UNCORE("arm_dsu_*", SUFFIX), .scopes = {PS_DOMAIN_CLUSTER, PS_DOMAIN_L3, PS_DOMAIN_PACKAGE}},
+        {UNCORE("arm_cspmu_*", NONE)}, /* unlike devices share this name */
+        {UNCORE("arm_dmc620_*", ADDRESS)},
+        {UNCORE("smmuv3_pmcg_*", ADDRESS)},
+        {UNCORE("ali_drw_*", ADDRESS)},
+        {UNCORE("dwc_rootport_*", ADDRESS)},
+        {UNCORE("hisi_sccl*", NUMBERS), .scopes = {PS_DOMAIN_L3, PS_DOMAIN_NODE, PS_DOMAIN_PACKAGE}},
+        {UNCORE("hisi_sicl*", NUMBERS)},
+        {UNCORE("hisi_pcie*", NUMBERS)},
+        {UNCORE("l2cache_*", SUFFIX), .scopes = {PS_DOMAIN_CLUSTER}},
+        {UNCORE("l3cache_*", NUMBERS), .scopes = {PS_DOMAIN_PACKAGE}, .moves_anywhere = true},
+        {UNCORE("nvidia_pcie_*", NUMBERS), .scopes = {PS_DOMAIN_PACKAGE}},
+        {UNCORE("nvidia_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}},
 
         /* POWER. Each nest PMU names its events after itself, and so is a family of its own. */
-        {SHARED("nest_*", NONE), .scopes = {PS_DOMAIN_PACKAGE, PS_DOMAIN_NODE}},
-        {SHARED("core_imc", NONE), .scopes = {PS_DOMAIN_CORE}},
-        {SHARED("hv_24x7", NONE)},
-        {SHARED("hv_gpci", NONE)},
+        {UNCORE("nest_*", NONE), .scopes = {PS_DOMAIN_PACKAGE, PS_DOMAIN_NODE}},
+        {UNCORE("core_imc", NONE), .scopes = {PS_DOMAIN_CORE}},
+        {UNCORE("hv_24x7", NONE)},
+        {UNCORE("hv_gpci", NONE)},
 
         CORE_PMU("cpu", 0),     /* x86, POWER, RISC-V */
         CORE_PMU("cpum_cf", 0), /* s390 */

@@ -22,13 +22,13 @@ struct ps_family_row {
 	enum ps_pmu_kind kind;
 	enum ps_instance instance;
 	/*
-	 * Shared PMUs: the scopes that the hardware can have, of which the first that fits the topology
+	 * Uncore PMUs: the scopes that the hardware can have, of which the first that fits the topology
 	 * holds. PS_DOMAIN_SYSTEM ends the list; alone, it means that the cpumask says nothing about
 	 * locality.
 	 */
 	enum ps_domain_type scopes[PS_MAX_SCOPES + 1];
-	bool roams;             /* the driver prefers a CPU near the unit, but takes any */
-	bool refuses_exclusion; /* true of all shared PMUs too */
+	bool moves_anywhere;    /* the driver prefers a CPU near the unit, but takes any */
+	bool refuses_exclusion; /* true of all uncore PMUs too */
 	unsigned cycles;        /* core PMUs: the raw code of cycles; 0 where the generic event serves */
 };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Which core a CPU is. Arm tells for each CPU; elsewhere all are alike, and the first speaks for them. */
 #include "machine/private.h"
-#include "machine/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -47,13 +47,17 @@ static void parse_cpuinfo(const char *cpuinfo, const struct ps_cpuset *cpus, str
 	if (*value_of(cpuinfo, "cpu family")) {
 		snprintf(identity->vendor, sizeof identity->vendor, "%.*s", (int)strcspn(vendor, "\r\n"),
 		         vendor);
+		identity->maker = !strcmp(identity->vendor, "GenuineIntel")   ? PS_INTEL
+		                  : !strcmp(identity->vendor, "AuthenticAMD") ? PS_AMD
+		                                                              : PS_OTHER_MAKER;
 		identity->family = number_of(cpuinfo, "cpu family");
 		identity->model = number_of(cpuinfo, "model");
 		identity->stepping = number_of(cpuinfo, "stepping");
 	} else if (pvr) {
-		*identity = (struct ps_identity){"power", 0, number_at(pvr + strlen("(pvr "), 16), 0};
+		*identity =
+		        (struct ps_identity){"power", 0, number_at(pvr + strlen("(pvr "), 16), 0, PS_POWER};
 	} else if (*value_of(cpuinfo, "CPU implementer") || *value_of(cpuinfo, "Features")) {
-		*identity = (struct ps_identity){.vendor = "arm"};
+		*identity = (struct ps_identity){.vendor = "arm", .maker = PS_ARM};
 		if (!ps_cpuset_has(cpus, (int)number_of(cpuinfo, "processor")))
 			return; /* it describes a core of another type */
 		identity->family = number_of(cpuinfo, "CPU implementer");
@@ -77,7 +81,7 @@ static int read_midr(const char *root, int cpu, struct ps_identity *identity)
 	if (!ps_parse_number(text, &midr))
 		return -EINVAL;
 	*identity = (struct ps_identity){"arm", midr >> 24 & 0xff, midr >> 4 & 0xfff,
-	                                 (unsigned)((midr >> 16 & 0xf0) | (midr & 0xf))};
+	                                 (unsigned)((midr >> 16 & 0xf0) | (midr & 0xf)), PS_ARM};
 	return 0;
 }
 
@@ -96,6 +100,17 @@ int ps_identity_read(const char *root, const struct ps_cpuset *cpus, struct ps_i
 	if (!result)
 		parse_cpuinfo(cpuinfo, cpus, identity);
 	return ps_file_exhausted(result) ? ps_file_fail(error, result, root, "proc/cpuinfo") : PS_OK;
+}
+
+unsigned ps_machine_megahertz(const struct ps_machine *machine)
+{
+	char text[PS_MAX_TEXT];
+
+	if (!ps_file_read(machine->root, PS_MAX_FREQUENCY_FILE, text, sizeof text))
+		return number_at(text, 10) / 1000;
+	if (ps_read_cpuinfo(machine->root, text))
+		return 0;
+	return number_of(text, *value_of(text, "cpu MHz") ? "cpu MHz" : "clock");
 }
 
 int ps_read_cpuinfo(const char *root, char text[PS_MAX_TEXT])

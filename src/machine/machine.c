@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "machine/private.h"
 #include "machine/snapshot.h"
-#include "machine/text.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -58,38 +58,30 @@ static int naturally(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static bool has_name(const struct ps_names *names, const char *name)
-{
-	for (size_t i = 0; i < names->count; i++)
-		if (strcmp(names->names[i], name) == 0)
-			return true;
-	return false;
-}
-
 static int list_pmus(struct ps_machine *machine, struct ps_error *error)
 {
 	struct ps_names *names = &machine->names;
 	int result = ps_file_list(machine->root, PS_PMU_FOLDER, names);
 
 	/* Where a sandbox hides the folder, software events still count. */
-	if (result && !ps_file_absent(result) && (result != -EACCES || ps_machine_is_described(machine)))
+	if (result && !ps_file_absent(result) && (result != -EACCES || *machine->root))
 		return ps_file_fail(error, result, machine->root, PS_PMU_FOLDER);
-	if (!has_name(names, "software") && ps_names_add(names, "software"))
+	if (!ps_names_have(names, "software") && !ps_names_add(names, "software"))
 		return ps_fail_memory(error);
 	ps_names_sort(names, naturally);
 
-	machine->slots = calloc(names->count, sizeof *machine->slots);
-	if (!machine->slots)
+	machine->entries = calloc(names->count, sizeof *machine->entries);
+	if (!machine->entries)
 		return ps_fail_memory(error);
 	for (size_t i = 0; i < names->count; i++) {
-		struct ps_slot *slot = &machine->slots[i];
+		struct ps_pmu_entry *entry = &machine->entries[i];
 
-		slot->name = names->names[i];
-		slot->row = ps_family_of(slot->name);
-		slot->family = strdup(slot->name);
-		if (!slot->family)
+		entry->name = names->names[i];
+		entry->row = ps_family_of(entry->name);
+		entry->family = strdup(entry->name);
+		if (!entry->family)
 			return ps_fail_memory(error);
-		ps_family_shorten(slot->row, slot->family);
+		ps_family_shorten(entry->row, entry->family);
 	}
 	return PS_OK;
 }
@@ -118,10 +110,10 @@ void ps_machine_close(struct ps_machine *machine)
 {
 	if (!machine)
 		return;
-	for (size_t i = 0; machine->slots && i < machine->names.count; i++) {
-		ps_pmu_free(machine->slots[i].pmu);
-		free(machine->slots[i].refusal);
-		free(machine->slots[i].family);
+	for (size_t i = 0; machine->entries && i < machine->names.count; i++) {
+		ps_pmu_free(machine->entries[i].pmu);
+		free(machine->entries[i].refusal);
+		free(machine->entries[i].family);
 	}
 	while (machine->surveys) {
 		struct ps_survey *survey = machine->surveys;
@@ -131,7 +123,7 @@ void ps_machine_close(struct ps_machine *machine)
 	}
 	ps_topology_free(machine->topology);
 	ps_names_free(&machine->names);
-	free(machine->slots);
+	free(machine->entries);
 	free(machine->cores);
 	free(machine->root);
 	free(machine);
@@ -147,11 +139,6 @@ const char *ps_machine_root(const struct ps_machine *machine)
 	return machine->root;
 }
 
-bool ps_machine_kernel_release(const struct ps_machine *machine, char *text, size_t size)
-{
-	return size && ps_file_read(machine->root, PS_SYSCTL_FOLDER "/osrelease", text, size) == 0;
-}
-
 const struct ps_policy *ps_machine_policy(const struct ps_machine *machine)
 {
 	return &machine->policy;
@@ -165,6 +152,11 @@ const struct ps_cpuset *ps_machine_uncounted(const struct ps_machine *machine)
 bool ps_machine_is_hybrid(const struct ps_machine *machine)
 {
 	return machine->core_count > 1 || machine->has_uncounted;
+}
+
+bool ps_machine_has_core_types(const struct ps_machine *machine)
+{
+	return machine->has_core_types;
 }
 
 size_t ps_machine_core_count(const struct ps_machine *machine)
@@ -189,57 +181,72 @@ size_t ps_machine_pmu_count(const struct ps_machine *machine)
 
 const char *ps_machine_pmu_name(const struct ps_machine *machine, size_t index)
 {
-	return machine->slots[index].name;
+	return machine->entries[index].name;
 }
 
 const char *ps_machine_pmu_family(const struct ps_machine *machine, size_t index)
 {
-	return machine->slots[index].family;
+	return machine->entries[index].family;
 }
 
-/* A PMU that we do not know is shared if it has a cpumask. Returns 0 or -errno. */
-static int find_kind(const struct ps_machine *machine, struct ps_slot *slot, enum ps_pmu_kind *kind)
+bool ps_machine_pmu_is_in(const struct ps_machine *machine, size_t index, const char *family)
+{
+	return !ps_compare_caseless(machine->entries[index].family, family) ||
+	       !ps_compare_caseless(machine->entries[index].name, family);
+}
+
+size_t ps_machine_first_in(const struct ps_machine *machine, const char *family)
+{
+	size_t index = 0;
+
+	while (index < machine->names.count && !ps_machine_pmu_is_in(machine, index, family))
+		index++;
+	return index;
+}
+
+/* A PMU that we do not know is uncore if it has a cpumask. Returns 0 or -errno. */
+static int find_kind(const struct ps_machine *machine, struct ps_pmu_entry *entry, enum ps_pmu_kind *kind)
 {
 	char path[PS_MAX_PATH];
 
-	if (slot->pmu || slot->row) {
-		*kind = slot->pmu ? slot->pmu->kind : slot->row->kind;
+	if (entry->pmu || entry->row) {
+		*kind = entry->pmu ? entry->pmu->kind : entry->row->kind;
 		return 0;
 	}
-	if (!slot->sought_cpumask) {
-		snprintf(path, sizeof path, PS_PMU_FOLDER "/%s/cpumask", slot->name);
+	if (!entry->sought_cpumask) {
+		snprintf(path, sizeof path, PS_PMU_FOLDER "/%s/cpumask", entry->name);
 		int result = ps_file_find(machine->root, path);
 		if (result && !ps_file_absent(result))
 			return result;
-		slot->has_cpumask = !result;
-		slot->sought_cpumask = true;
+		entry->has_cpumask = !result;
+		entry->sought_cpumask = true;
 	}
-	*kind = slot->has_cpumask ? PS_PMU_SHARED : PS_PMU_TASK;
+	*kind = entry->has_cpumask ? PS_PMU_UNCORE : PS_PMU_TASK;
 	return 0;
 }
 
-bool ps_machine_pmu_is_shared(struct ps_machine *machine, size_t index)
+bool ps_machine_pmu_is_uncore(struct ps_machine *machine, size_t index)
 {
 	enum ps_pmu_kind kind = PS_PMU_OTHER;
 
-	return find_kind(machine, &machine->slots[index], &kind) == 0 && kind == PS_PMU_SHARED;
+	return find_kind(machine, &machine->entries[index], &kind) == 0 && kind == PS_PMU_UNCORE;
 }
 
 int ps_machine_pmu(struct ps_machine *machine, size_t index, struct ps_pmu **out, struct ps_error *error)
 {
-	struct ps_slot *slot = &machine->slots[index];
+	struct ps_pmu_entry *entry = &machine->entries[index];
 	enum ps_pmu_kind kind = PS_PMU_OTHER;
 
-	if (slot->refusal) {
-		*error = *slot->refusal;
+	if (entry->refusal) {
+		*error = *entry->refusal;
 		return (int)error->cause;
 	}
-	int result = find_kind(machine, slot, &kind);
+	int result = find_kind(machine, entry, &kind);
 	if (result)
-		return ps_file_fail(error, result, PS_PMU_FOLDER, slot->name);
-	int cause = slot->pmu ? PS_OK : ps_pmu_create(&slot->pmu, machine->root, slot, kind, error);
+		return ps_file_fail(error, result, PS_PMU_FOLDER, entry->name);
+	int cause = entry->pmu ? PS_OK : ps_pmu_create(&entry->pmu, machine->root, entry, kind, error);
 	if (!cause)
-		*out = slot->pmu;
+		*out = entry->pmu;
 	return cause;
 }
 
@@ -288,8 +295,7 @@ int ps_machine_tracepoint(struct ps_machine *machine, const char *system, const 
 	snprintf(path, sizeof path, "%s/%s/%s/id", place, system, name);
 	int result = ps_file_read(machine->root, path, text, sizeof text);
 	if (ps_file_absent(result)) {
-		for (char *letter = path; *letter; letter++)
-			*letter = ps_lower(*letter);
+		ps_to_lower(path);
 		result = ps_file_read(machine->root, path, text, sizeof text);
 	}
 	if (ps_file_absent(result))

@@ -7,7 +7,7 @@
 #ifndef PS_MACHINE_MACHINE_H
 #define PS_MACHINE_MACHINE_H
 
-#include "kernel/error.h"
+#include "base/error.h"
 #include "machine/pmu.h"
 
 struct ps_machine;
@@ -15,24 +15,25 @@ struct ps_machine;
 /* The kernel's settings when the machine was opened. */
 struct ps_policy {
 	int paranoid;
-	bool watchdog;          /* the NMI watchdog holds a cycles counter on each CPU */
-	bool user_reads;        /* one core PMU, and the kernel lets threads read its counters themselves */
-	uint64_t user_read_bit; /* of config1, which asks for that; 0 where none is needed */
+	bool watchdog;      /* the NMI watchdog holds a cycles counter on each CPU */
+	bool rdpmc;         /* the kernel lets threads read their counters themselves */
+	uint64_t rdpmc_bit; /* of config1, which asks for that; 0 where none is needed */
 };
 
 /* root is NULL for this machine, or a folder that holds another machine's sys/ and proc/. */
 int ps_machine_open(struct ps_machine **out, const char *root, struct ps_error *error);
 void ps_machine_close(struct ps_machine *machine);
 
-/* Whether it came from a folder. Nothing is ever opened or counted on such a machine. */
+/* Whether it came from a folder. Only the prober asks this; all else asks the prober. */
 bool ps_machine_is_described(const struct ps_machine *machine);
 
 /* That folder, or "" for this machine: what kernel/file.h takes. */
 const char *ps_machine_root(const struct ps_machine *machine);
 
-/* "6.12.0", of a described machine too. False, with an empty text, if it is not known. */
-bool ps_machine_kernel_release(const struct ps_machine *machine, char *text, size_t size);
 const struct ps_policy *ps_machine_policy(const struct ps_machine *machine);
+
+/* The first CPU's highest clock rate; 0 if the kernel does not tell. */
+unsigned ps_machine_megahertz(const struct ps_machine *machine);
 
 /* Core PMUs that have CPUs, in order of their lowest one. */
 size_t ps_machine_core_count(const struct ps_machine *machine);
@@ -44,6 +45,9 @@ const struct ps_cpuset *ps_machine_uncounted(const struct ps_machine *machine);
 /* Whether a thread can leave a core PMU's CPUs: for another's, or for those. */
 bool ps_machine_is_hybrid(const struct ps_machine *machine);
 
+/* The same, counting core PMUs whose CPUs are all offline now. */
+bool ps_machine_has_core_types(const struct ps_machine *machine);
+
 /* The kernel's software PMU, which always exists. */
 struct ps_pmu *ps_machine_software(const struct ps_machine *machine);
 
@@ -52,11 +56,17 @@ size_t ps_machine_pmu_count(const struct ps_machine *machine);
 const char *ps_machine_pmu_name(const struct ps_machine *machine, size_t index);
 const char *ps_machine_pmu_family(const struct ps_machine *machine, size_t index);
 
+/* Whether it has that name or belongs to that family, in any letter case. */
+bool ps_machine_pmu_is_in(const struct ps_machine *machine, size_t index, const char *family);
+
+/* The first that does; the count of PMUs if there is none. */
+size_t ps_machine_first_in(const struct ps_machine *machine, const char *family);
+
 /*
- * Whether it is of the kind PS_PMU_SHARED. The name tells for every family that we know; for another we look
+ * Whether it is of the kind PS_PMU_UNCORE. The name tells for every family that we know; for another we look
  * once for its cpumask, which takes no descriptor.
  */
-bool ps_machine_pmu_is_shared(struct ps_machine *machine, size_t index);
+bool ps_machine_pmu_is_uncore(struct ps_machine *machine, size_t index);
 
 /* A PMU, loaded. A malformed one is refused with the reason, and costs no other. */
 int ps_machine_pmu(struct ps_machine *machine, size_t index, struct ps_pmu **out, struct ps_error *error);

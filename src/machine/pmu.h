@@ -4,22 +4,46 @@
 #define PS_MACHINE_PMU_H
 
 #include "kernel/encoding.h"
-#include "kernel/error.h"
+#include "base/error.h"
 #include "machine/cpuset.h"
 
 enum ps_pmu_kind {
 	PS_PMU_CORE,   /* the hardware counters of one core type */
 	PS_PMU_TASK,   /* follows a thread and never runs out of counters: software, tracepoint, msr */
-	PS_PMU_SHARED, /* units that count for a whole domain */
+	PS_PMU_UNCORE, /* units that count for a whole domain */
 	PS_PMU_OTHER,  /* not for counting: trace hardware, IBS, SPE, kprobe */
 };
 
-/* Which core a core PMU counts for. */
+enum ps_maker {
+	PS_OTHER_MAKER,
+	PS_INTEL,
+	PS_AMD,
+	PS_ARM, /* the architecture, whoever implements it */
+	PS_POWER,
+};
+
+/*
+ * Which core a core PMU counts for. On Arm the numbers are the MIDR's implementer, part, and variant << 4 |
+ * revision. On POWER the model is the PVR's version.
+ */
 struct ps_identity {
 	char vendor[16]; /* the x86 vendor string, "arm", "power", or empty */
-	/* On Arm: the MIDR's implementer, part, and variant << 4 | revision. On POWER, model is the PVR's
-	 * version. */
 	unsigned family, model, stepping;
+	enum ps_maker maker;
+};
+
+static inline bool ps_is_zen(const struct ps_identity *identity)
+{
+	return identity->maker == PS_AMD && identity->family >= 0x17;
+}
+
+/* The faults of a core PMU's driver that we work around. Their table is in probe/quirk.c. */
+enum ps_quirk {
+	PS_QUIRK_LEADER_UNCHECKED = 1 << 0,
+	PS_QUIRK_WATCHDOG_UNCHECKED = 1 << 1,
+	PS_QUIRK_HYBRID_USER_READ = 1 << 2,
+	PS_QUIRK_ARM_NO_EXTENDED_TYPE = 1 << 3,
+	PS_QUIRK_ZEN_GENERIC_STALLS = 1 << 4,
 };
 
 struct ps_pmu {
@@ -33,11 +57,12 @@ struct ps_pmu {
 	struct ps_cpuset cpus;
 	struct ps_identity identity;
 	struct ps_encoding cycles; /* its cycles event, in a form that every kernel opens on this PMU */
+	unsigned quirks;           /* enum ps_quirk */
 
 	struct ps_pmu_files *files; /* private */
 };
 
-/* A file of events/, with its side files. */
+/* A file of events/, with the files beside it. */
 struct ps_pmu_event {
 	const char *name;
 	const char *terms; /* "event=0x04,umask=0x03,chip=?" */
@@ -52,6 +77,9 @@ struct ps_pmu_event {
 int ps_pmu_event_names(struct ps_pmu *pmu, const char *const **names, size_t *count, struct ps_error *error);
 int ps_pmu_term_names(struct ps_pmu *pmu, const char *const **names, size_t *count, struct ps_error *error);
 
+/* Whether events/ lists it, without reading its file. A folder that cannot be listed may hold any. */
+bool ps_pmu_has_event(const struct ps_pmu *pmu, const char *name);
+
 /* Letter case is ignored. PS_NO_EVENT if there is none; PS_INVALID, with the reason, if it is malformed. */
 int ps_pmu_event(struct ps_pmu *pmu, const char *name, const struct ps_pmu_event **out,
                  struct ps_error *error);
@@ -63,12 +91,17 @@ int ps_pmu_event(struct ps_pmu *pmu, const char *name, const struct ps_pmu_event
 int ps_pmu_set_term(struct ps_pmu *pmu, struct ps_encoding *encoding, const char *term, uint64_t value,
                     struct ps_error *error);
 
-/* Writes each of "term[=value],..." in turn. A value of "?" gives PS_INCOMPLETE, unless a later term sets it.
- */
+/* Writes each of "term[=value],..." in turn. A value of "?" is PS_INCOMPLETE, unless a later term sets it. */
 int ps_pmu_set_terms(struct ps_pmu *pmu, struct ps_encoding *encoding, const char *terms,
                      struct ps_error *error);
 
+/* The same for terms that a person wrote, in which only a term of one bit may go without a value. */
+int ps_pmu_check_terms(struct ps_pmu *pmu, const char *terms, struct ps_error *error);
+
+/* Encodes a name of the PMU's events/. */
+int ps_pmu_encode(struct ps_pmu *pmu, const char *name, struct ps_encoding *encoding, struct ps_error *error);
+
 /* The text of another file of the PMU, such as "identifier" or "caps/max_precise". False if it is absent. */
-bool ps_pmu_attribute(struct ps_pmu *pmu, const char *file, char *text, size_t size);
+bool ps_pmu_attribute(const struct ps_pmu *pmu, const char *file, char *text, size_t size);
 
 #endif

@@ -20,9 +20,22 @@ enum {
 	PS_CPUINFO_START = 512, /* holds the first CPU's identity, and spares the kernel the other CPUs */
 };
 
+#define PS_MAX_FREQUENCY_FILE PS_CPU_FOLDER "/cpu0/cpufreq/cpuinfo_max_freq"
+
+/* The files that can stand beside an event's own. */
+enum ps_attribute {
+	PS_SCALE,
+	PS_UNIT,
+	PS_SNAPSHOT,
+	PS_PER_PACKAGE,
+	PS_ATTRIBUTES
+};
+
+extern const char *const ps_attribute_suffixes[PS_ATTRIBUTES];
+
 /* The folder events/ or format/: listed on first use, and then each file is read on its own first use. */
-struct ps_listing {
-	struct ps_names names;
+struct ps_folder {
+	struct ps_names names, attributes;
 	void **parsed; /* beside the names; NULL until listed */
 };
 
@@ -30,13 +43,12 @@ struct ps_pmu_files {
 	const char *root;
 	char *folder;
 	const struct ps_family_row *row; /* or NULL */
-	struct ps_listing events, terms;
-	struct ps_names side_files; /* of events/ */
+	struct ps_folder events, terms;
 	struct ps_unit *units;
 	size_t unit_count;
 };
 
-struct ps_slot {
+struct ps_pmu_entry {
 	const char *name;
 	char *family;
 	const struct ps_family_row *row; /* or NULL */
@@ -68,24 +80,28 @@ struct ps_machine {
 	char *root;
 	struct ps_policy policy;
 	struct ps_names names;
-	struct ps_slot *slots; /* beside the names */
+	struct ps_pmu_entry *entries; /* beside the names */
 	struct ps_pmu **cores;
 	size_t core_count;
 	struct ps_cpuset uncounted;
-	bool has_uncounted;
+	bool has_uncounted, has_core_types;
 	struct ps_pmu *software;
 	struct ps_topology *topology; /* NULL until used */
 	struct ps_survey *surveys;
 };
 
 /* pmu.c */
-int ps_pmu_create(struct ps_pmu **out, const char *root, const struct ps_slot *slot, enum ps_pmu_kind kind,
-                  struct ps_error *error);
+int ps_pmu_create(struct ps_pmu **out, const char *root, const struct ps_pmu_entry *entry,
+                  enum ps_pmu_kind kind, struct ps_error *error);
 void ps_pmu_free(struct ps_pmu *pmu);
-int ps_listing_open(struct ps_pmu *pmu, struct ps_listing *listing, struct ps_error *error);
-bool ps_listing_find(const struct ps_listing *listing, const char *name, size_t *index);
 
-/* core.c: finds the core PMUs, and the policy that depends on them. */
+/* folder.c */
+int ps_folder_open(struct ps_folder *folder, const char *parent, const char *path, struct ps_error *error);
+void ps_folder_free(struct ps_folder *folder);
+bool ps_folder_find(const struct ps_folder *folder, const char *name, size_t *index);
+bool ps_folder_has_attribute(const struct ps_folder *folder, const char *file);
+
+/* cores.c: finds the core PMUs, and the policy that depends on them. */
 int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error);
 
 /* identity.c: of the lowest of some online CPUs. What is not published stays empty. */

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "machine/scale.h"
 
-#include "kernel/error.h"
-#include "machine/text.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
 
 #include <string.h>
 

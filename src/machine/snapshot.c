@@ -33,8 +33,8 @@ static const char *const cpu_files[] = {
 };
 
 static const char *const cpuinfo_keys[] = {
-        "processor", "vendor_id", "cpu family",      "model",       "model name", "stepping",
-        "revision",  "Features",  "CPU implementer", "CPU variant", "CPU part",   "CPU revision",
+        "processor", "vendor_id",       "cpu family",  "model",    "model name",   "stepping", "revision",
+        "Features",  "CPU implementer", "CPU variant", "CPU part", "CPU revision", "cpu MHz",  "clock",
 };
 
 /* After the first failure every step does nothing, so that the steps need no checks between them. */
@@ -156,6 +156,7 @@ static void copy_topology(struct copier *copier)
 		copier->cause = ps_read_online(copier->root, &online, copier->error);
 	copy(copier, PS_CPU_FOLDER "/online");
 	copy(copier, PS_CPU_FOLDER "/present");
+	copy(copier, PS_MAX_FREQUENCY_FILE);
 	ps_cpuset_each (cpu, &online)
 		copy_cpu(copier, cpu);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Format terms: where in an encoding each of a PMU's named fields lies. */
 #include "machine/private.h"
-#include "machine/text.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,7 +18,7 @@ struct field {
 };
 
 struct setting {
-	const char *term, *value;
+	const char *term, *value; /* NULL stands for 1 */
 };
 
 static const char *const word_names[PS_CONFIG_WORDS] = {"config", "config1", "config2", "config3", "config4"};
@@ -75,26 +75,25 @@ static int load_field(const char *folder, const char *term, void **out, struct p
 static int refuse_term(const struct ps_pmu *pmu, const char *term, struct ps_error *error)
 {
 	const struct ps_names *names = &pmu->files->terms.names;
-	char choices[sizeof error->text] = "";
-	size_t length = 0;
+	struct ps_text choices;
 
-	for (size_t i = 0; i < names->count && length < sizeof choices; i++)
-		length +=
-		        (size_t)snprintf(choices + length, sizeof choices - length, "%s, ", names->names[i]);
+	ps_text_clear(&choices);
+	for (size_t i = 0; i < names->count; i++)
+		ps_text_format(&choices, "%s, ", names->names[i]);
 	return ps_fail(error, PS_BAD_QUALIFIER, "%s has no term named %.64s; it has %sconfig, config1, ...",
-	               pmu->name, term, choices);
+	               pmu->name, term, choices.data);
 }
 
 static int find_field(struct ps_pmu *pmu, const char *term, struct field *field, struct ps_error *error)
 {
-	struct ps_listing *terms = &pmu->files->terms;
+	struct ps_folder *terms = &pmu->files->terms;
 	size_t index;
-	int cause = ps_listing_open(pmu, terms, error);
+	int cause = ps_folder_open(terms, pmu->files->folder, "format", error);
 
 	*field = (struct field){0, UINT64_MAX};
 	if (cause)
 		return cause;
-	if (!ps_listing_find(terms, term, &index))
+	if (!ps_folder_find(terms, term, &index))
 		return find_word(term, &field->word) ? PS_OK : refuse_term(pmu, term, error);
 	if (!terms->parsed[index])
 		cause = load_field(pmu->files->folder, terms->names.names[index], &terms->parsed[index],
@@ -133,94 +132,109 @@ int ps_pmu_set_term(struct ps_pmu *pmu, struct ps_encoding *encoding, const char
 	return PS_OK;
 }
 
-static char *trim(char *text)
+/* "term[=value],...", cut up. */
+struct list {
+	struct setting settings[MAX_TERMS];
+	size_t count;
+	char text[PS_MAX_TEXT];
+};
+
+static int split(struct list *list, const char *terms, struct ps_error *error)
 {
-	text += strspn(text, " \t");
-	for (size_t end = strlen(text); end && (text[end - 1] == ' ' || text[end - 1] == '\t'); end--)
-		text[end - 1] = '\0';
-	return text;
-}
+	size_t length = strnlen(terms, sizeof list->text);
+	bool is_sound = length < sizeof list->text;
+	char *rest = is_sound && length ? memcpy(list->text, terms, length + 1) : NULL;
 
-/* Cuts "term[=value],..." up in place. Returns how many there are, or 0 if it is malformed. */
-static size_t split(char *list, struct setting settings[MAX_TERMS])
-{
-	size_t count = 0;
+	for (list->count = 0; is_sound && rest;) {
+		char *value = strsep(&rest, ",");
+		char *term = ps_trim(strsep(&value, "="));
 
-	for (; list; count++) {
-		char *value = strsep(&list, ",");
-		char *term = trim(strsep(&value, "="));
-
-		if (!*term || count == MAX_TERMS)
-			return 0;
-		settings[count] = (struct setting){term, value ? trim(value) : "1"};
+		is_sound = *term && list->count < MAX_TERMS;
+		if (is_sound)
+			list->settings[list->count++] = (struct setting){term, value ? ps_trim(value) : NULL};
 	}
-	return count;
+	if (!is_sound)
+		return ps_fail(error, PS_INVALID,
+		               "\"%.64s\" is not a list of up to %d terms, such as event=0x3c,edge", terms,
+		               MAX_TERMS);
+	return PS_OK;
 }
 
 static bool is_open(const struct setting *setting)
 {
-	return strcmp(setting->value, "?") == 0;
+	return setting->value && strcmp(setting->value, "?") == 0;
 }
 
 static int apply(struct ps_pmu *pmu, struct ps_encoding *encoding, const struct setting *setting,
                  struct ps_error *error)
 {
 	struct field field;
-	uint64_t value;
+	uint64_t value = 1;
 
 	if (is_open(setting))
 		return find_field(pmu, setting->term, &field, error);
-	if (!ps_parse_number(setting->value, &value))
+	if (setting->value && !ps_parse_number(setting->value, &value))
 		return ps_fail(error, PS_BAD_QUALIFIER,
 		               "%.64s takes a number of up to 64 bits, not \"%.64s\"", setting->term,
 		               setting->value);
 	return ps_pmu_set_term(pmu, encoding, setting->term, value, error);
 }
 
-static bool is_set_later(const struct setting *settings, size_t count, size_t index)
+static bool is_set_later(const struct list *list, size_t index)
 {
-	for (size_t i = index + 1; i < count; i++)
-		if (ps_compare_caseless(settings[i].term, settings[index].term) == 0)
+	for (size_t i = index + 1; i < list->count; i++)
+		if (ps_compare_caseless(list->settings[i].term, list->settings[index].term) == 0)
 			return true;
 	return false;
 }
 
-static int check_complete(const struct ps_pmu *pmu, const struct setting *settings, size_t count,
-                          struct ps_error *error)
+static int check_complete(const struct ps_pmu *pmu, const struct list *list, struct ps_error *error)
 {
-	char missing[sizeof error->text];
-	size_t length = 0;
+	struct ps_text missing;
 
-	for (size_t i = 0; i < count && length < sizeof missing; i++)
-		if (is_open(&settings[i]) && !is_set_later(settings, count, i))
-			length += (size_t)snprintf(missing + length, sizeof missing - length, ":%s=N",
-			                           settings[i].term);
-	if (length)
+	ps_text_clear(&missing);
+	for (size_t i = 0; i < list->count; i++)
+		if (is_open(&list->settings[i]) && !is_set_later(list, i))
+			ps_text_format(&missing, ":%s=N", list->settings[i].term);
+	if (missing.length)
 		return ps_fail(error, PS_INCOMPLETE, "this event of %s needs a parameter; add %s", pmu->name,
-		               missing);
+		               missing.data);
 	return PS_OK;
 }
 
 int ps_pmu_set_terms(struct ps_pmu *pmu, struct ps_encoding *encoding, const char *terms,
                      struct ps_error *error)
 {
-	struct setting settings[MAX_TERMS];
 	struct ps_encoding result = *encoding;
-	char list[PS_MAX_TEXT];
-	size_t length = strnlen(terms, sizeof list);
+	struct list list;
+	int cause = split(&list, terms, error);
 
-	if (!length)
-		return PS_OK;
-	size_t count = length < sizeof list ? split(memcpy(list, terms, length + 1), settings) : 0;
-	if (!count)
-		return ps_fail(error, PS_INVALID,
-		               "\"%.64s\" is not a list of up to %d terms, such as event=0x3c,edge", terms,
-		               MAX_TERMS);
-	for (size_t i = 0; i < count; i++) {
-		int cause = apply(pmu, &result, &settings[i], error);
-		if (cause)
-			return cause;
-	}
+	for (size_t i = 0; !cause && i < list.count; i++)
+		cause = apply(pmu, &result, &list.settings[i], error);
+	if (cause)
+		return cause;
 	*encoding = result;
-	return check_complete(pmu, settings, count, error);
+	return check_complete(pmu, &list, error);
+}
+
+int ps_pmu_check_terms(struct ps_pmu *pmu, const char *terms, struct ps_error *error)
+{
+	struct ps_encoding ignored = {0};
+	struct list list;
+
+	if (split(&list, terms, error))
+		return PS_INVALID;
+	for (size_t i = 0; i < list.count; i++) {
+		const struct setting *setting = &list.settings[i];
+		struct field field;
+
+		if (find_field(pmu, setting->term, &field, error) || apply(pmu, &ignored, setting, error))
+			return (int)error->cause;
+		if (!setting->value && __builtin_popcountll(field.bits) > 1)
+			return ps_fail(error, PS_BAD_QUALIFIER, "%s needs a value, as in %s=0x1",
+			               setting->term, setting->term);
+		if (is_set_later(&list, i))
+			return ps_fail(error, PS_BAD_QUALIFIER, "%s stands twice", setting->term);
+	}
+	return PS_OK;
 }

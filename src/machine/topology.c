@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Domains are matched by their CPUs alone: the kernel's ids may be sparse, repeated across packages, or -1.
- */
+/* Domains are matched by their CPUs alone: the kernel's ids can be sparse, repeated or -1. */
 #include "machine/private.h"
-#include "machine/text.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -210,15 +209,13 @@ int ps_read_siblings(const char *root, enum ps_domain_type type, int cpu, struct
 static int append(struct ps_domains *list, enum ps_domain_type type, const struct ps_cpuset *cpus,
                   struct ps_error *error)
 {
-	size_t count = list->count;
+	struct ps_domain *domains = ps_make_room(list->domains, list->count, sizeof *domains);
 
-	if ((count & (count - 1)) == 0) { /* full at each power of two */
-		struct ps_domain *grown = realloc(list->domains, (count ? 2 * count : 1) * sizeof *grown);
-		if (!grown)
-			return ps_fail_memory(error);
-		list->domains = grown;
-	}
-	list->domains[list->count++] = (struct ps_domain){type, (int)count, *cpus};
+	if (!domains)
+		return ps_fail_memory(error);
+	domains[list->count] = (struct ps_domain){type, (int)list->count, *cpus};
+	list->domains = domains;
+	list->count++;
 	return PS_OK;
 }
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Topology domains: CPU sets with logical indices, in order of their lowest CPU. Read on first use, by type.
- */
+/* Topology domains: CPU sets with logical indices, in order of their lowest CPU. Read on first use. */
 #ifndef PS_MACHINE_TOPOLOGY_H
 #define PS_MACHINE_TOPOLOGY_H
 

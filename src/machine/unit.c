@@ -9,19 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-	FIRST_ZEN_FAMILY = 0x17
-};
-
 /* What is known while one PMU's units are found. */
-struct placement {
+struct inference {
 	struct ps_machine *machine;
 	struct ps_pmu *pmu;
 	const struct ps_family_row *row; /* or NULL */
 	struct ps_cpuset mask;
 	struct ps_cpuset online; /* now, which may be fewer than the topology has */
 	enum ps_domain_type scope;
-	bool placed;
+	bool has_scope;
 	bool merges; /* all the entries within a domain reach the same counters */
 };
 
@@ -41,21 +37,21 @@ static int usable_domains(struct ps_machine *machine, enum ps_domain_type type,
 	return cause == PS_INVALID ? PS_OK : cause;
 }
 
-static int measure_fit(const struct placement *placement, enum ps_domain_type type,
+static int measure_fit(const struct inference *inference, enum ps_domain_type type,
                        const struct ps_cpuset *cpus, struct fit *fit, struct ps_error *error)
 {
 	const struct ps_domain *domains;
 	struct ps_cpuset held = {0};
 	size_t count;
 	int occupied = 0;
-	int cause = usable_domains(placement->machine, type, &domains, &count, error);
+	int cause = usable_domains(inference->machine, type, &domains, &count, error);
 
 	fit->covers = count > 0;
 	for (size_t i = 0; i < count; i++) {
 		if (ps_cpuset_intersects(&domains[i].cpus, cpus)) {
 			ps_cpuset_unite(&held, &domains[i].cpus);
 			occupied++;
-		} else if (ps_cpuset_intersects(&domains[i].cpus, &placement->online)) {
+		} else if (ps_cpuset_intersects(&domains[i].cpus, &inference->online)) {
 			fit->covers = false;
 		}
 	}
@@ -97,7 +93,7 @@ static int survey_family(struct ps_machine *machine, const char *family, const s
 		if (strcmp((*out)->family, family) == 0)
 			return PS_OK;
 	for (size_t i = 0; i < machine->names.count; i++) {
-		if (strcmp(machine->slots[i].family, family) != 0)
+		if (strcmp(machine->entries[i].family, family) != 0)
 			continue;
 		int cause = survey_pmu(machine, i, &survey, &last_package, error);
 		if (cause)
@@ -111,72 +107,72 @@ static int survey_family(struct ps_machine *machine, const char *family, const s
 	return PS_OK;
 }
 
-static void place(struct placement *placement, enum ps_domain_type scope)
+static void set_scope(struct inference *inference, enum ps_domain_type scope)
 {
-	placement->scope = scope;
-	placement->placed = true;
+	inference->scope = scope;
+	inference->has_scope = true;
 }
 
 /* A scope fits if each domain has a unit: of this PMU or, where a PMU has just one, of its family. */
-static int try_scope(struct placement *placement, enum ps_domain_type scope, struct ps_error *error)
+static int try_scope(struct inference *inference, enum ps_domain_type scope, struct ps_error *error)
 {
 	const struct ps_survey *survey = NULL;
 	struct fit fit;
-	int cause = measure_fit(placement, scope, &placement->mask, &fit, error);
+	int cause = measure_fit(inference, scope, &inference->mask, &fit, error);
 
 	if (cause || !fit.apart)
 		return cause;
-	if (!fit.covers && ps_cpuset_count(&placement->mask) == 1) {
-		cause = survey_family(placement->machine, placement->pmu->family, &survey, error);
+	if (!fit.covers && ps_cpuset_count(&inference->mask) == 1) {
+		cause = survey_family(inference->machine, inference->pmu->family, &survey, error);
 		/* CPUs that a driver took at random can cover the packages by chance. */
-		if (cause || (placement->row->roams && !survey->in_package_order))
+		if (cause || (inference->row->moves_anywhere && !survey->in_package_order))
 			return cause;
-		cause = measure_fit(placement, scope, &survey->cpus, &fit, error);
+		cause = measure_fit(inference, scope, &survey->cpus, &fit, error);
 	}
 	if (!cause && fit.covers)
-		place(placement, scope);
+		set_scope(inference, scope);
 	return cause;
 }
 
 /* Linux 6.10 lists a CPU of each of Zen's dies for RAPL, though all of them read their package's counter. */
-static int place_zen_energy(struct placement *placement, struct ps_error *error)
+static int scope_of_zen_energy(struct inference *inference, struct ps_error *error)
 {
 	struct ps_identity identity;
 	struct fit fit;
 
-	if (strcmp(placement->pmu->name, "power") != 0)
+	if (strcmp(inference->pmu->name, "power") != 0)
 		return PS_OK;
-	int cause = ps_identity_read(placement->machine->root, &placement->online, &identity, error);
-	if (cause || strcmp(identity.vendor, "AuthenticAMD") != 0 || identity.family < FIRST_ZEN_FAMILY)
+	int cause = ps_identity_read(inference->machine->root, &inference->online, &identity, error);
+	if (cause || !ps_is_zen(&identity))
 		return cause;
-	cause = measure_fit(placement, PS_DOMAIN_PACKAGE, &placement->mask, &fit, error);
+	cause = measure_fit(inference, PS_DOMAIN_PACKAGE, &inference->mask, &fit, error);
 	if (!cause && fit.holds) {
-		placement->merges = true;
-		place(placement, PS_DOMAIN_PACKAGE);
+		inference->merges = true;
+		set_scope(inference, PS_DOMAIN_PACKAGE);
 	}
 	return cause;
 }
 
-static int place_by_table(struct placement *placement, struct ps_error *error)
+static int scope_by_table(struct inference *inference, struct ps_error *error)
 {
-	const enum ps_domain_type *scope = placement->row->scopes;
+	const enum ps_domain_type *scope = inference->row->scopes;
 	struct fit fit;
 
 	if (*scope == PS_DOMAIN_SYSTEM) {
-		placement->merges = true;
-		place(placement, PS_DOMAIN_SYSTEM);
+		inference->merges = true;
+		set_scope(inference, PS_DOMAIN_SYSTEM);
 		return PS_OK;
 	}
-	int cause = place_zen_energy(placement, error);
-	for (; !cause && !placement->placed && *scope != PS_DOMAIN_SYSTEM; scope++)
-		cause = try_scope(placement, *scope, error);
-	if (cause || placement->placed || placement->row->roams || scope[-1] != PS_DOMAIN_PACKAGE)
+	int cause = scope_of_zen_energy(inference, error);
+	for (; !cause && !inference->has_scope && *scope != PS_DOMAIN_SYSTEM; scope++)
+		cause = try_scope(inference, *scope, error);
+	if (cause || inference->has_scope || inference->row->moves_anywhere || scope[-1] != PS_DOMAIN_PACKAGE)
 		return cause;
 
 	/* A package may have none of these units, as when it has no memory. */
-	cause = measure_fit(placement, PS_DOMAIN_PACKAGE, &placement->mask, &fit, error);
+	cause = measure_fit(inference, PS_DOMAIN_PACKAGE, &inference->mask, &fit, error);
 	if (!cause && fit.apart)
-		place(placement, PS_DOMAIN_PACKAGE);
+		set_scope(inference, PS_DOMAIN_PACKAGE);
 	return cause;
 }
 
@@ -184,19 +180,19 @@ static int place_by_table(struct placement *placement, struct ps_error *error)
  * The widest type with one entry in each domain, or else the narrowest with some in each. A lone entry tells
  * nothing, as many drivers take whichever CPU they were loaded on.
  */
-static int place_by_inference(struct placement *placement, struct ps_error *error)
+static int scope_by_cpumask(struct inference *inference, struct ps_error *error)
 {
-	place(placement, PS_DOMAIN_SYSTEM);
-	if (ps_cpuset_count(&placement->mask) == 1)
+	set_scope(inference, PS_DOMAIN_SYSTEM);
+	if (ps_cpuset_count(&inference->mask) == 1)
 		return PS_OK;
 	for (enum ps_domain_type type = PS_DOMAIN_PACKAGE; type < PS_DOMAIN_TYPES; type++) {
 		struct fit fit;
-		int cause = measure_fit(placement, type, &placement->mask, &fit, error);
+		int cause = measure_fit(inference, type, &inference->mask, &fit, error);
 
 		if (cause)
 			return cause;
 		if (fit.holds && fit.covers)
-			place(placement, type);
+			set_scope(inference, type);
 		if (fit.apart && fit.covers)
 			break;
 	}
@@ -204,41 +200,42 @@ static int place_by_inference(struct placement *placement, struct ps_error *erro
 }
 
 /* People call a package's only die the package. */
-static void prefer_package(struct placement *placement)
+static void prefer_package(struct inference *inference)
 {
-	const struct ps_domains *types = placement->machine->topology->types;
+	const struct ps_domains *types = inference->machine->topology->types;
 	const struct ps_domains *dies = &types[PS_DOMAIN_DIE];
 	const struct ps_domains *packages = &types[PS_DOMAIN_PACKAGE];
 
-	if (placement->scope != PS_DOMAIN_DIE || dies->count != packages->count)
+	if (inference->scope != PS_DOMAIN_DIE || dies->count != packages->count)
 		return;
 	for (size_t i = 0; i < dies->count; i++)
 		if (!ps_cpuset_equal(&dies->domains[i].cpus, &packages->domains[i].cpus))
 			return;
-	placement->scope = PS_DOMAIN_PACKAGE;
+	inference->scope = PS_DOMAIN_PACKAGE;
 }
 
 /* Makes a unit of each entry, domain by domain. */
-static void fill_units(const struct placement *placement, struct ps_pmu_files *files)
+static void fill_units(const struct inference *inference, struct ps_pmu_files *files)
 {
-	const struct ps_domains *list = &placement->machine->topology->types[placement->scope];
-	bool roams = placement->scope == PS_DOMAIN_SYSTEM || (placement->row && placement->row->roams);
-	bool alone = placement->merges || ps_cpuset_count(&placement->mask) == 1;
+	const struct ps_domains *list = &inference->machine->topology->types[inference->scope];
+	bool moves_anywhere =
+	        inference->scope == PS_DOMAIN_SYSTEM || (inference->row && inference->row->moves_anywhere);
+	bool alone = inference->merges || ps_cpuset_count(&inference->mask) == 1;
 
 	for (size_t i = 0; i < list->count; i++) {
-		struct ps_cpuset entries = placement->mask;
+		struct ps_cpuset entries = inference->mask;
 
 		ps_cpuset_intersect(&entries, &list->domains[i].cpus);
 		ps_cpuset_each (cpu, &entries) {
 			files->units[files->unit_count++] = (struct ps_unit){
-			        .pmu = placement->pmu,
-			        .scope = placement->scope,
+			        .pmu = inference->pmu,
+			        .scope = inference->scope,
 			        .cpus = list->domains[i].cpus,
 			        .first_cpu = cpu,
-			        .crowded = !placement->merges && ps_cpuset_count(&entries) > 1,
-			        .roams = roams && alone,
+			        .has_neighbours = !inference->merges && ps_cpuset_count(&entries) > 1,
+			        .moves_anywhere = moves_anywhere && alone,
 			};
-			if (placement->merges)
+			if (inference->merges)
 				break;
 		}
 	}
@@ -261,45 +258,47 @@ static int try_holder(struct ps_machine *machine, enum ps_domain_type type, stru
 }
 
 /* The driver names the CPUs that its one unit serves, so only the scope's name is left to find. */
-static int place_associated(const struct placement *placement, struct ps_unit *unit, struct ps_error *error)
+static int scope_of_associated(const struct inference *inference, struct ps_unit *unit,
+                               struct ps_error *error)
 {
-	const struct ps_family_row *row = placement->row;
+	const struct ps_family_row *row = inference->row;
 	int least = ps_cpuset_count(&unit->cpus);
 	int size = PS_MAX_CPUS + 1;
 	int cause = PS_OK;
 
 	for (size_t i = 0; !cause && size > least && row && row->scopes[i] != PS_DOMAIN_SYSTEM; i++)
-		cause = try_holder(placement->machine, row->scopes[i], unit, &size, error);
+		cause = try_holder(inference->machine, row->scopes[i], unit, &size, error);
 	for (enum ps_domain_type type = 0; !cause && size > least && type < PS_DOMAIN_TYPES; type++)
-		cause = try_holder(placement->machine, type, unit, &size, error);
+		cause = try_holder(inference->machine, type, unit, &size, error);
 	return cause;
 }
 
-static int make_units(struct placement *placement, struct ps_error *error)
+static int make_units(struct inference *inference, struct ps_error *error)
 {
-	struct ps_pmu_files *files = placement->pmu->files;
-	struct ps_unit unit = {
-	        .pmu = placement->pmu, .first_cpu = ps_cpuset_next(&placement->mask, -1), .roams = true};
+	struct ps_pmu_files *files = inference->pmu->files;
+	struct ps_unit unit = {.pmu = inference->pmu,
+	                       .first_cpu = ps_cpuset_next(&inference->mask, -1),
+	                       .moves_anywhere = true};
 	bool found;
 	int cause = ps_read_cpus(files->folder, "associated_cpus", &unit.cpus, &found, error);
 
 	if (cause)
 		return cause;
-	ps_cpuset_intersect(&unit.cpus, &placement->machine->topology->online);
-	if (ps_cpuset_next(&unit.cpus, -1) >= 0 && ps_cpuset_count(&placement->mask) == 1) {
-		cause = place_associated(placement, &unit, error);
+	ps_cpuset_intersect(&unit.cpus, &inference->machine->topology->online);
+	if (ps_cpuset_next(&unit.cpus, -1) >= 0 && ps_cpuset_count(&inference->mask) == 1) {
+		cause = scope_of_associated(inference, &unit, error);
 		if (!cause)
 			files->units[files->unit_count++] = unit;
 		return cause;
 	}
-	if (placement->row)
-		cause = place_by_table(placement, error);
-	if (!cause && !placement->placed)
-		cause = place_by_inference(placement, error);
+	if (inference->row)
+		cause = scope_by_table(inference, error);
+	if (!cause && !inference->has_scope)
+		cause = scope_by_cpumask(inference, error);
 	if (cause)
 		return cause;
-	prefer_package(placement);
-	fill_units(placement, files);
+	prefer_package(inference);
+	fill_units(inference, files);
 	return PS_OK;
 }
 
@@ -318,58 +317,58 @@ static int read_mask(const struct ps_pmu *pmu, struct ps_cpuset *mask, struct ps
  * A cpumask is empty, or keeps naming a CPU that has gone, only because of hotplug. If that cannot be the
  * reason, units are missing that a sum must not leave out.
  */
-static int check_mask(const struct placement *placement, struct ps_error *error)
+static int check_mask(const struct inference *inference, struct ps_error *error)
 {
-	const struct ps_pmu_files *files = placement->pmu->files;
-	bool is_empty = ps_cpuset_next(&placement->mask, -1) < 0;
+	const struct ps_pmu_files *files = inference->pmu->files;
+	bool is_empty = ps_cpuset_next(&inference->mask, -1) < 0;
 	struct ps_cpuset present;
 	bool found = false;
 
-	if (!is_empty && ps_cpuset_within(&placement->mask, &placement->online))
+	if (!is_empty && ps_cpuset_within(&inference->mask, &inference->online))
 		return PS_OK;
 	int cause = ps_read_cpus(files->root, PS_CPU_FOLDER "/present", &present, &found, error);
 	if (cause || !found)
 		return cause;
-	if (is_empty ? ps_cpuset_within(&present, &placement->online)
-	             : !ps_cpuset_within(&placement->mask, &present))
+	if (is_empty ? ps_cpuset_within(&present, &inference->online)
+	             : !ps_cpuset_within(&inference->mask, &present))
 		return ps_file_malformed(error, files->folder, "cpumask", "CPUs that this machine has");
 	return PS_OK;
 }
 
 static int load_units(struct ps_machine *machine, struct ps_pmu *pmu, struct ps_error *error)
 {
-	struct placement placement = {.machine = machine, .pmu = pmu, .row = pmu->files->row};
+	struct inference inference = {.machine = machine, .pmu = pmu, .row = pmu->files->row};
 	struct ps_pmu_files *files = pmu->files;
 	const struct ps_domain *system;
 	size_t count;
 	int cause = ps_machine_domains(machine, PS_DOMAIN_SYSTEM, &system, &count, error);
 
 	if (!cause)
-		cause = ps_read_online(machine->root, &placement.online, error);
+		cause = ps_read_online(machine->root, &inference.online, error);
 	if (!cause)
-		cause = read_mask(pmu, &placement.mask, error);
+		cause = read_mask(pmu, &inference.mask, error);
 	if (!cause)
-		cause = check_mask(&placement, error);
+		cause = check_mask(&inference, error);
 	if (cause)
 		return cause;
-	ps_cpuset_intersect(&placement.mask, &placement.online);
-	int entries = ps_cpuset_count(&placement.mask);
+	ps_cpuset_intersect(&inference.mask, &inference.online);
+	int entries = ps_cpuset_count(&inference.mask);
 	if (!entries)
 		return PS_OK;
-	if (!count || !ps_cpuset_within(&placement.mask, &system->cpus))
+	if (!count || !ps_cpuset_within(&inference.mask, &system->cpus))
 		return ps_fail(error, PS_UNSUPPORTED,
 		               "%s is on a CPU that came online after the topology was read; start the "
 		               "program again",
 		               pmu->name);
 	free(files->units);
 	files->units = calloc((size_t)entries, sizeof *files->units);
-	return files->units ? make_units(&placement, error) : ps_fail_memory(error);
+	return files->units ? make_units(&inference, error) : ps_fail_memory(error);
 }
 
 int ps_machine_units(struct ps_machine *machine, struct ps_pmu *pmu, const struct ps_unit **units,
                      size_t *count, struct ps_error *error)
 {
-	int cause = pmu->kind == PS_PMU_SHARED && !pmu->files->unit_count ? load_units(machine, pmu, error)
+	int cause = pmu->kind == PS_PMU_UNCORE && !pmu->files->unit_count ? load_units(machine, pmu, error)
 	                                                                  : PS_OK;
 
 	*units = pmu->files->units;
@@ -377,7 +376,7 @@ int ps_machine_units(struct ps_machine *machine, struct ps_pmu *pmu, const struc
 	return cause;
 }
 
-/* Finds an entry that was offline when the topology was read, by the company that it keeps now. */
+/* The unit may have moved to a CPU that was offline when the topology was read. Its siblings show that. */
 static int find_newcomer(const struct ps_unit *unit, const struct ps_cpuset *mask, int *cpu,
                          struct ps_error *error)
 {
@@ -412,13 +411,13 @@ int ps_unit_cpu(const struct ps_unit *unit, int *cpu, struct ps_error *error)
 	*cpu = unit->first_cpu;
 	if (ps_cpuset_has(&mask, *cpu))
 		return PS_OK;
-	if (unit->crowded)
+	if (unit->has_neighbours)
 		return ps_fail(error, PS_NO_PMU,
 		               "%s has left CPU %d, and the topology does not tell where that unit went",
 		               unit->pmu->name, *cpu);
 
 	struct ps_cpuset own = mask;
-	if (!unit->roams)
+	if (!unit->moves_anywhere)
 		ps_cpuset_intersect(&own, &unit->cpus);
 	*cpu = ps_cpuset_next(&own, -1);
 	return *cpu >= 0 ? PS_OK : find_newcomer(unit, &mask, cpu, error);

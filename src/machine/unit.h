@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A unit is one set of shared counters: a PMU directory and one entry of its cpumask. */
+/* A unit is one set of uncore counters: a PMU directory and one entry of its cpumask. */
 #ifndef PS_MACHINE_UNIT_H
 #define PS_MACHINE_UNIT_H
 
@@ -11,13 +11,13 @@ struct ps_unit {
 	struct ps_cpuset cpus; /* those that it serves */
 
 	/* Private, to find it in the cpumask again: */
-	int first_cpu; /* its entry when we first looked */
-	bool crowded;  /* other entries lie among its CPUs too */
-	bool roams;    /* the kernel may move it to any CPU */
+	int first_cpu;       /* its entry when we first looked */
+	bool has_neighbours; /* other entries lie among its CPUs too */
+	bool moves_anywhere; /* the kernel may move it to any CPU */
 };
 
 /*
- * In order of their domains, wherever hotplug has moved the cpumask. There are none if the PMU is not shared,
+ * In order of their domains, wherever hotplug has moved the cpumask. There are none if the PMU is not uncore,
  * or if all the CPUs that it serves are offline.
  */
 int ps_machine_units(struct ps_machine *machine, struct ps_pmu *pmu, const struct ps_unit **units,

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counter/set.h"
 #include "tool/name.h"
 #include "tool/perf.h"
 #include "tool/terminal.h"
@@ -17,15 +16,15 @@ enum {
 static const char *const coverages[] = {
         [PS_COVERS_ALL] = "all", [PS_COVERS_SHARE] = "share", [PS_COVERS_SOME] = "some"};
 
-static json_t *counter_of(const struct ps_term *term)
+static json_t *counter_of(const struct ps_counter *counter)
 {
 	json_t *config = json_array();
 
 	for (int word = 0; word < PS_CONFIG_WORDS; word++)
-		json_array_append_new(config, json_sprintf("0x%" PRIx64, term->encoding.config[word]));
-	return json_pack("{so sI sb so so}", "label", tool_json_text(term->label), "weight",
-	                 (json_int_t)term->weight, "leads", term->leads, "encoding",
-	                 tool_json_take(tool_perf_terms(&term->encoding)), "config", config);
+		json_array_append_new(config, json_sprintf("0x%" PRIx64, counter->encoding.config[word]));
+	return json_pack("{so sI sb so so}", "label", tool_json_text(counter->label), "weight",
+	                 (json_int_t)counter->weight, "leads", counter->leads, "encoding",
+	                 tool_json_take(tool_perf_terms(&counter->encoding)), "config", config);
 }
 
 static const char *label_of(const json_t *counter)
@@ -58,10 +57,10 @@ static char *formula_of(const json_t *counters, int64_t divisor)
 }
 
 /* Units of one family that count alike are one part, so that a large machine takes a few lines. */
-static json_t *part_for(json_t *parts, const struct ps_plan *plan, const struct ps_term *term,
+static json_t *part_for(json_t *parts, const struct ps_plan *plan, const struct ps_counter *counter,
                         json_t *counters)
 {
-	json_t *name = tool_json_text(term->unit ? term->pmu->family : term->pmu->name), *part;
+	json_t *name = tool_json_text(counter->unit ? counter->pmu->family : counter->pmu->name), *part;
 
 	tool_each (part, parts)
 		if (json_equal(json_object_get(part, "name"), name) &&
@@ -69,8 +68,8 @@ static json_t *part_for(json_t *parts, const struct ps_plan *plan, const struct 
 			break;
 	if (!part) {
 		part = json_pack("{sO s[] si ss si so so sO}", "name", name, "pmus", "type",
-		                 (int)term->encoding.type, "cpus", "", "unit_count", 0, "source",
-		                 tool_json_text(term->source), "formula",
+		                 (int)counter->encoding.type, "cpus", "", "unit_count", 0, "source",
+		                 tool_json_text(counter->source), "formula",
 		                 tool_json_take(formula_of(counters, plan->divisor)), "counters", counters);
 		json_array_append_new(parts, part);
 	}
@@ -78,71 +77,113 @@ static json_t *part_for(json_t *parts, const struct ps_plan *plan, const struct 
 	return part;
 }
 
-static void add_place(json_t *part, const struct ps_term *term)
+static void add_place(json_t *part, const struct ps_counter *counter)
 {
 	struct ps_cpuset cpus = {0};
 
 	ps_cpuset_parse(&cpus, tool_text_at(part, "cpus"));
-	if (term->unit)
-		ps_cpuset_unite(&cpus, &term->unit->cpus);
-	else if (term->cpu >= 0)
-		ps_cpuset_add(&cpus, term->cpu);
-	else if (term->pmu->kind == PS_PMU_CORE)
-		ps_cpuset_unite(&cpus, &term->pmu->cpus);
+	if (counter->unit)
+		ps_cpuset_unite(&cpus, &counter->unit->cpus);
+	else if (counter->cpu >= 0)
+		ps_cpuset_add(&cpus, counter->cpu);
+	else if (counter->pmu->kind == PS_PMU_CORE)
+		ps_cpuset_unite(&cpus, &counter->pmu->cpus);
 	json_object_set_new(part, "cpus", tool_json_cpus(&cpus));
 	json_object_set_new(part, "unit_count",
-	                    json_integer(tool_number_at(part, "unit_count") + (term->unit != NULL)));
-	tool_json_add_once(json_object_get(part, "pmus"), term->pmu->name);
+	                    json_integer(tool_number_at(part, "unit_count") + (counter->unit != NULL)));
+	tool_json_add_once(json_object_get(part, "pmus"), counter->pmu->name);
 }
 
 static json_t *parts_of(const struct ps_plan *plan)
 {
 	json_t *parts = json_array();
 
-	for (const struct ps_term *term = plan->terms, *end = term + plan->count; term < end;) {
-		const struct ps_term *first = term;
+	for (const struct ps_counter *counter = plan->counters, *end = counter + plan->count;
+	     counter < end;) {
+		const struct ps_counter *first = counter;
 		json_t *counters = json_array();
 
-		for (; term < end && term->pmu == first->pmu && term->unit == first->unit; term++)
-			json_array_append_new(counters, counter_of(term));
+		for (; counter < end && counter->pmu == first->pmu && counter->unit == first->unit; counter++)
+			json_array_append_new(counters, counter_of(counter));
 		add_place(part_for(parts, plan, first, counters), first);
 		json_decref(counters);
 	}
 	return parts;
 }
 
-static json_t *describe_plan(const struct tool_call *call, const struct ps_plan *plan)
+static json_t *describe_plan(const struct tool_call *call, struct ps_plan *plan)
 {
 	return json_pack("{so so so ss ss sb sb so sI so so}", "name", tool_json_text(plan->name),
 	                 "description", tool_json_text(plan->description), "units",
-	                 tool_json_text(plan->units), "scope", tool_scope_of(plan), "coverage",
+	                 tool_json_text(plan->units), "scope", tool_scope_of(&plan, 1), "coverage",
 	                 coverages[plan->coverage], "level", plan->is_level, "exact", !plan->approximation,
 	                 "approximation", tool_json_text(plan->approximation), "divisor",
 	                 (json_int_t)plan->divisor, "parts", parts_of(plan), "perf",
 	                 tool_perf_command(call->machine, plan));
 }
 
+static json_t *describe_expression(const struct tool_call *call, const struct ps_meaning *meaning)
+{
+	const struct ps_definition *line = meaning->definition;
+	json_t *operands = json_array();
+	struct ps_text formula;
+
+	for (size_t i = 0; i < meaning->count; i++)
+		json_array_append_new(operands, describe_plan(call, meaning->plans[i]));
+	ps_expression_write_infix(meaning->expression, &formula);
+	return json_pack(
+	        "{so so so so so so}", "name", tool_json_text(line->name), "description",
+	        tool_json_text(line->long_description ? line->long_description : line->short_description),
+	        "formula", tool_json_text(formula.data), "note", tool_json_text(line->note), "source",
+	        tool_json_take(tool_format("%s:%d", line->path, line->line)), "operands", operands);
+}
+
+static int check_fit(const struct tool_call *call, const struct ps_meaning *meaning, struct ps_error *error)
+{
+	int cause = PS_OK;
+
+	for (struct ps_plan *const *plan = meaning->plans; !cause && plan < meaning->plans + meaning->count;
+	     plan++)
+		cause = ps_prober_fits(call->prober, (*plan)->counters, (*plan)->count, (*plan)->name, error);
+	return cause;
+}
+
+/* Those that the reason does not already give. */
+static json_t *mistakes_about(const struct tool_call *call, const char *subject, const char *reason)
+{
+	json_t *all = tool_mistakes(call, subject), *others = json_array(), *mistake;
+
+	tool_each (mistake, all)
+		if (!strstr(reason, json_string_value(mistake)))
+			json_array_append(others, mistake);
+	json_decref(all);
+	return others;
+}
+
 static json_t *describe(const struct tool_call *call, const char *name)
 {
 	const struct ps_concept *concept = tool_concept_of(name);
-	struct ps_plan *plan = NULL;
-	struct ps_error error;
-	int cause = tool_plan(call, name, &plan, &error);
-	bool is_planned = !cause;
+	struct ps_error error, in_papi;
+	struct ps_meaning meaning;
+	int cause = tool_resolve(call, name, &meaning, &in_papi, &error);
+	bool is_known = !cause;
 
-	if (!cause && !ps_machine_is_described(call->machine))
-		cause = ps_set_try(call->machine, plan, &error);
+	if (is_known)
+		cause = check_fit(call, &meaning, &error);
 
 	/* What does not fit the counters at once can still take turns on them. */
-	bool is_available = !cause || (is_planned && cause == PS_NO_COUNTER);
-	json_t *document =
-	        json_pack("{so sb so so so so}", "event", tool_json_text(name), "available", is_available,
-	                  "reason", tool_json_text(cause ? error.text : NULL), "near_misses",
-	                  cause && !is_planned ? tool_near_misses(call, name, error.cause) : json_array(),
-	                  "definition", tool_json_text(concept ? concept->definition : NULL), "plan",
-	                  is_planned ? describe_plan(call, plan) : json_null());
-	if (is_planned)
-		ps_plan_free(plan);
+	bool is_available = !cause || (is_known && cause == PS_NO_COUNTER);
+	json_t *document = json_pack(
+	        "{so sb so so so so so so so}", "event", tool_json_text(name), "available", is_available,
+	        "reason", tool_json_text(cause ? error.text : NULL), "papi_refusal",
+	        tool_json_text(is_known && in_papi.cause ? in_papi.text : NULL), "near_misses",
+	        is_known ? json_array() : tool_near_misses(call, name, error.cause), "mistakes",
+	        mistakes_about(call, concept ? concept->name : name, cause ? error.text : ""), "definition",
+	        tool_json_text(concept ? concept->definition : NULL), "plan",
+	        is_known && !meaning.expression ? describe_plan(call, meaning.plans[0]) : json_null(),
+	        "expression", meaning.expression ? describe_expression(call, &meaning) : json_null());
+
+	ps_meaning_free(&meaning);
 	return document;
 }
 
@@ -223,13 +264,13 @@ static void print_command(const json_t *words)
 static void print_plan(const json_t *plan)
 {
 	const char *scope = tool_text_at(plan, "scope"), *coverage = tool_text_at(plan, "coverage");
-	char *shared = tool_format("shared: each unit counts its whole %s", scope);
+	char *uncore = tool_format("uncore: each unit counts its whole %s", scope);
 	char *approximate = tool_format("approximate: %s", tool_text_at(plan, "approximation"));
 	bool exact = tool_flag_at(plan, "exact");
 	json_t *part;
 
 	print_field("Units", TOOL_PLAIN, tool_text_at(plan, "units"));
-	print_field("Scope", TOOL_PLAIN, strcmp(scope, "thread") != 0 ? shared : "the counted thread");
+	print_field("Scope", TOOL_PLAIN, strcmp(scope, "thread") != 0 ? uncore : "the counted thread");
 	print_field("Accuracy", exact ? TOOL_GOOD : TOOL_WARN, exact ? "exact" : approximate);
 	if (!strcmp(coverage, "some"))
 		print_field(
@@ -238,7 +279,7 @@ static void print_plan(const json_t *plan)
 	if (tool_flag_at(plan, "level"))
 		print_field("Kind", TOOL_PLAIN, "a reading, not a running total");
 	free(approximate);
-	free(shared);
+	free(uncore);
 	tool_each (part, json_object_get(plan, "parts"))
 		print_part(part);
 	putchar('\n');
@@ -246,14 +287,31 @@ static void print_plan(const json_t *plan)
 	print_command(json_object_get(plan, "perf"));
 }
 
+static void print_expression(const json_t *expression)
+{
+	json_t *operand;
+
+	print_field("Formula", TOOL_PLAIN, tool_text_at(expression, "formula"));
+	print_field("Note", TOOL_WARN, tool_text_at(expression, "note"));
+	print_field("Source", TOOL_PLAIN, tool_text_at(expression, "source"));
+	tool_each (operand, json_object_get(expression, "operands")) {
+		putchar('\n');
+		tool_paragraph(stdout, TOOL_BOLD, 0, "Its operand %s", tool_text_at(operand, "name"));
+		print_plan(operand);
+	}
+}
+
 static void print(const json_t *document)
 {
-	const json_t *plan = json_object_get(document, "plan");
-	const char *name = tool_text_at(plan, "name"), *meaning = tool_text_at(document, "definition");
+	const json_t *plan = json_object_get(document, "plan"),
+	             *expression = json_object_get(document, "expression");
+	const json_t *subject = json_is_object(expression) ? expression : plan;
+	const char *name = tool_text_at(subject, "name"), *meaning = tool_text_at(document, "definition");
 	char *near_misses = tool_joined(json_object_get(document, "near_misses"), ", ");
+	json_t *mistake;
 
 	if (!*meaning)
-		meaning = tool_text_at(plan, "description");
+		meaning = tool_text_at(subject, "description");
 	tool_paragraph(stdout, TOOL_BOLD, 0, "%s", *name ? name : tool_text_at(document, "event"));
 	if (*meaning)
 		tool_paragraph(stdout, TOOL_PLAIN, FIELD_INDENT, "%s", meaning);
@@ -262,6 +320,11 @@ static void print(const json_t *document)
 	            tool_text_at(document, "reason"));
 	print_field("Near misses", TOOL_PLAIN, near_misses);
 	free(near_misses);
+	print_field("Not in PAPI", TOOL_WARN, tool_text_at(document, "papi_refusal"));
+	tool_each (mistake, json_object_get(document, "mistakes"))
+		print_field("Mistake", TOOL_WARN, json_string_value(mistake));
+	if (json_is_object(expression))
+		print_expression(expression);
 	if (json_is_object(plan))
 		print_plan(plan);
 }

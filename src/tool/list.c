@@ -10,26 +10,27 @@
 #include "tool/terminal.h"
 #include "tool/text.h"
 
-static json_t *preset_of(const char *name)
+/* The list has a part for each origin of natives, and then one for what CSV files define. */
+enum {
+	DEFINED = PS_ORIGINS,
+	PARTS
+};
+
+/* The preset that stands for a concept's entry, if PAPI offers it here. */
+static json_t *preset_of(const struct tool_call *call, const char *name)
 {
 	const struct ps_concept *concept = tool_concept_of(name);
+	char *preset = concept ? tool_format("PAPI_%s", concept->name) : NULL;
+	struct ps_meaning meaning = {0};
+	struct ps_error error;
+	bool is_offered = preset && ps_preset_named(preset) &&
+	                  !ps_catalog_resolve(call->catalog, PS_ANY_SIDE, preset, &meaning, &error) &&
+	                  !meaning.expression;
+	json_t *json = tool_json_text(is_offered ? preset : NULL);
 
-	return concept && concept->is_preset ? json_sprintf("PAPI_%s", concept->name) : json_null();
-}
-
-static bool has_prefix(const char *name, const char *prefix)
-{
-	return tool_skip_prefix(&name, prefix) && !strncmp(name, "::", 2);
-}
-
-static enum tool_origin origin_of(const struct tool_call *call, const char *name)
-{
-	if (has_prefix(name, "concept"))
-		return TOOL_CONCEPTS;
-	for (size_t i = 0; i < ps_machine_pmu_count(call->machine); i++)
-		if (has_prefix(name, ps_machine_pmu_family(call->machine, i)))
-			return TOOL_KERNEL;
-	return has_prefix(name, "perf") || has_prefix(name, "perf_raw") ? TOOL_KERNEL : TOOL_LIBPFM4;
+	ps_meaning_free(&meaning);
+	free(preset);
+	return json;
 }
 
 static bool matches(const json_t *event, const char *pattern)
@@ -46,22 +47,18 @@ static bool matches(const json_t *event, const char *pattern)
 	return found;
 }
 
-/* The plan of the entry alone or, if it needs one, with its first option that completes it. */
-static struct ps_plan *plan_of(const struct tool_call *call, enum ps_side side, const struct ps_entry *entry,
-                               bool *needs_option)
+/* Resolves an entry that needs an option with the first that completes it. */
+static void complete(const struct tool_call *call, enum ps_side side, const struct ps_entry *entry,
+                     struct ps_meaning *meaning)
 {
-	struct ps_plan *plan = NULL;
 	struct ps_error error;
 
-	*needs_option = ps_catalog_plan(call->catalog, side, entry->name, &plan, &error) != PS_OK;
-	for (size_t i = 0; !plan && i < entry->option_count; i++) {
+	for (size_t i = 0; !meaning->count && i < entry->option_count; i++) {
 		char *name = tool_format("%s:%s", entry->name, entry->options[i].suffix);
 
-		if (ps_catalog_plan(call->catalog, side, name, &plan, &error))
-			plan = NULL;
+		ps_catalog_resolve(call->catalog, side, name, meaning, &error);
 		free(name);
 	}
-	return plan;
 }
 
 static json_t *options_of(const struct ps_entry *entry)
@@ -75,21 +72,66 @@ static json_t *options_of(const struct ps_entry *entry)
 	return options;
 }
 
-static json_t *describe(const struct tool_call *call, enum ps_side side, const struct ps_entry *entry)
+static json_t *describe(const struct ps_entry *entry, enum ps_side side, const struct ps_meaning *meaning,
+                        json_t *preset, bool needs_option)
 {
-	bool needs_option;
-	struct ps_plan *plan = plan_of(call, side, entry, &needs_option);
-	json_t *event = json_pack("{so so ss so so so so sb sb so}", "name", tool_json_text(entry->name),
-	                          "preset", preset_of(entry->name), "component",
-	                          side == PS_SIDE_CORE ? "perf_event" : "perf_event_uncore", "description",
-	                          tool_json_text(entry->description), "units", tool_json_text(entry->units),
-	                          "scope", tool_json_text(plan ? tool_scope_of(plan) : NULL), "core_pmus",
-	                          plan ? tool_core_pmus_of(plan) : json_array(), "exact",
-	                          !plan || !plan->approximation, "needs_option", needs_option, "options",
-	                          options_of(entry));
+	return json_pack(
+	        "{so so ss so so so so sb sb sb so}", "name", tool_json_text(entry->name), "preset", preset,
+	        "component", side == PS_SIDE_CORE ? "perf_event" : "perf_event_uncore", "description",
+	        tool_json_text(entry->description), "units", tool_json_text(entry->units), "scope",
+	        tool_json_text(meaning->count ? tool_scope_of(meaning->plans, meaning->count) : NULL),
+	        "core_pmus", tool_core_pmus_of(meaning->plans, meaning->count), "exact",
+	        tool_is_exact(meaning), "needs_option", needs_option, "needs_multiplexing",
+	        entry->needs_multiplexing, "options", options_of(entry));
+}
 
-	ps_plan_free(plan);
+static json_t *describe_native(const struct tool_call *call, enum ps_side side, const struct ps_entry *entry)
+{
+	struct ps_meaning meaning;
+	struct ps_error error;
+	bool needs_option = ps_catalog_resolve(call->catalog, side, entry->name, &meaning, &error) != PS_OK;
+
+	complete(call, side, entry, &meaning);
+
+	json_t *event = describe(entry, side, &meaning, preset_of(call, entry->name), needs_option);
+	ps_meaning_free(&meaning);
 	return event;
+}
+
+/* A preset that is a weighted sum is listed as its concept. */
+static void add_defined(const struct tool_call *call, const char *name, json_t *events)
+{
+	struct ps_meaning meaning;
+	struct ps_error error;
+	struct ps_text formula;
+
+	if (!ps_catalog_resolve(call->catalog, PS_ANY_SIDE, name, &meaning, &error) && meaning.expression) {
+		const struct ps_definition *line = meaning.definition;
+		const char *text = line->long_description ? line->long_description : line->short_description;
+
+		ps_expression_write_infix(meaning.expression, &formula);
+		json_array_append_new(events,
+		                      describe(&(struct ps_entry){.name = name,
+		                                                  .description = text ? text : formula.data,
+		                                                  .units = ""},
+		                               PS_SIDE_CORE, &meaning, tool_json_text(ps_preset_named(name)),
+		                               false));
+	}
+	ps_meaning_free(&meaning);
+}
+
+static int list_defined(const struct tool_call *call, json_t *events)
+{
+	const struct ps_names *user_events;
+	struct ps_error error;
+
+	if (ps_catalog_user_events(call->catalog, &user_events, &error))
+		return tool_fail(call, "%s", error.text);
+	for (size_t i = 0; i < ps_preset_count; i++)
+		add_defined(call, ps_presets[i], events);
+	for (size_t i = 0; i < user_events->count; i++)
+		add_defined(call, user_events->names[i], events);
+	return TOOL_OK;
 }
 
 static void add_core_types(struct tool_table *table, const struct tool_call *call, const json_t *event)
@@ -131,41 +173,48 @@ static void add_options(struct tool_table *table, const json_t *options, json_t 
 static void add_row(struct tool_table *table, const struct tool_call *call, const json_t *event)
 {
 	const char *name = tool_text_at(event, "name");
-	bool is_preset = *tool_text_at(event, "preset") && !strstr(name, ":pmu=");
 	bool is_exact = tool_flag_at(event, "exact");
+	struct ps_text note;
 
+	ps_text_clear(&note);
+	if (*tool_text_at(event, "preset") && !strstr(name, ":pmu="))
+		ps_text_add(&note, "preset");
+	if (!is_exact)
+		ps_text_join(&note, ", ", "approximate");
+	if (tool_flag_at(event, "needs_multiplexing"))
+		ps_text_join(&note, ", ", "needs multiplexing");
 	tool_table_cell(table, TOOL_PLAIN, "%s%s", name, tool_flag_at(event, "needs_option") ? ":..." : "");
 	add_core_types(table, call, event);
 	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(event, "scope"));
 	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(event, "units"));
-	tool_table_cell(table, is_exact ? TOOL_PLAIN : TOOL_WARN, "%s%s%s", is_preset ? "preset" : "",
-	                is_preset && !is_exact ? ", " : "", is_exact ? "" : "approximate");
+	tool_table_cell(table, is_exact ? TOOL_PLAIN : TOOL_WARN, "%s", note.data);
 	if ((tool_option(call, "long") || call->operands[0]) && *tool_text_at(event, "description"))
 		tool_table_note(table, "%s", tool_text_at(event, "description"));
 }
 
-/* A table for each origin, as their names differ much in length. */
-static void print(const struct tool_call *call, const json_t *events)
+/* A table for each part, as their names differ much in length. */
+static void print(const struct tool_call *call, json_t *const *parts)
 {
-	static const char *const headings[] = {
-	        [TOOL_CONCEPTS] = "Portable event|Core types|Scope|Units|Note",
-	        [TOOL_KERNEL] = "Kernel's event|Core types|Scope|Units|Note",
-	        [TOOL_LIBPFM4] = "Vendor's event|Core types|Scope|Units|Note",
+	static const char *const headings[PARTS] = {
+	        [PS_ORIGIN_PORTABLE] = "Portable event|Core types|Scope|Units|Note",
+	        [PS_ORIGIN_KERNEL] = "Kernel's event|Core types|Scope|Units|Note",
+	        [PS_ORIGIN_VENDOR] = "Vendor's event|Core types|Scope|Units|Note",
+	        [DEFINED] = "Defined event|Core types|Scope|Units|Note",
 	};
 	json_t *described = json_object(), *event;
 
-	for (size_t i = 0; (event = json_array_get(events, i));) {
-		enum tool_origin origin = origin_of(call, tool_text_at(event, "name"));
-		struct tool_table *table = tool_table_new(headings[origin]);
+	for (size_t part = 0, printed = 0; part < PARTS; part++) {
+		if (!json_array_size(parts[part]))
+			continue;
 
-		if (i)
-			putchar('\n');
-		do {
+		struct tool_table *table = tool_table_new(headings[part]);
+		tool_each (event, parts[part]) {
 			add_row(table, call, event);
 			if (tool_option(call, "long"))
 				add_options(table, json_object_get(event, "options"), described);
-			event = json_array_get(events, ++i);
-		} while (event && origin_of(call, tool_text_at(event, "name")) == origin);
+		}
+		if (printed++)
+			putchar('\n');
 		tool_table_print(table, stdout, 0);
 	}
 	json_decref(described);
@@ -183,18 +232,26 @@ static void say_what_is_missing(const struct tool_call *call)
 	else if (ps_catalog_access(call->catalog, PS_SIDE_UNCORE, &error) == PS_NO_PERMISSION)
 		tool_paragraph(stderr, TOOL_WARN, 0,
 		               "No uncore events are listed; 'pmuscope doctor' says why.");
+
+	json_t *mistakes = tool_mistakes(call, NULL);
+	if (json_array_size(mistakes))
+		tool_paragraph(stderr, TOOL_WARN, 0,
+		               "Some of your tables' or CSV files' lines have no effect; 'pmuscope doctor' "
+		               "says why.");
+	json_decref(mistakes);
 }
 
 /* Sets *events to NULL if the machine is not a snapshot's. */
 static int load_recorded(const struct tool_call *call, json_t **events)
 {
-	char *path = tool_format("%s/" TOOL_LIBPFM4_FILE, ps_machine_root(call->machine));
+	const char *snapshot = ps_prober_snapshot(call->prober);
+	char *path = snapshot ? tool_format("%s/" TOOL_LIBPFM4_FILE, snapshot) : NULL;
 	int status = TOOL_OK;
 	json_error_t error;
 	struct stat file;
 
 	*events = NULL;
-	if (ps_machine_is_described(call->machine) && !stat(path, &file)) {
+	if (path && !stat(path, &file)) {
 		json_t *document = S_ISREG(file.st_mode) ? json_load_file(path, 0, &error) : NULL;
 
 		*events = json_incref(json_object_get(document, "events"));
@@ -206,13 +263,13 @@ static int load_recorded(const struct tool_call *call, json_t **events)
 	return status;
 }
 
-int tool_list_events(const struct tool_call *call, enum tool_origin origin, json_t *events)
+int tool_list_events(const struct tool_call *call, enum ps_origin origin, json_t *events)
 {
 	const struct ps_entry *entries;
 	json_t *recorded = NULL;
 	struct ps_error error;
 	size_t count;
-	int status = origin == TOOL_LIBPFM4 ? load_recorded(call, &recorded) : TOOL_OK;
+	int status = origin == PS_ORIGIN_VENDOR ? load_recorded(call, &recorded) : TOOL_OK;
 
 	if (status || recorded) {
 		json_array_extend(events, recorded);
@@ -223,19 +280,18 @@ int tool_list_events(const struct tool_call *call, enum tool_origin origin, json
 		if (ps_catalog_list(call->catalog, side, &entries, &count, &error))
 			return tool_fail(call, "%s", error.text);
 		for (size_t i = 0; i < count; i++)
-			if (origin_of(call, entries[i].name) == origin)
-				json_array_append_new(events, describe(call, side, &entries[i]));
+			if (entries[i].origin == origin)
+				json_array_append_new(events, describe_native(call, side, &entries[i]));
 	}
 	return TOOL_OK;
 }
 
-static int gather(const struct tool_call *call, json_t *events)
+static int gather(const struct tool_call *call, size_t part, json_t *events)
 {
 	json_t *all = json_array(), *event;
-	int status = TOOL_OK;
+	int status =
+	        part == DEFINED ? list_defined(call, all) : tool_list_events(call, (enum ps_origin)part, all);
 
-	for (enum tool_origin origin = 0; !status && origin < TOOL_ORIGINS; origin++)
-		status = tool_list_events(call, origin, all);
 	tool_each (event, all)
 		if (!call->operands[0] || matches(event, call->operands[0]))
 			json_array_append(events, event);
@@ -245,13 +301,20 @@ static int gather(const struct tool_call *call, json_t *events)
 
 static int run(struct tool_call *call)
 {
-	json_t *events = json_array(), *document = json_pack("{so}", "events", events);
-	int status = gather(call, events);
+	json_t *events = json_array(), *document = json_pack("{so}", "events", events), *parts[PARTS] = {0};
+	int status = TOOL_OK;
 
+	for (size_t part = 0; !status && part < PARTS; part++) {
+		parts[part] = json_array();
+		status = gather(call, part, parts[part]);
+		json_array_extend(events, parts[part]);
+	}
 	if (!status && call->json)
 		tool_json_print(stdout, document, false);
 	else if (!status)
-		print(call, events);
+		print(call, parts);
+	for (size_t part = 0; part < PARTS; part++)
+		json_decref(parts[part]);
 	if (!status && call->operands[0] && !json_array_size(events))
 		status = tool_fail(call, "no event matches '%s'", call->operands[0]);
 	if (!call->json)

@@ -10,15 +10,7 @@
 /* libpfm4 sees only the machine that it runs on, so a snapshot keeps its part of the list in this file. */
 #define TOOL_LIBPFM4_FILE "libpfm4.json"
 
-/* Who names an event, in the order of the list. */
-enum tool_origin {
-	TOOL_CONCEPTS,
-	TOOL_KERNEL,
-	TOOL_LIBPFM4,
-	TOOL_ORIGINS,
-};
-
 /* Appends to an array. Returns the verb's exit status. */
-int tool_list_events(const struct tool_call *call, enum tool_origin origin, json_t *events);
+int tool_list_events(const struct tool_call *call, enum ps_origin origin, json_t *events);
 
 #endif

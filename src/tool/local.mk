@@ -11,40 +11,46 @@ TIDY_CPPFLAGS += $(tool_defines)
 
 pmuscope_LDADD = libpmuscope.la $(JANSSON_LIBS)
 pmuscope_SOURCES = \
+	src/machine/snapshot.c \
 	src/tool/caps.c \
-	src/tool/child.c \
-	src/tool/child.h \
-	src/tool/doctor.c \
-	src/tool/doctor.h \
-	src/tool/doctor_libpapi.c \
+	src/tool/doctor/doctor.c \
+	src/tool/doctor/finding.c \
+	src/tool/doctor/finding.h \
+	src/tool/doctor/libpapi.c \
+	src/tool/doctor/presets.c \
 	src/tool/explain.c \
 	src/tool/list.c \
 	src/tool/list.h \
 	src/tool/main.c \
-	src/tool/meter.c \
-	src/tool/meter.h \
 	src/tool/name.c \
 	src/tool/name.h \
 	src/tool/perf.c \
 	src/tool/perf.h \
-	src/tool/ratio.c \
-	src/tool/ratio.h \
-	src/tool/report.c \
-	src/tool/report.h \
-	src/tool/selftest.c \
-	src/tool/selftest.h \
-	src/tool/selftest_arm.c \
-	src/tool/selftest_chains.c \
-	src/tool/selftest_kernels.c \
-	src/tool/selftest_loops.h \
-	src/tool/selftest_report.c \
-	src/tool/selftest_report.h \
-	src/tool/selftest_x86.c \
+	src/tool/selftest/arm.c \
+	src/tool/selftest/chains.c \
+	src/tool/selftest/loops.h \
+	src/tool/selftest/report.c \
+	src/tool/selftest/report.h \
+	src/tool/selftest/selftest.c \
+	src/tool/selftest/workload.h \
+	src/tool/selftest/workloads.c \
+	src/tool/selftest/x86.c \
 	src/tool/snapshot.c \
-	src/tool/stat.c \
+	src/tool/stat/child.c \
+	src/tool/stat/child.h \
+	src/tool/stat/ratio.c \
+	src/tool/stat/ratio.h \
+	src/tool/stat/report.c \
+	src/tool/stat/report.h \
+	src/tool/stat/rows.c \
+	src/tool/stat/rows.h \
+	src/tool/stat/session.c \
+	src/tool/stat/session.h \
+	src/tool/stat/stat.c \
 	src/tool/terminal.c \
 	src/tool/terminal.h \
 	src/tool/text.c \
 	src/tool/text.h \
+	src/tool/tool.c \
 	src/tool/tool.h \
 	src/tool/topology.c

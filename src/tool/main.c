@@ -13,7 +13,6 @@
 enum {
 	MAX_OPTIONS = 16,
 	FIRST_LONG_OPTION = 256,
-	WRAPPER_FAILED = 125, /* as env and timeout have it, to leave the other statuses to the command */
 };
 
 static const struct tool_verb *const verbs[] = {
@@ -26,53 +25,6 @@ static const struct tool_option common_options[] = {
         {"help", 'h', NULL, "Show this help"},
         {0},
 };
-
-const char *tool_option(const struct tool_call *call, const char *name)
-{
-	const char *value = NULL;
-
-	for (const struct tool_given *given = call->options; given->name; given++)
-		if (!strcmp(given->name, name))
-			value = given->value;
-	return value;
-}
-
-bool tool_can(const struct tool_call *call, const char *capability)
-{
-	return ps_capabilities_find(call->capabilities, capability) != NULL;
-}
-
-/* On one line, as logs and grep need it. */
-__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
-{
-	char *text = tool_vformat(format, arguments), *printable = tool_printable(text);
-
-	fprintf(stderr, "pmuscope: %s\n", printable);
-	free(printable);
-	free(text);
-}
-
-int tool_fail(const struct tool_call *call, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	complain(format, arguments);
-	va_end(arguments);
-	return call->verb && call->verb->wraps ? WRAPPER_FAILED : TOOL_FAILED;
-}
-
-int tool_misused(const struct tool_call *call, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	complain(format, arguments);
-	va_end(arguments);
-	fprintf(stderr, "Try 'pmuscope %s%s--help'.\n", call->verb ? call->verb->name : "",
-	        call->verb ? " " : "");
-	return call->verb && call->verb->wraps ? WRAPPER_FAILED : TOOL_MISUSED;
-}
 
 /* The verb's options and then the common ones; NULL after the last. */
 static const struct tool_option *option_at(const struct tool_verb *verb, int index)
@@ -207,10 +159,9 @@ static int run_on_machine(struct tool_call *call)
 	    ps_catalog_open(&call->catalog, &call->settings, &error))
 		return tool_fail(call, "%s", error.text);
 	call->machine = ps_catalog_machine(call->catalog);
-	if (call->verb->counts && ps_machine_is_described(call->machine))
-		return tool_fail(call, "nothing is counted on a described machine; unset PMUSCOPE_SYSROOT");
-	if (ps_capabilities_new(&call->capabilities, call->machine,
-	                        call->settings.stock ? "stock" : "pmuscope", &error))
+	call->prober = ps_catalog_prober(call->catalog);
+	if ((call->verb->counts && ps_prober_check_counting(call->prober, &error)) ||
+	    ps_capabilities_new(&call->capabilities, call->prober, call->settings.stock, &error))
 		return tool_fail(call, "%s", error.text);
 	return call->verb->run(call);
 }
@@ -272,8 +223,7 @@ int main(int argc, char **argv)
 	if (fflush(stdout) || ferror(stdout))
 		status = tool_fail(&call, "cannot write the output: %s", strerror(errno));
 	ps_capabilities_free(call.capabilities);
-	if (call.catalog)
-		ps_catalog_close(call.catalog);
+	ps_catalog_close(call.catalog);
 	free(call.options);
 	return status;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "tool/name.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -15,11 +14,11 @@ enum {
 
 bool tool_skip_prefix(const char **name, const char *prefix)
 {
-	bool has_it = !strncasecmp(*name, prefix, strlen(prefix));
+	const char *rest = ps_text_after(*name, prefix);
 
-	if (has_it)
-		*name += strlen(prefix);
-	return has_it;
+	if (rest)
+		*name = rest;
+	return rest != NULL;
 }
 
 const char *tool_stem(const char *name, size_t *length)
@@ -46,63 +45,66 @@ const struct ps_concept *tool_concept_of(const char *name)
 	return concept;
 }
 
-static int plan_on_core_side(const struct tool_call *call, const char *name, struct ps_plan **out,
-                             struct ps_error *error)
+int tool_resolve(const struct tool_call *call, const char *name, struct ps_meaning *meaning,
+                 struct ps_error *in_papi, struct ps_error *error)
 {
-	bool is_preset = tool_skip_prefix(&name, "PAPI_");
-	char *full = tool_format("%s%s", is_preset ? "concept::" : "", name);
-	int cause = ps_catalog_plan(call->catalog, PS_SIDE_CORE, full, out, error);
+	struct ps_error refusal;
 
-	free(full);
-	return cause;
-}
-
-static bool has_uncore_prefix(const struct tool_call *call, const char *name)
-{
-	const char *const *prefixes, *colons = strstr(name, "::");
-	struct ps_error error;
-	size_t count;
-
-	if (!colons || ps_catalog_prefixes(call->catalog, PS_SIDE_UNCORE, &prefixes, &count, &error))
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		const char *rest = name;
-
-		if (tool_skip_prefix(&rest, prefixes[i]) && rest == colons)
-			return true;
-	}
-	return false;
-}
-
-int tool_plan(const struct tool_call *call, const char *name, struct ps_plan **out, struct ps_error *error)
-{
-	struct ps_error second;
-
+	if (!in_papi)
+		in_papi = &refusal;
+	in_papi->cause = PS_OK;
+	*meaning = (struct ps_meaning){0};
 	if (tool_skip_prefix(&name, TOOL_CAPABILITY_PREFIX))
 		return ps_fail(error, PS_UNSUPPORTED, "%s is a capability, not an event; see 'pmuscope caps'",
 		               name);
-	if (tool_skip_prefix(&name, "perf_event:::"))
-		return plan_on_core_side(call, name, out, error);
-	if (tool_skip_prefix(&name, "perf_event_uncore:::") || has_uncore_prefix(call, name))
-		return ps_catalog_plan(call->catalog, PS_SIDE_UNCORE, name, out, error);
 
-	int cause = plan_on_core_side(call, name, out, error);
-	if ((cause != PS_NO_EVENT && cause != PS_NO_PMU) || tool_concept_of(name))
+	int cause = ps_catalog_resolve(call->catalog, PS_ANY_SIDE, name, meaning, error);
+	tool_skip_prefix(&name, "perf_event:::");
+	if (!cause || !tool_concept_of(name) || !tool_skip_prefix(&name, "PAPI_"))
 		return cause;
 
-	/* As in PAPI, the uncore side gets the names that are left. Its refusal counts if it knows the name.
-	 */
-	int other = ps_catalog_plan(call->catalog, PS_SIDE_UNCORE, name, out, &second);
-	if (other == PS_NO_EVENT || other == PS_NO_PMU)
-		return cause;
-	if (other)
-		*error = second;
-	return other;
+	char *concept = tool_format("concept::%s", name);
+	*in_papi = *error;
+	cause = ps_catalog_resolve(call->catalog, PS_SIDE_CORE, concept, meaning, error);
+	free(concept);
+	/* A line of a CSV file that is no weighted sum serves only as the preset, whose refusal says more. */
+	if (cause == PS_UNSUPPORTED && !strchr(name, ':'))
+		*error = *in_papi;
+	return cause ? (int)error->cause : PS_OK;
+}
+
+bool tool_is_exact(const struct ps_meaning *meaning)
+{
+	for (size_t i = 0; i < meaning->count; i++)
+		if (meaning->plans[i]->approximation)
+			return false;
+	return !meaning->definition || !meaning->definition->note;
+}
+
+struct mistakes {
+	const char *subject;
+	json_t *texts;
+};
+
+static void add_mistake(void *context, const char *subject, const char *text)
+{
+	const struct mistakes *mistakes = context;
+
+	if (!subject || !mistakes->subject || !ps_compare_caseless(subject, mistakes->subject))
+		tool_json_add_once(mistakes->texts, text);
+}
+
+json_t *tool_mistakes(const struct tool_call *call, const char *subject)
+{
+	struct mistakes mistakes = {subject, json_array()};
+
+	ps_catalog_review(call->catalog, &(struct ps_reporter){add_mistake, &mistakes});
+	return mistakes.texts;
 }
 
 static int folded(char letter)
 {
-	return letter == '-' || letter == '.' ? '_' : toupper((unsigned char)letter);
+	return letter == '-' || letter == '.' ? '_' : ps_upper(letter);
 }
 
 /* How many letters must be inserted, dropped, changed or swapped to make one of the other. */
@@ -151,11 +153,11 @@ static void consider(struct search *search, const char *name)
 static void consider_concepts(struct search *search, bool as_presets)
 {
 	for (size_t i = 0; i < ps_concept_count; i++) {
-		char *name = tool_format(
-		        "%s%s",
-		        as_presets && ps_concepts[i].is_preset ? "PAPI_" : "concept::", ps_concepts[i].name);
+		char *preset = tool_format("PAPI_%s", ps_concepts[i].name);
+		char *name = tool_format("concept::%s", ps_concepts[i].name);
 
-		consider(search, name);
+		consider(search, as_presets && ps_preset_named(preset) ? preset : name);
+		free(preset);
 		free(name);
 	}
 }
@@ -163,6 +165,7 @@ static void consider_concepts(struct search *search, bool as_presets)
 json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps_cause cause)
 {
 	struct search search = {.names = json_array()};
+	const struct ps_names *user_events;
 	const struct ps_entry *entries;
 	struct ps_error error;
 	size_t count;
@@ -172,6 +175,9 @@ json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps
 	search.stem = tool_stem(name, &search.length);
 	search.distance = 1 + search.length / 5;
 	consider_concepts(&search, !strstr(name, "::"));
+	if (!ps_catalog_user_events(call->catalog, &user_events, &error))
+		for (size_t i = 0; i < user_events->count; i++)
+			consider(&search, user_events->names[i]);
 	for (enum ps_side side = PS_SIDE_CORE; side < PS_SIDES; side++)
 		if (!ps_catalog_list(call->catalog, side, &entries, &count, &error))
 			for (size_t i = 0; i < count; i++)
@@ -180,22 +186,24 @@ json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps
 	return search.names;
 }
 
-const char *tool_scope_of(const struct ps_plan *plan)
+const char *tool_scope_of(struct ps_plan *const *plans, size_t count)
 {
 	enum ps_domain_type largest = PS_DOMAIN_TYPES;
 
-	for (size_t i = 0; i < plan->count; i++)
-		if (plan->terms[i].unit && plan->terms[i].unit->scope < largest)
-			largest = plan->terms[i].unit->scope;
+	for (struct ps_plan *const *plan = plans; plan < plans + count; plan++)
+		for (size_t i = 0; i < (*plan)->count; i++)
+			if ((*plan)->counters[i].unit)
+				largest = MIN(largest, (*plan)->counters[i].unit->scope);
 	return largest == PS_DOMAIN_TYPES ? "thread" : ps_domain_type_name(largest);
 }
 
-json_t *tool_core_pmus_of(const struct ps_plan *plan)
+json_t *tool_core_pmus_of(struct ps_plan *const *plans, size_t count)
 {
 	json_t *names = json_array();
 
-	for (size_t i = 0; i < plan->count; i++)
-		if (plan->terms[i].pmu->kind == PS_PMU_CORE)
-			tool_json_add_once(names, plan->terms[i].pmu->name);
+	for (struct ps_plan *const *plan = plans; plan < plans + count; plan++)
+		for (size_t i = 0; i < (*plan)->count; i++)
+			if ((*plan)->counters[i].pmu->kind == PS_PMU_CORE)
+				tool_json_add_once(names, (*plan)->counters[i].pmu->name);
 	return names;
 }

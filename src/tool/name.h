@@ -18,16 +18,25 @@ const char *tool_stem(const char *name, size_t *length);
 /* The concept that a name stands for, or NULL. */
 const struct ps_concept *tool_concept_of(const char *name);
 
-/* Makes the plan, on whichever side has the event. */
-int tool_plan(const struct tool_call *call, const char *name, struct ps_plan **out, struct ps_error *error);
+/*
+ * As the library resolves it. But where that refuses PAPI_X, the command takes it as short for concept::X,
+ * and gives the library's refusal in *in_papi, unless that is NULL. After a failure there is nothing to free.
+ */
+int tool_resolve(const struct tool_call *call, const char *name, struct ps_meaning *meaning,
+                 struct ps_error *in_papi, struct ps_error *error);
+
+bool tool_is_exact(const struct ps_meaning *meaning);
+
+/* The mistakes in the site's tables and the CSV files: all, or those that may concern a subject. */
+json_t *tool_mistakes(const struct tool_call *call, const char *subject);
 
 /* For a name that was refused as unknown: the known ones that are spelled most nearly so. */
 json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps_cause cause);
 
-/* "thread", or the largest domain that one of the plan's shared units serves. */
-const char *tool_scope_of(const struct ps_plan *plan);
+/* "thread", or the largest domain that one of the plans' uncore units serves. */
+const char *tool_scope_of(struct ps_plan *const *plans, size_t count);
 
-/* The names of the core PMUs that count a plan. */
-json_t *tool_core_pmus_of(const struct ps_plan *plan);
+/* The names of the core PMUs that count some plans. */
+json_t *tool_core_pmus_of(struct ps_plan *const *plans, size_t count);
 
 #endif

@@ -6,34 +6,15 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 
+#include "machine/generic.h"
 #include "tool/text.h"
-
-static const char *const hardware[] = {
-        "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
-        "branch-misses", "bus-cycles",   "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
-};
-static const char *const software[] = {
-        "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
-        "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
-};
-static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node"};
-static const char *const cache_events[][2] = {
-        {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
 
 /* NULL if perf has no name for it. */
 static char *generic_name(const struct ps_encoding *encoding)
 {
-	uint32_t id = (uint32_t)encoding->config[0], cache = id & 0xff, action = id >> 8 & 0xff,
-	         result = id >> 16;
+	char name[48];
 
-	if (encoding->type == PERF_TYPE_HARDWARE && id < PS_COUNT(hardware))
-		return tool_format("%s", hardware[id]);
-	if (encoding->type == PERF_TYPE_SOFTWARE && id < PS_COUNT(software))
-		return tool_format("%s", software[id]);
-	if (encoding->type == PERF_TYPE_HW_CACHE && cache < PS_COUNT(caches) &&
-	    action < PS_COUNT(cache_events) && result < PS_COUNT(cache_events[0]))
-		return tool_format("%s-%s", caches[cache], cache_events[action][result]);
-	return NULL;
+	return ps_generic_perf_name(encoding, name) ? tool_format("%s", name) : NULL;
 }
 
 char *tool_perf_terms(const struct ps_encoding *encoding)
@@ -67,14 +48,14 @@ static char *breakpoint(const struct ps_encoding *encoding)
 	                   encoding->breakpoint_type & HW_BREAKPOINT_X ? "x" : "");
 }
 
-static char *event_of(const struct ps_machine *machine, const struct ps_term *term)
+static char *event_of(const struct ps_machine *machine, const struct ps_counter *counter)
 {
-	const struct ps_encoding *encoding = &term->encoding;
+	const struct ps_encoding *encoding = &counter->encoding;
 	char *event = NULL;
 
 	if (encoding->type == PERF_TYPE_BREAKPOINT)
 		event = breakpoint(encoding);
-	else if (term->pmu->kind != PS_PMU_CORE || ps_machine_core_count(machine) == 1)
+	else if (counter->pmu->kind != PS_PMU_CORE || ps_machine_core_count(machine) == 1)
 		event = generic_name(encoding);
 	if (event) {
 		append_modifiers(&event, ":", encoding);
@@ -82,24 +63,24 @@ static char *event_of(const struct ps_machine *machine, const struct ps_term *te
 	}
 
 	char *terms = tool_perf_terms(encoding);
-	event = tool_format("%s/%s/", encoding->type == PERF_TYPE_TRACEPOINT ? "tracepoint" : term->pmu->name,
-	                    terms);
+	event = tool_format(
+	        "%s/%s/", encoding->type == PERF_TYPE_TRACEPOINT ? "tracepoint" : counter->pmu->name, terms);
 	append_modifiers(&event, "", encoding);
 	free(terms);
 	return event;
 }
 
-/* Adds the terms of one PMU, as a group if one of them must lead. Returns how many those are. */
-static size_t add_events(json_t *events, const struct ps_machine *machine, const struct ps_term *terms,
+/* Adds the counters of one PMU, as a group if one of them must lead. Returns how many those are. */
+static size_t add_events(json_t *events, const struct ps_machine *machine, const struct ps_counter *counters,
                          size_t count)
 {
 	json_t *leaders = json_array(), *members = json_array(), *member;
 	size_t length = 0;
 
-	for (; length < count && terms[length].pmu == terms->pmu; length++) {
-		char *event = event_of(machine, &terms[length]);
+	for (; length < count && counters[length].pmu == counters->pmu; length++) {
+		char *event = event_of(machine, &counters[length]);
 
-		tool_json_add_once(terms[length].leads ? leaders : members, event);
+		tool_json_add_once(counters[length].leads ? leaders : members, event);
 		free(event);
 	}
 	if (json_array_size(leaders)) {
@@ -117,16 +98,16 @@ static size_t add_events(json_t *events, const struct ps_machine *machine, const
 	return length;
 }
 
-/* perf counts shared units on the CPUs that it is given. */
+/* perf counts uncore units on the CPUs that it is given. */
 static void add_cpus(json_t *words, const struct ps_plan *plan)
 {
 	struct ps_cpuset cpus = {0};
 	struct ps_error error;
 
 	for (size_t i = 0; i < plan->count; i++) {
-		int cpu = plan->terms[i].cpu;
+		int cpu = plan->counters[i].cpu;
 
-		if (plan->terms[i].unit ? !ps_unit_cpu(plan->terms[i].unit, &cpu, &error) : cpu >= 0)
+		if (plan->counters[i].unit ? !ps_unit_cpu(plan->counters[i].unit, &cpu, &error) : cpu >= 0)
 			ps_cpuset_add(&cpus, cpu);
 	}
 	if (ps_cpuset_count(&cpus)) {
@@ -141,7 +122,7 @@ json_t *tool_perf_command(struct ps_machine *machine, const struct ps_plan *plan
 
 	add_cpus(words, plan);
 	for (size_t i = 0; i < plan->count;)
-		i += add_events(events, machine, &plan->terms[i], plan->count - i);
+		i += add_events(events, machine, &plan->counters[i], plan->count - i);
 	tool_each (event, events) {
 		json_array_append_new(words, json_string("-e"));
 		json_array_append(words, event);

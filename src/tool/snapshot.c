@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event/journal.h"
 #include "pmuscope-version.h"
+#include "probe/record.h"
 #include "tool/list.h"
 #include "tool/terminal.h"
 #include "tool/text.h"
@@ -53,17 +53,17 @@ static int save_capabilities(const struct tool_call *call)
 	return status;
 }
 
-/* Making the list puts every event to the kernel, and so fills the journal too. */
+/* Making the list puts every event to the kernel, and so fills the prober's record too. */
 static int save_answers(const struct tool_call *call)
 {
 	json_t *events = json_array(), *document = json_pack("{so}", "events", events);
-	int status = tool_list_events(call, TOOL_LIBPFM4, events);
+	int status = tool_list_events(call, PS_ORIGIN_VENDOR, events);
 	char *text = tool_need(json_dumps(document, JSON_INDENT(1)));
 
 	if (!status)
 		status = save(call, TOOL_LIBPFM4_FILE, text);
-	if (!status && ps_journal_text(call->catalog))
-		status = save(call, PS_JOURNAL_FILE, ps_journal_text(call->catalog));
+	if (!status && ps_prober_record(call->prober))
+		status = save(call, PS_RECORD_FILE, ps_prober_record(call->prober));
 	free(text);
 	json_decref(document);
 	return status ? status : save_capabilities(call);
@@ -74,7 +74,8 @@ static int run(struct tool_call *call)
 	const char *folder = call->operands[0];
 	struct ps_error error;
 
-	if (ps_journal_begin(call->catalog, &error) || ps_machine_snapshot(call->machine, folder, &error))
+	if (ps_prober_start_record(call->prober, &error) ||
+	    ps_machine_snapshot(call->machine, folder, &error))
 		return tool_fail(call, "%s", error.text);
 	if (save_answers(call))
 		return TOOL_FAILED;

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "tool/text.h"
 
 enum {
@@ -130,7 +131,7 @@ void tool_paragraph(FILE *stream, enum tool_style style, int indent, const char 
 
 static struct row *add_row(struct tool_table *table)
 {
-	table->rows = tool_need(reallocarray(table->rows, table->row_count + 1, sizeof *table->rows));
+	table->rows = tool_need(ps_make_room(table->rows, table->row_count, sizeof *table->rows));
 	table->rows[table->row_count] = (struct row){.notes = json_array()};
 	table->filled = 0;
 	return &table->rows[table->row_count++];

@@ -7,7 +7,7 @@
 #define PS_TOOL_TOOL_H
 
 #include "event/catalog.h"
-#include "machine/capability.h"
+#include "probe/capability.h"
 
 enum {
 	TOOL_OK,
@@ -38,6 +38,7 @@ struct tool_call {
 	struct ps_settings settings;
 	struct ps_catalog *catalog;
 	struct ps_machine *machine;
+	struct ps_prober *prober;
 	struct ps_capabilities *capabilities;
 };
 
@@ -46,11 +47,10 @@ struct tool_verb {
 	const char *operands; /* as the help shows them */
 	const char *summary;
 	const char *details;
-	const struct tool_option
-	        *options; /* ended by a NULL name, or NULL; every verb has --json and --help */
-	int least, most;  /* operands */
-	bool counts;      /* is refused on a described machine */
-	bool wraps;       /* its operands are a command, whose exit status it passes on */
+	const struct tool_option *options; /* besides --json and --help; ended by a NULL name, or NULL */
+	int least, most;                   /* operands */
+	bool counts;                       /* is refused on a described machine */
+	bool wraps;                        /* its operands are a command, whose exit status it passes on */
 	int (*run)(struct tool_call *call);
 };
 

@@ -28,8 +28,7 @@ struct survey {
 
 static void add_item(struct items *items, struct item item)
 {
-	if (!(items->count & (items->count + 1)))
-		items->at = tool_need(reallocarray(items->at, 2 * items->count + 2, sizeof item));
+	items->at = tool_need(ps_make_room(items->at, items->count, sizeof item));
 	items->at[items->count++] = item;
 }
 
@@ -72,7 +71,7 @@ static void survey_pmus(struct survey *survey)
 		size_t count = 0;
 
 		if (ps_machine_pmu(survey->machine, i, &pmu, &error) ||
-		    (pmu->kind == PS_PMU_SHARED &&
+		    (pmu->kind == PS_PMU_UNCORE &&
 		     ps_machine_units(survey->machine, pmu, &units, &count, &error)))
 			tool_json_add_once(survey->problems, error.text);
 		else if (pmu->kind == PS_PMU_TASK || pmu->kind == PS_PMU_OTHER)

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* libpfm4, converted at the edge. It is initialised at the first call that needs it. */
+#ifndef PS_EVENT_LIBPFM_H
+#define PS_EVENT_LIBPFM_H
+
+#include "event/source.h"
+
+struct ps_pfm {
+	struct ps_context *context;
+	struct ps_pfm_pmu *pmus;
+	size_t count;
+	bool has_asked;
+	struct ps_arena *arena;
+};
+
+/* A hardware PMU that libpfm4 has detected. */
+struct ps_pfm_pmu {
+	const struct ps_pfm *pfm;
+	const char *name;
+	const char *family; /* "skx_unc_imc" for skx_unc_imc1; its name if it is no numbered unit */
+	int first_event;
+	enum ps_side side;
+	bool is_architectural; /* the events that all of a vendor's cores have */
+	bool is_superseded;    /* an old name of another */
+	bool is_confirmed;     /* as the probed machine's, and not only that of the one that we run on */
+	struct ps_pmu *sysfs;  /* an uncore PMU's directory, once it has been found */
+};
+
+struct ps_pfm_attribute {
+	const char *name, *description;
+	const char *stands_for; /* other unit masks, or NULL */
+	bool is_mask;
+};
+
+struct ps_pfm_event {
+	const char *name, *description;
+	struct ps_pfm_attribute *attributes; /* unit masks, then modifiers; the caller frees them */
+	size_t count, mask_count;
+};
+
+#define ps_pfm_each(pmu, pfm)                                                                                \
+	for (struct ps_pfm_pmu *pmu = (pfm)->pmus; pmu && pmu < (pfm)->pmus + (pfm)->count; pmu++)
+
+/* Comes before each use of the PMUs. */
+int ps_pfm_start(struct ps_pfm *pfm, struct ps_error *error);
+
+/* Whether libpfm4's PMU is that core's. */
+bool ps_pfm_serves(const struct ps_pfm_pmu *pmu, const struct ps_pmu *core);
+
+/* Events go by libpfm4's numbers, which are negative where there is none. */
+int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event);
+int ps_pfm_next(int number);
+int ps_pfm_describe(int number, struct ps_pfm_event *event, struct ps_error *error);
+
+/* Sets the type and config of "pmu::EVENT:MASK:modifier=1". The core is NULL for an uncore PMU. */
+int ps_pfm_encode(const char *name, const struct ps_pmu *core, struct ps_encoding *encoding,
+                  struct ps_error *error);
+
+#endif

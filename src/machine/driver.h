@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What Linux's core drivers make of particular raw codes, where sysfs does not say. */
+#ifndef PS_MACHINE_DRIVER_H
+#define PS_MACHINE_DRIVER_H
+
+#include "machine/counter.h"
+
+/* Intel's top-down events, which take no general counter. */
+enum ps_topdown {
+	PS_NO_TOPDOWN,
+	PS_TOPDOWN_SLOTS,
+	PS_TOPDOWN_METRIC, /* counts only in a group that slots leads */
+};
+
+enum ps_topdown ps_driver_topdown(const struct ps_counter *counter);
+
+/* Makes a counter on an Intel core count slots. */
+void ps_driver_encode_slots(struct ps_counter *counter);
+
+/* Refuses an encoding that the driver would accept, and count wrongly. */
+int ps_driver_check(const struct ps_counter *counter, struct ps_error *error);
+
+/* Whether only opening it can show that this user may count it, even if a table vouches for its code. */
+bool ps_driver_may_refuse(const struct ps_counter *counter);
+
+/* Whether it opens and always reads 0, so that no listing should offer it. */
+bool ps_driver_never_counts(const struct ps_counter *counter);
+
+#endif

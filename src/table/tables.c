@@ -1,0 +1,305 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Which tables apply to a machine, in which order, and their formulas with each label bound to its event. */
+#include "table/store.h"
+
+#include <stdlib.h>
+
+/* A table that applies to one core type, or to the uncore units. */
+struct view {
+	struct ps_table *table;
+	int closeness;
+	bool trusts_codes;
+	struct ps_table_rule **bound; /* a list for each of ps_concepts[]; NULL until its first use */
+	struct view *next;
+};
+
+/* The tables of one core type, or of the uncore. */
+struct stack {
+	struct ps_pmu *core; /* NULL for the uncore units */
+	struct view *views;  /* best first */
+	struct ps_core_facts facts;
+	bool is_chosen;
+};
+
+struct ps_tables {
+	struct ps_store store;
+	size_t core_count;
+	struct stack stacks[]; /* each core type's, then the uncore units' */
+};
+
+/* Ends each bound list, so that an empty one differs from one that was never made. */
+static struct ps_table_rule no_rule;
+
+static int closeness(const struct ps_tables *tables, const struct stack *stack, const char *const *matches)
+{
+	int best = ps_table_closeness(matches, stack->core);
+
+	for (size_t i = 0; !stack->core && i < tables->core_count; i++) {
+		int score = ps_table_closeness(matches, tables->stacks[i].core);
+		best = score > best ? score : best;
+	}
+	return best;
+}
+
+static bool precedes(const struct view *a, const struct view *b)
+{
+	if (a->table->rank != b->table->rank)
+		return a->table->rank < b->table->rank;
+	return a->closeness > b->closeness;
+}
+
+/* An emulator or a hypervisor may show a core's identity without its events, which would then count 0. */
+static int decide_trust(struct view *view, struct ps_pmu *core, struct ps_error *error)
+{
+	const struct ps_table *table = view->table;
+	const struct ps_pmu_event *event = NULL;
+
+	while (table && !table->needs)
+		table = table->parent;
+
+	int cause = table && core ? ps_pmu_event(core, table->needs, &event, error) : PS_OK;
+	view->trusts_codes = cause == PS_OK;
+	return cause == PS_NO_EVENT || cause == PS_INVALID ? PS_OK : cause;
+}
+
+/* Only the PMU knows its terms and their widths. */
+static int check_codes(const struct ps_table *table, struct ps_pmu *core, struct ps_error *error)
+{
+	for (; core && table && table->is_site; table = table->parent) {
+		for (size_t i = 0; i < table->event_count; i++) {
+			const struct ps_table_event *event = &table->events[i];
+
+			if (!event->is_code || !ps_pmu_check_terms(core, event->terms, error))
+				continue;
+			if (error->cause == PS_BAD_QUALIFIER)
+				error->cause = PS_INVALID;
+			return ps_table_blame(table, event->line, error);
+		}
+	}
+	return PS_OK;
+}
+
+static int add_view(struct stack *stack, struct ps_table *table, int score, struct ps_error *error)
+{
+	struct view *view = ps_arena_allocate(&table->arena, sizeof *view);
+	struct ps_table_rule **bound =
+	        ps_arena_allocate(&table->arena, ps_concept_count * sizeof(struct ps_table_rule *));
+
+	if (!view || !bound)
+		return ps_fail_memory(error);
+	*view = (struct view){.table = table, .closeness = score, .bound = bound};
+
+	struct view **link = &stack->views;
+	while (*link && !precedes(view, *link))
+		link = &(*link)->next;
+	view->next = *link;
+	*link = view;
+
+	int cause = check_codes(table, stack->core, error);
+	return cause ? cause : decide_trust(view, stack->core, error);
+}
+
+static int choose_site(struct ps_tables *tables, struct stack *stack, struct ps_error *error)
+{
+	int cause = PS_OK;
+
+	for (struct ps_table *table = tables->store.first; table && !cause; table = table->next) {
+		int score = table->is_site && table->is_uncore == !stack->core
+		                    ? closeness(tables, stack, table->matches)
+		                    : 0;
+		if (score)
+			cause = add_view(stack, table, score, error);
+	}
+	return cause;
+}
+
+static int choose_built_in(struct ps_tables *tables, struct stack *stack, struct ps_error *error)
+{
+	int cause = PS_OK;
+
+	for (const struct ps_built_in *file = ps_built_ins; file < ps_built_ins + ps_built_in_count && !cause;
+	     file++) {
+		int score = file->is_uncore == !stack->core ? closeness(tables, stack, file->matches) : 0;
+		struct ps_table *table = NULL;
+
+		if (score)
+			cause = ps_store_built_in(&tables->store, file->name, &table, error);
+		if (table)
+			cause = add_view(stack, table, score, error);
+	}
+	return cause;
+}
+
+/* A fallback's title and counters say nothing of this very core. */
+static void gather_facts(struct stack *stack)
+{
+	struct ps_core_facts *facts = &stack->facts;
+
+	for (const struct view *view = stack->views; view && view->table->rank <= PS_RANK_CORE;
+	     view = view->next) {
+		if (!facts->table && !view->table->is_site)
+			facts->table = view->table->name;
+		if (!facts->title)
+			facts->title = view->table->title;
+		for (const struct ps_table *table = view->table; table; table = table->parent) {
+			if (!facts->libpfm4)
+				facts->libpfm4 = table->libpfm4;
+			if (!facts->counters)
+				facts->counters = table->counters;
+		}
+	}
+}
+
+static int choose(struct ps_tables *tables, struct stack *stack, struct ps_error *error)
+{
+	int cause = choose_site(tables, stack, error);
+
+	if (!cause)
+		cause = choose_built_in(tables, stack, error);
+	if (cause) {
+		stack->views = NULL;
+		return cause;
+	}
+	gather_facts(stack);
+	stack->is_chosen = true;
+	return PS_OK;
+}
+
+int ps_tables_open(struct ps_tables **out, struct ps_machine *machine, const char *site,
+                   struct ps_error *error)
+{
+	size_t core_count = ps_machine_core_count(machine);
+	struct ps_tables *tables = calloc(1, sizeof *tables + (core_count + 1) * sizeof(struct stack));
+
+	if (!tables)
+		return ps_fail_memory(error);
+	tables->core_count = core_count;
+
+	int cause = site ? ps_store_read(&tables->store, site, error) : PS_OK;
+	for (size_t i = 0; i < core_count && !cause; i++) {
+		tables->stacks[i].core = ps_machine_core(machine, i);
+		cause = choose(tables, &tables->stacks[i], error);
+	}
+	if (cause)
+		ps_tables_close(tables);
+	else
+		*out = tables;
+	return cause;
+}
+
+void ps_tables_close(struct ps_tables *tables)
+{
+	if (tables)
+		ps_store_clear(&tables->store);
+	free(tables);
+}
+
+/* The uncore's for NULL. */
+static size_t stack_index(const struct ps_tables *tables, const struct ps_pmu *core)
+{
+	size_t index = 0;
+
+	while (index < tables->core_count && tables->stacks[index].core != core)
+		index++;
+	return index;
+}
+
+const struct ps_core_facts *ps_tables_facts(const struct ps_tables *tables, const struct ps_pmu *core)
+{
+	static const struct ps_core_facts none;
+	size_t index = stack_index(tables, core);
+
+	return index < tables->core_count ? &tables->stacks[index].facts : &none;
+}
+
+static const struct ps_table_event *usable_event(const struct view *view, const char *label)
+{
+	const struct ps_table_event *event = ps_table_event(view->table, label);
+
+	return event && event->terms && (view->trusts_codes || !event->is_code) ? event : NULL;
+}
+
+static void note_site(struct ps_formula *formula, const struct ps_table *table, int line)
+{
+	if (table->is_site && !formula->site_path) {
+		formula->site_path = table->path;
+		formula->site_line = line;
+	}
+}
+
+/* False if the core lacks the event or its leader. */
+static bool bind_operand(const struct view *view, struct ps_formula *formula,
+                         const struct ps_operand *written, struct ps_operand *bound)
+{
+	const struct ps_table_event *event = usable_event(view, written->label);
+	const struct ps_table_event *leader =
+	        event && event->leader ? usable_event(view, event->leader) : NULL;
+
+	if (!event || (event->leader && !leader))
+		return false;
+	note_site(formula, event->table, event->line);
+	if (leader)
+		note_site(formula, leader->table, leader->line);
+	*bound = (struct ps_operand){written->weight, event->label, event->family, event->terms,
+	                             leader ? leader->terms : NULL};
+	return true;
+}
+
+/* The view's alternatives for a concept, ended by no_rule. NULL if there is no memory. */
+static struct ps_table_rule *bind_rules(const struct view *view, const struct ps_concept *concept)
+{
+	const struct ps_table *owner = NULL;
+	struct ps_table_rule *first = &no_rule, **end = &first;
+
+	for (const struct ps_table_rule *rule = ps_table_rules(view->table, concept, &owner); rule;
+	     rule = rule->next) {
+		const struct ps_formula *formula = &rule->formula;
+		struct ps_table_rule *bound = ps_arena_allocate(&view->table->arena, sizeof *bound);
+		struct ps_operand *operands =
+		        ps_arena_allocate(&view->table->arena, formula->count * sizeof *operands);
+		size_t count = 0;
+
+		if (!bound || !operands)
+			return NULL;
+		*bound = (struct ps_table_rule){*formula, rule->line, &no_rule};
+		note_site(&bound->formula, owner, rule->line);
+		while (count < formula->count &&
+		       bind_operand(view, &bound->formula, &formula->operands[count], &operands[count]))
+			count++;
+		if (count < formula->count)
+			continue;
+		bound->formula.closeness = view->closeness;
+
+		bound->formula.rank = view->table->rank;
+		bound->formula.table = view->table->name;
+		bound->formula.operands = operands;
+		*end = bound;
+		end = &bound->next;
+	}
+	return first;
+}
+
+const struct ps_formula *ps_tables_formula(struct ps_tables *tables, const struct ps_pmu *core,
+                                           const struct ps_concept *concept, size_t index)
+{
+	struct stack *stack = &tables->stacks[stack_index(tables, core)];
+	struct ps_error error;
+
+	if (!stack->is_chosen && choose(tables, stack, &error))
+		return NULL;
+	for (const struct view *view = stack->views; view; view = view->next) {
+		struct ps_table_rule **rules = &view->bound[concept - ps_concepts];
+
+		if (!*rules)
+			*rules = bind_rules(view, concept);
+		if (!*rules)
+			return NULL; /* rather than a formula that this table may overrule */
+		for (const struct ps_table_rule *rule = *rules; rule != &no_rule; rule = rule->next) {
+			if (index-- == 0)
+				return &rule->formula;
+			if (rule->formula.unavailable)
+				return NULL;
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Chains of pointers or jumps through memory, in an order that no prefetcher of strides can follow. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "kernel/file.h"
+#include "tool/selftest/loops.h"
+#include "tool/text.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+enum {
+	LEAST_LINE = 64,
+	BEYOND_TLB = 1 << 14,           /* pages */
+	BEYOND_DECODED_CACHE = 1 << 15, /* jumps */
+};
+
+static const char unknown_size[] = "the kernel does not tell the size of that cache";
+static const char too_close[] = "that cache is not much larger than the one before it";
+
+/* A cache's file that holds a number, or a size such as "48K"; 0 if there is none. */
+static size_t read_number(const char *folder, const char *file)
+{
+	char text[32], *unit;
+
+	if (ps_file_read(folder, file, text, sizeof text))
+		return 0;
+
+	size_t number = strtoul(text, &unit, 10);
+	return *unit == 'K' ? number * KIB : number;
+}
+
+static bool read_cache(struct selftest_caches *caches, const char *folder)
+{
+	size_t *sizes[] = {&caches->level1, &caches->level2, &caches->level3};
+	size_t level = read_number(folder, "level");
+	char type[32];
+
+	if (ps_file_read(folder, "type", type, sizeof type))
+		return false;
+	if (strcmp(type, "Instruction") && level >= 1 && level <= PS_COUNT(sizes)) {
+		size_t line = read_number(folder, "coherency_line_size");
+
+		*sizes[level - 1] = read_number(folder, "size");
+		caches->line = MAX(caches->line, line);
+	}
+	return true;
+}
+
+void selftest_read_caches(struct selftest_caches *caches, const char *root, int cpu)
+{
+	bool exists = true;
+
+	*caches = (struct selftest_caches){.line = LEAST_LINE};
+	for (int index = 0; exists; index++) {
+		char *folder = tool_format("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root, cpu, index);
+
+		exists = read_cache(caches, folder);
+		free(folder);
+	}
+}
+
+void selftest_release(struct selftest_work *work)
+{
+	if (work->memory)
+		munmap(work->memory, work->size);
+	*work = (struct selftest_work){0};
+}
+
+#ifdef SELFTEST_HAS_LOOPS
+static size_t page_size(void)
+{
+	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Huge pages keep page walks out of a cache's counts, and would keep them out of the TLB's. */
+static const char *map(struct selftest_work *work, size_t size, bool huge)
+{
+	if (size / page_size() > (size_t)sysconf(_SC_PHYS_PAGES) / 4)
+		return "it would take more than a quarter of the memory";
+
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		return "there is not enough memory";
+	madvise(memory, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE); /* fails only where there are none */
+	work->memory = memory;
+	work->size = size;
+	return NULL;
+}
+
+/* A link sits at another line in each stride, so that links a page apart do not all share a cache set. */
+static char **link_at(const struct selftest_work *work, size_t stride, size_t line, size_t index)
+{
+	return (void *)(work->memory + index * stride + index % (stride / line) * line);
+}
+
+/* One cycle through all the links, by Sattolo's shuffle. */
+static const char *chain(struct selftest_work *work, size_t size, size_t stride, size_t line)
+{
+	const char *refusal = map(work, size, stride == line);
+	size_t count = size / stride;
+	uint64_t state = 1;
+
+	if (refusal)
+		return refusal;
+	for (size_t i = 0; i < count; i++)
+		*link_at(work, stride, line, i) = (char *)link_at(work, stride, line, i);
+	for (size_t i = count; i > 1; i--) {
+		state = state * SELFTEST_FACTOR + 1;
+
+		char **last = link_at(work, stride, line, i - 1), *next = *last;
+		char **other = link_at(work, stride, line, (state >> 32) % (i - 1));
+		*last = *other;
+		*other = next;
+	}
+	work->cursor = work->memory;
+	return NULL;
+}
+
+/* At most half of one cache, and several times the one before it. */
+static const char *between(struct selftest_work *work, size_t inner, size_t outer, size_t line)
+{
+	if (!inner || !outer)
+		return unknown_size;
+	if (outer / 2 < 4 * inner)
+		return too_close;
+	return chain(work, MIN(outer / 2, 16 * inner), line, line);
+}
+
+const char *selftest_in_level1(struct selftest_work *work, const struct selftest_caches *caches)
+{
+	return chain(work, 8 * KIB, caches->line, caches->line);
+}
+
+const char *selftest_in_level2(struct selftest_work *work, const struct selftest_caches *caches)
+{
+	return between(work, caches->level1, caches->level2, caches->line);
+}
+
+const char *selftest_in_level3(struct selftest_work *work, const struct selftest_caches *caches)
+{
+	return between(work, caches->level2, caches->level3, caches->line);
+}
+
+/* The least size allows for a system-level cache that the kernel does not list. */
+const char *selftest_in_memory(struct selftest_work *work, const struct selftest_caches *caches)
+{
+	return chain(work, MAX(256 * MIB, 4 * (caches->level2 + caches->level3)), caches->line, caches->line);
+}
+
+/* Some TLBs join neighbouring small pages into one entry, hence the least size. */
+const char *selftest_across_pages(struct selftest_work *work, const struct selftest_caches *caches)
+{
+	return chain(work, MAX(256 * MIB, BEYOND_TLB * page_size()), page_size(), caches->line);
+}
+
+/* Turns each pointer into a jump, and the one that closes the cycle into a return. */
+static const char *chain_of_code(struct selftest_work *work, size_t count, size_t stride, size_t line)
+{
+	if (count * stride > SELFTEST_REACH)
+		return "a jump cannot reach across so many pages of this size";
+
+	const char *refusal = chain(work, count * stride, stride, line);
+	if (refusal)
+		return refusal;
+	for (size_t i = 0; i < count; i++) {
+		char **link = link_at(work, stride, line, i);
+
+		selftest_write_jump((char *)link, *link == work->memory ? NULL : *link);
+	}
+	__builtin___clear_cache(work->memory, work->memory + work->size);
+	work->jumps = count;
+	return mprotect(work->memory, work->size, PROT_READ | PROT_EXEC) ? "generated code may not run here"
+	                                                                 : NULL;
+}
+
+const char *selftest_code_lines(struct selftest_work *work, const struct selftest_caches *caches)
+{
+	return chain_of_code(work, BEYOND_DECODED_CACHE, caches->line, caches->line);
+}
+
+const char *selftest_code_pages(struct selftest_work *work, const struct selftest_caches *caches)
+{
+	return chain_of_code(work, BEYOND_TLB, page_size(), caches->line);
+}
+#endif

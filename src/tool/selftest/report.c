@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "tool/selftest/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/terminal.h"
+#include "tool/text.h"
+
+bool selftest_is(const json_t *object, const char *result)
+{
+	return !strcmp(tool_text_at(object, "result"), result);
+}
+
+size_t selftest_count(const json_t *objects, const char *result)
+{
+	json_t *object;
+	size_t count = 0;
+
+	tool_each (object, objects)
+		count += selftest_is(object, result);
+	return count;
+}
+
+size_t selftest_total(const json_t *cores, const char *result)
+{
+	json_t *core;
+	size_t count = 0;
+
+	tool_each (core, cores)
+		count += selftest_count(json_object_get(core, "concepts"), result);
+	return count;
+}
+
+static enum tool_style style_of(const json_t *object)
+{
+	if (selftest_is(object, SELFTEST_PASS))
+		return TOOL_GOOD;
+	return selftest_is(object, SELFTEST_FAIL) ? TOOL_BAD : TOOL_WARN;
+}
+
+static double real_at(const json_t *object, const char *key)
+{
+	return json_real_value(json_object_get(object, key));
+}
+
+static void add_check(struct tool_table *table, const char *concept, const json_t *check)
+{
+	tool_table_cell(table, TOOL_BOLD, "%s", concept);
+	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(check, "kernel"));
+	tool_table_cell(table, TOOL_PLAIN, "%.4g-%.4g", real_at(check, "low"), real_at(check, "high"));
+	if (json_is_real(json_object_get(check, "counted")))
+		tool_table_cell(table, TOOL_PLAIN, "%.3f", real_at(check, "counted"));
+	else
+		tool_table_cell(table, TOOL_PLAIN, "-");
+	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(check, "per"));
+	tool_table_cell(table, style_of(check), "%s", tool_text_at(check, "result"));
+	if (*tool_text_at(check, "reason"))
+		tool_table_note(table, "%s", tool_text_at(check, "reason"));
+}
+
+static void add_concept(struct tool_table *table, const json_t *concept)
+{
+	json_t *check;
+
+	tool_each (check, json_object_get(concept, "checks"))
+		add_check(table, check_index ? "" : tool_text_at(concept, "concept"), check);
+	if (*tool_text_at(concept, "approximation") && !selftest_is(concept, SELFTEST_PASS))
+		tool_table_note(table, "Approximate: %s", tool_text_at(concept, "approximation"));
+}
+
+/* Concepts without a check share a line for each reason. */
+static void add_unchecked(json_t *by_reason, const json_t *concept)
+{
+	const char *reason = tool_text_at(concept, "reason");
+
+	if (!json_object_get(by_reason, reason))
+		json_object_set_new(by_reason, reason, json_array());
+	tool_json_add_once(json_object_get(by_reason, reason), tool_text_at(concept, "concept"));
+}
+
+static void print_concepts(const json_t *concepts)
+{
+	struct tool_table *table = NULL;
+	json_t *unchecked = json_object(), *concept, *names;
+	const char *reason;
+
+	tool_each (concept, concepts) {
+		if (!json_array_size(json_object_get(concept, "checks"))) {
+			add_unchecked(unchecked, concept);
+			continue;
+		}
+		if (!table)
+			table = tool_table_new("Concept|Workload|>Expected|>Counted|Per|Result");
+		add_concept(table, concept);
+	}
+	if (table)
+		tool_table_print(table, stdout, 2);
+	json_object_foreach(unchecked, reason, names)
+	{
+		char *list = tool_joined(names, ", ");
+
+		tool_paragraph(stdout, TOOL_WARN, 2, "Not measured: %s (%s)", list, reason);
+		free(list);
+	}
+	json_decref(unchecked);
+}
+
+static void print_core(const json_t *core)
+{
+	const char *title = tool_text_at(core, "title"), *reason = tool_text_at(core, "reason");
+	char *heading = tool_format("%s%s%s", tool_text_at(core, "pmu"), *title ? ": " : "", title);
+
+	if (!*reason)
+		tool_append(&heading, ", on CPU %lld", tool_number_at(core, "cpu"));
+	tool_paragraph(stdout, TOOL_BOLD, 0, "%s", heading);
+	free(heading);
+	if (*reason)
+		tool_paragraph(stdout, TOOL_WARN, 2, "Not measured: %s", reason);
+	print_concepts(json_object_get(core, "concepts"));
+	putchar('\n');
+}
+
+void selftest_print(const json_t *document)
+{
+	const json_t *cores = json_object_get(document, "cores");
+	const char *reason = tool_text_at(document, "reason");
+	json_t *core;
+
+	tool_each (core, cores)
+		print_core(core);
+	if (json_array_size(cores))
+		tool_paragraph(
+		        stdout, TOOL_PLAIN, 0, "Concepts: %zu pass, %zu differ, %zu fail, %zu not measured",
+		        selftest_total(cores, SELFTEST_PASS), selftest_total(cores, SELFTEST_DIFFERS),
+		        selftest_total(cores, SELFTEST_FAIL), selftest_total(cores, SELFTEST_UNMEASURED));
+	tool_paragraph(stdout, style_of(document), 0, "Result: %s%s%s", tool_text_at(document, "result"),
+	               *reason ? ": " : "", reason);
+}

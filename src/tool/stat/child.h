@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A command that is forked, held while its counters are opened, and then run as if we were not there. */
+#ifndef PS_TOOL_STAT_CHILD_H
+#define PS_TOOL_STAT_CHILD_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct tool_child {
+	pid_t pid;
+	int gate; /* -1 once it is released */
+	bool has_ended;
+	int status; /* as wait() gives it */
+};
+
+/* Both return 0 or an errno; that of the release is the one with which exec failed. */
+int tool_child_fork(struct tool_child *child, char **command);
+int tool_child_release(struct tool_child *child);
+
+/* Ends a child that was never released, without running its command. */
+void tool_child_cancel(struct tool_child *child);
+
+/* Seconds on the clock of the deadlines. */
+double tool_now(void);
+
+/* Passes signals on until the child ends (true), or until the deadline, if that is not 0 (false). */
+bool tool_child_wait(struct tool_child *child, double deadline);
+
+/* The child's exit status. If a signal killed it, the same one kills us. */
+int tool_child_imitate(const struct tool_child *child);
+
+#endif

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "tool/stat/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/stat/ratio.h"
+#include "tool/text.h"
+
+struct places {
+	struct tool_place *at;
+	size_t count;
+};
+
+/* PMUs keep the plan's order, and the domains of each go by type and index. */
+static bool goes_before(struct tool_place a, struct tool_place b)
+{
+	if (a.pmu != b.pmu || !a.domain || !b.domain)
+		return false;
+	return a.domain->type != b.domain->type ? a.domain->type < b.domain->type
+	                                        : a.domain->index < b.domain->index;
+}
+
+static size_t add_place(struct tool_place *places, size_t count, struct tool_place place)
+{
+	size_t at = count;
+
+	for (size_t i = 0; i < count; i++)
+		if (places[i].pmu == place.pmu && places[i].domain == place.domain)
+			return count;
+	for (; at && goes_before(place, places[at - 1]); at--)
+		places[at] = places[at - 1];
+	places[at] = place;
+	return count + 1;
+}
+
+static struct places places_of(const struct tool_event *event)
+{
+	struct places places = {tool_need(calloc(event->plan->count, sizeof *places.at)), 0};
+
+	for (size_t i = 0; i < event->plan->count; i++)
+		places.count = add_place(places.at, places.count, event->places[i]);
+	return places;
+}
+
+/* A formula is split only as all its operands are; or by core type, if some of those lack one. */
+static struct places common_places(const struct tool_event *operands, size_t count)
+{
+	struct places common = places_of(operands);
+
+	for (size_t i = 0; i < count; i++) {
+		struct places own = places_of(&operands[i]);
+
+		if (operands[i].plan->coverage == PS_COVERS_SOME) {
+			free(common.at);
+			return own;
+		}
+		if (own.count != common.count || memcmp(own.at, common.at, own.count * sizeof *own.at) != 0) {
+			common.at[0] = (struct tool_place){0};
+			common.count = 1;
+		}
+		free(own.at);
+	}
+	return common;
+}
+
+static long long value_of(const struct tool_event *event, struct tool_place place, bool interval,
+                          double tallied)
+{
+	bool is_whole = !place.pmu && !place.domain && !interval; /* then no double has rounded it */
+
+	return is_whole ? event->value : (long long)(tallied + (tallied < 0 ? -0.5 : 0.5));
+}
+
+static json_t *row_of(const struct tool_session *session, const struct tool_name *name,
+                      struct tool_place place, bool interval, json_t *notes)
+{
+	const struct tool_event *events = &session->events[name->first];
+	double operands[PS_CSV_MAX_OPERANDS], share = -1;
+	bool is_known = true;
+	long long value = 0;
+
+	for (size_t i = 0; i < name->count; i++) {
+		struct tool_tally tally = tool_tally(&events[i], place, interval);
+
+		value = value_of(&events[i], place, interval, tally.value);
+		operands[i] = (double)value;
+		is_known &= tally.is_known;
+		if (tally.share >= 0 && (share < 0 || tally.share < share))
+			share = tally.share;
+	}
+	if (is_known && name->expression && !ps_expression_evaluate(name->expression, operands, &value)) {
+		char *note = tool_format("The formula of %s divided by 0, or its value passed 63 bits.",
+		                         name->name);
+
+		tool_json_add_once(notes, note);
+		free(note);
+		is_known = false;
+	}
+	return json_pack("{so so so so so so so so sb so}", "event", tool_json_text(name->label), "name",
+	                 tool_json_text(name->name), "pmu",
+	                 tool_json_text(place.pmu ? place.pmu->name : NULL), "domain",
+	                 tool_json_text(place.domain ? ps_domain_type_name(place.domain->type) : NULL),
+	                 "index", place.domain ? json_integer(place.domain->index) : json_null(), "value",
+	                 is_known ? json_integer(value) : json_null(), "units",
+	                 tool_json_text(name->expression ? "" : events->plan->units), "counted",
+	                 share < 0 ? json_null() : json_real(share), "exact", name->is_exact, "ratio",
+	                 name->expression ? json_null() : tool_ratio(session, events, place, interval));
+}
+
+json_t *tool_rows(const struct tool_session *session, bool interval, json_t *notes)
+{
+	json_t *rows = json_array();
+
+	for (const struct tool_name *name = session->names; name < session->names + session->name_count;
+	     name++) {
+		struct places places = common_places(&session->events[name->first], name->count);
+
+		for (size_t i = 0; i < places.count; i++)
+			json_array_append_new(rows, row_of(session, name, places.at[i], interval, notes));
+		free(places.at);
+	}
+	return rows;
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The events of one run of stat: opened on a process, read, and summed by place. */
+#ifndef PS_TOOL_STAT_SESSION_H
+#define PS_TOOL_STAT_SESSION_H
+
+#include <jansson.h>
+
+#include "counter/set.h"
+#include "tool/tool.h"
+
+enum tool_split {
+	TOOL_WHOLE,
+	TOOL_PER_PMU,
+	TOOL_PER_UNIT,
+	TOOL_PER_DOMAIN,
+};
+
+/* Some of an event's counters. NULL stands for any. */
+struct tool_place {
+	const struct ps_pmu *pmu;
+	const struct ps_domain *domain;
+};
+
+struct tool_event {
+	const struct ps_plan *plan;
+	struct ps_set *set;
+	struct tool_place *places;    /* of each counter */
+	struct ps_part *now, *before; /* of each counter, at the last two reads */
+	long long value;
+};
+
+/* What was asked for: one event, or a formula over several that stand together. */
+struct tool_name {
+	char *label, *name;
+	struct ps_expression *expression; /* or NULL */
+	size_t first, count;
+	bool is_exact;
+};
+
+struct tool_session {
+	struct ps_machine *machine;
+	enum tool_split split;
+	enum ps_domain_type domain_type;
+	struct ps_set *threads,
+	        *units; /* uncore counters cannot be inherited, so they have a set of their own */
+	struct tool_event *events;
+	struct tool_name *names;
+	size_t count, name_count;
+	double started, read_at, read_before;
+};
+
+/* What an event counted in one place, over the whole run or the last interval. */
+struct tool_tally {
+	double value;
+	double share;  /* of the time, in which it had a counter; negative if nothing ran there */
+	bool is_known; /* false if it never had one, or has no counter there */
+};
+
+/* The machine, split and domain type are set first. Counting starts with the process's next exec. */
+int tool_session_open(struct tool_session *session, pid_t pid, unsigned privilege, struct ps_error *error);
+void tool_session_close(struct tool_session *session);
+
+/* Takes what it needs out of the meaning. */
+int tool_session_add(struct tool_session *session, const char *label, struct ps_meaning *meaning,
+                     struct ps_error *error);
+int tool_session_start(struct tool_session *session, struct ps_error *error);
+int tool_session_read(struct tool_session *session, struct ps_error *error);
+
+struct tool_tally tool_tally(const struct tool_event *event, struct tool_place place, bool interval);
+
+#endif

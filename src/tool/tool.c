@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "tool/tool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/text.h"
+
+enum {
+	WRAPPER_FAILED = 125 /* as env and timeout have it, to leave the other statuses to the command */
+};
+
+const char *tool_option(const struct tool_call *call, const char *name)
+{
+	const char *value = NULL;
+
+	for (const struct tool_given *given = call->options; given->name; given++)
+		if (!strcmp(given->name, name))
+			value = given->value;
+	return value;
+}
+
+bool tool_can(const struct tool_call *call, const char *capability)
+{
+	return ps_capabilities_find(call->capabilities, capability) != NULL;
+}
+
+/* On one line, as logs and grep need it. */
+__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
+{
+	char *text = tool_vformat(format, arguments), *printable = tool_printable(text);
+
+	fprintf(stderr, "pmuscope: %s\n", printable);
+	free(printable);
+	free(text);
+}
+
+int tool_fail(const struct tool_call *call, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	complain(format, arguments);
+	va_end(arguments);
+	return call->verb && call->verb->wraps ? WRAPPER_FAILED : TOOL_FAILED;
+}
+
+int tool_misused(const struct tool_call *call, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	complain(format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "Try 'pmuscope %s%s--help'.\n", call->verb ? call->verb->name : "",
+	        call->verb ? " " : "");
+	return call->verb && call->verb->wraps ? WRAPPER_FAILED : TOOL_MISUSED;
+}
