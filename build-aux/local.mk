@@ -33,7 +33,7 @@ component_flags = PMUSCOPE_ENGINE=$(engine_archive) PMUSCOPE_CPPFLAGS='$(compone
 papi/pfm/libpfm.a: papi/configure.id
 	$(AM_V_at)$(MKDIR_P) $(@D)
 if BUNDLED_LIBPFM4
-	+$(AM_V_GEN)$(upstream_make) -C $(PFM_LIBDIR) ARCH=$(host_cpu) CC='$(CC)' AR='$(AR)' DBG= \
+	+$(AM_V_GEN)$(upstream_make) -C $(PFM_LIBDIR) ARCH=$(KERNEL_ARCH) CC='$(CC)' AR='$(AR)' DBG= \
 		OPTIM='$(CPPFLAGS) $(UPSTREAM_CFLAGS) -fPIC -w' SOBJS='$$(OBJS)' $(quietly)
 	$(AM_V_at)cp -P $(PFM_LIBDIR)/libpfm.a $(PFM_LIBDIR)/libpfm.so* $(PAPI_STAGE)/lib
 	$(AM_V_at)cp -R papi/src/libpfm4/include/perfmon $(PAPI_STAGE)/include

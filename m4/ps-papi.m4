@@ -104,6 +104,8 @@ AC_SUBST([UPSTREAM_CFLAGS])
 # PS_PAPI_CONFIGURE runs PAPI's configure and stages its public headers.
 AC_DEFUN([PS_PAPI_CONFIGURE], [
 _PS_PAPI_OPTIONS
+# PAPI and libpfm4 know a processor by the name that uname gives it.
+AC_SUBST([KERNEL_ARCH], [$(echo "$host_cpu" | sed s/^powerpc/ppc/)])
 ps_papi_arguments() {
 	test "$prefix" = NONE && prefix=$ac_default_prefix
 	test "$exec_prefix" = NONE && exec_prefix='${prefix}'
@@ -112,9 +114,10 @@ ps_papi_arguments() {
 		"CC=$CC" "CFLAGS=$CPPFLAGS$UPSTREAM_CFLAGS" "LDFLAGS=$UPSTREAM_LDFLAGS"
 	test "$with_libpfm4" = system && printf '%s\n' "--with-pfm-incdir=$PFM_INCDIR" "--with-pfm-libdir=$PFM_LIBDIR"
 	if test "$cross_compiling" = yes; then
-		printf '%s\n' "--host=$host_alias" "--with-arch=$host_cpu" --with-ffsll --with-tls=__thread \
+		printf '%s\n' "--host=$host_alias" "--with-arch=$KERNEL_ARCH" --with-ffsll --with-tls=__thread \
 			--with-walltimer=clock_realtime --with-virtualtimer=clock_thread_cputime_id
-		AS_CASE([$host_cpu], [aarch64|arm*], [echo --with-CPU=arm], [x86_64|i?86], [echo --with-CPU=x86])
+		AS_CASE([$host_cpu], [aarch64|arm*], [echo --with-CPU=arm], [x86_64|i?86], [echo --with-CPU=x86],
+			[powerpc64*], [echo --with-CPU=POWER10])
 		# PAPI looks for these files with a test that refuses to run in a cross build.
 		for ps_component in perf_event_uncore sysdetect pmuscope $PAPI_COMPONENTS; do
 			test -f "papi/src/components/$ps_component/papi_${ps_component}_presets.h" && ps_found=yes || ps_found=no

@@ -10,6 +10,7 @@ from pathlib import Path
 BUILT_IN = Path(__file__).resolve().parent.parent / "src" / "table" / "data"
 
 EVENT = re.compile(r"(\S+)\s+(.*?)(?:\s+(?=(?:on|leader)\s)(.*))?", re.I)
+LABEL = re.compile(r"(?<![\w.])[A-Z_][\w.]*")
 RULE = re.compile(r"(\w+)\s*(?:unavailable\s*:\s*(.*)|=([^;]*)(?:;\s*approximate\s*:\s*(.*))?)", re.I)
 
 
@@ -31,6 +32,7 @@ class Event:
 
 @dataclass
 class Rule:
+    formula: str  # in upper case
     labels: list[str]
     approximation: str
     unavailable: str
@@ -105,8 +107,9 @@ def parse(path: Path) -> Table:
             table.events[event.label.upper()] = event
         elif rule := RULE.fullmatch(text.strip()):
             concept, unavailable, formula, approximation = rule.groups("")
-            labels = re.findall(r"(?<![\w.])[A-Z_][\w.]*", formula.upper())
-            table.rules.setdefault(concept.upper(), []).append(Rule(labels, approximation, unavailable))
+            formula = formula.strip().upper()
+            rules = table.rules.setdefault(concept.upper(), [])
+            rules.append(Rule(formula, LABEL.findall(formula), approximation, unavailable))
         elif keyword:
             table.header.setdefault(keyword.lower(), []).append(rest)
     return table

@@ -10,13 +10,14 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
 	MAX_VALUES = 64
 };
 
-static const char *first_line(const char *path)
+const char *first_line(const char *path)
 {
 	static char line[1024];
 	FILE *file = fopen(path, "re");
@@ -100,18 +101,6 @@ int turn_taking_set(int component)
 	OK(PAPI_multiplex_init());
 	int set = empty_set(component);
 	OK(PAPI_set_multiplex(set));
-	return set;
-}
-
-int with_events(int set, int count)
-{
-	static const char *const events[ATOM_COUNTERS] = {"perf::INSTRUCTIONS",     "perf::BRANCHES",
-	                                                  "perf::BRANCH-MISSES",    "perf::CACHE-MISSES",
-	                                                  "perf::CACHE-REFERENCES", "perf::REF-CYCLES"};
-
-	CHECK_RANGE(count, 1, LENGTH(events));
-	for (int i = 0; i < count; i++)
-		ADD(set, events[i]);
 	return set;
 }
 
@@ -202,6 +191,50 @@ void print_to(const char *path, const char *format, ...)
 	close(file);
 }
 
+void replace_setting(const char *path, const char *value)
+{
+	char *old = strdup(first_line(path));
+	int status;
+
+	print_to(path, "%s", value);
+	fflush(stdout);
+	pid_t rest_of_case = fork();
+	CHECK(rest_of_case >= 0);
+	if (rest_of_case == 0) {
+		free(old);
+		return;
+	}
+	CHECK_EQ(waitpid(rest_of_case, &status, 0), rest_of_case);
+	print_to(path, "%s", old);
+	if (WIFSIGNALED(status))
+		FAIL("ended by a signal: %s", strsignal(WTERMSIG(status)));
+	_exit(WEXITSTATUS(status));
+}
+
+/* Reading nmi_watchdog while all watchdogs are off switches that one off, so it is set too. */
+void start_watchdog(void)
+{
+	replace_setting("/proc/sys/kernel/watchdog", "1");
+	print_to("/proc/sys/kernel/nmi_watchdog", "1");
+	CHECK_TEXT(first_line("/proc/sys/kernel/nmi_watchdog"), "1\n");
+}
+
+const char *output_of(const char *command, int expected_status)
+{
+	static char output[1 << 16];
+	char both_streams[4096];
+
+	snprintf(both_streams, sizeof both_streams, "%s 2>&1", command);
+	FILE *stream = popen(both_streams, "r");
+	CHECK(stream);
+	output[fread(output, 1, sizeof output - 1, stream)] = '\0';
+
+	int status = pclose(stream);
+	if (!WIFEXITED(status) || (expected_status != ANY_STATUS && WEXITSTATUS(status) != expected_status))
+		FAIL("'%s' did not exit with %d:\n%s", command, expected_status, output);
+	return output;
+}
+
 void hide_directory(const char *path)
 {
 	CHECK_EQ(unshare(CLONE_NEWNS), 0);
@@ -222,7 +255,7 @@ unsigned pmu_type(const char *pmu)
 {
 	char path[128];
 
-	snprintf(path, sizeof path, "/sys/bus/event_source/devices/%s/type", pmu);
+	snprintf(path, sizeof path, DEVICES "/%s/type", pmu);
 	return (unsigned)strtoul(first_line(path), NULL, 10);
 }
 

@@ -10,6 +10,9 @@
 
 #include <linux/perf_event.h>
 
+#define DEVICES "/sys/bus/event_source/devices"
+#define TRACING "/sys/kernel/tracing"
+
 /* The x86 guest's CPUs, and one of each core type in its hybrid models. */
 enum {
 	X86_CPUS = 8,
@@ -19,13 +22,14 @@ enum {
 
 enum {
 	ATOM_COUNTERS = 6,
-	RIVAL_EVENT = 0x11 /* one that no test counts */
+	RIVAL_EVENT = 0xc5, /* on x86, one that any general counter can take */
+	ANY_STATUS = -1
 };
 
 /* Initialises PAPI so that it explains its refusals. */
 void init_verbose(void);
 
-/* Does that many units of work for the x86 guest's test PMUs. */
+/* Does that many units of work for the x86 guest's PMUs. */
 void work(long long units);
 void work_on(int cpu, long long units);
 
@@ -39,9 +43,6 @@ void confine(int first_cpu, int last_cpu);
 int whole_cpu_set(int cpu);
 int inheriting_set(void);
 int turn_taking_set(int component);
-
-/* Adds up to ATOM_COUNTERS different events, each of which counts work on both x86 core types. */
-int with_events(int set, int count);
 
 /* These return the set's first value. */
 long long read_first(int set);
@@ -59,7 +60,17 @@ int each_listed(int component, void (*visit)(const PAPI_event_info_t *info, void
 /* How many listed events have this in their name, in any letter case. */
 int count_listed(int component, const char *part);
 
+/* The text of these two lasts until the next call. A command's includes its standard error. */
+const char *first_line(const char *path);
+const char *output_of(const char *command, int expected_status);
+
 __attribute__((format(printf, 2, 3))) void print_to(const char *path, const char *format, ...);
+
+/* Changes a setting of the kernel until the case ends, however it does. The case goes on in a new process. */
+void replace_setting(const char *path, const char *value);
+
+/* Runs the kernel's lockup detector likewise. On x86 it takes a counter of each CPU. */
+void start_watchdog(void);
 
 /* These last for the calling process and its children only. */
 void hide_directory(const char *path);

@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Too few counters, on the x86 guest with 8 on each big core and 6 on each little one. */
-#include "bench.h"
+/* Too few counters, on the x86 guest with 8 general ones on each big core and 6 on each little one. */
+#include "x86.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum {
-	CYCLES_EVENT = 0x3c
-};
 
 static int full_set(void)
 {
@@ -23,8 +19,7 @@ static void check_exact(int set, int cpu)
 	OK(PAPI_start(set));
 	work(123);
 	OK(PAPI_stop(set, values));
-	for (int i = 0; i < PAPI_num_events(set); i++)
-		CHECK_EQ(values[i], 123);
+	check_work(set, values, 123);
 }
 
 static void check_conflict(int set, const char *name)
@@ -41,7 +36,7 @@ TEST(one_event_too_many_for_the_other_core_type)
 	pin_to_cpu(CORE_CPU);
 	init_verbose();
 	int set = full_set();
-	check_conflict(set, "perf::CYCLES");
+	check_conflict(set, raw_name(nth_encoding(ATOM_COUNTERS)));
 	CHECK_EQ(open_counters(), 2 * ATOM_COUNTERS);
 	check_exact(set, CORE_CPU);
 	check_exact(set, ATOM_CPU);
@@ -53,24 +48,41 @@ TEST(a_counter_that_two_events_need_is_opened_once)
 
 	init_verbose();
 	int set = full_set();
-	ADD(set, "perf::INSTRUCTIONS:pmu=cpu_atom");
+	ADD(set, "cpu_atom::event=0xc4:umask=1");
 	OK(PAPI_start(set));
 	work_on(CORE_CPU, 100);
 	work_on(ATOM_CPU, 7);
 	OK(PAPI_stop(set, values));
-	CHECK_EQ(values[0], 107);
-	CHECK_EQ(values[ATOM_COUNTERS], 7);
+	CHECK_EQ(values[0], 107 * rate_of(nth_encoding(0)));
+	CHECK_EQ(values[ATOM_COUNTERS], 7 * rate_of(nth_encoding(0)));
 }
 
+/* It holds the fixed counter of cycles, so cycles need a general one. */
 TEST(the_watchdog_is_counted_in_at_add)
 {
-	replace_file("/proc/sys/kernel/nmi_watchdog", "1\n");
-	for (int cpu = 0; cpu < X86_CPUS; cpu++)
-		hold_counters(cpu < 4 ? "cpu_core" : "cpu_atom", CYCLES_EVENT, cpu, 1);
+	start_watchdog();
 	init_verbose();
-	int set = with_events(empty_set(0), ATOM_COUNTERS - 1);
-	check_conflict(set, "perf::REF-CYCLES");
+	int set = full_set();
+	check_conflict(set, "perf::CYCLES");
 	check_exact(set, ATOM_CPU);
+}
+
+/* As on CPUs without a tick, which the watchdog leaves alone. */
+TEST(the_watchdog_is_not_counted_in_where_it_does_not_run)
+{
+	long long values[ATOM_COUNTERS + 1];
+
+	start_watchdog();
+	replace_setting("/proc/sys/kernel/watchdog_cpumask", "0");
+	pin_to_cpu(ATOM_CPU);
+	stop_clock();
+	init_verbose();
+	int set = full_set();
+	ADD(set, "perf::CYCLES");
+	OK(PAPI_start(set));
+	work(123);
+	OK(PAPI_stop(set, values));
+	CHECK_EQ(values[ATOM_COUNTERS], 123 * rate_of(INTEL_CYCLES));
 }
 
 static int set_that_cannot_run(void)
@@ -91,7 +103,7 @@ TEST(a_rival_fails_the_read_and_the_set_recovers)
 
 	CHECK_CONTAINS(failed_read(set), "counter");
 	check_exact(set, ATOM_CPU + 1);
-	OK(PAPI_remove_named_event(set, "perf::INSTRUCTIONS"));
+	OK(PAPI_remove_named_event(set, raw_name(nth_encoding(ATOM_COUNTERS - 1))));
 	check_exact(set, ATOM_CPU);
 }
 
@@ -105,7 +117,7 @@ TEST(a_rival_fails_the_stop_and_another_set_works)
 	CHECK_CONTAINS(captured_stderr(), "counter");
 	CHECK(status != PAPI_OK);
 	destroy_set(set);
-	check_exact(SET_OF("PAPI_TOT_INS"), ATOM_CPU);
+	check_exact(with_events(empty_set(0), 1), ATOM_CPU);
 }
 
 TEST(multiplexing_with_room_to_spare_is_exact)
@@ -115,7 +127,7 @@ TEST(multiplexing_with_room_to_spare_is_exact)
 	OK(PAPI_start(set));
 	long long truth = work_for(CORE_CPU, 20, 100);
 	truth += work_for(ATOM_CPU, 60, 20);
-	CHECK_EQ(stop_first(set), truth);
+	CHECK_EQ(stop_first(set), truth * rate_of(nth_encoding(0)));
 }
 
 TEST(a_multiplexed_event_that_starves_fails_the_read)
@@ -129,13 +141,26 @@ TEST(a_multiplexed_event_that_starves_fails_the_read)
 	CHECK_CONTAINS(failed_read(set), "turn");
 }
 
-/* The preset is a difference of events that count the same here. */
+/* Defines PAPI_BR_PRC by two counters, A and B, that count the same: the driver ignores "pc". */
+static void init_with_formula(const char *formula)
+{
+	char table[256];
+
+	snprintf(table, sizeof table,
+	         "format 1\nmatch any\nevent A event=0xc4,umask=0x20\nevent B event=0xc4,umask=0x20,pc=1\n"
+	         "BR_PRC = %s\n",
+	         formula);
+	setenv("PMUSCOPE_TABLES", enter_scratch_folder(), 1);
+	write_file("site.table", table);
+	init_verbose();
+}
+
 TEST(the_second_term_of_a_derived_preset_is_zero_and_takes_no_counter)
 {
 	PAPI_event_info_t info;
 	long long values[4];
 	pin_to_cpu(ATOM_CPU);
-	init_verbose();
+	init_with_formula("A - B");
 	OK(PAPI_get_event_info(PAPI_BR_PRC, &info));
 	CHECK_EQ(info.count, 2);
 
@@ -158,21 +183,9 @@ TEST(the_second_term_of_a_derived_preset_is_zero_and_takes_no_counter)
 	}
 	OK(PAPI_remove_event(set, (int)info.code[1]));
 	OK(PAPI_remove_event(set, PAPI_BR_PRC));
-	check_exact(set, CORE_CPU);
-}
-
-/* Defines PAPI_BR_PRC by two counters, A and B, that count the same: the driver ignores "pc". */
-static void init_with_formula(const char *formula)
-{
-	char table[256];
-
-	snprintf(table, sizeof table,
-	         "format 1\nmatch any\nevent A event=0xc4,umask=0x20\nevent B event=0xc4,umask=0x20,pc=1\n"
-	         "BR_PRC = %s\n",
-	         formula);
-	setenv("PMUSCOPE_TABLES", enter_scratch_folder(), 1);
-	write_file("site.table", table);
-	init_verbose();
+	OK(PAPI_start(set));
+	work_on(CORE_CPU, 123);
+	CHECK_EQ(stop_first(set), 123);
 }
 
 TEST(a_difference_below_zero_reads_zero)
@@ -215,7 +228,7 @@ TEST(work_between_stop_and_start_is_never_counted)
 	for (int round = 0; round < 4; round++) {
 		check_exact(set, round % 2 ? CORE_CPU : ATOM_CPU);
 		work(5000);
-		CHECK_EQ(read_first(set), 123);
+		CHECK_EQ(read_first(set), 123 * rate_of(nth_encoding(0)));
 	}
 }
 
@@ -248,7 +261,7 @@ static bool another_tool_counts(void)
 
 	CHECK_EQ(read(fd, &count, sizeof count), sizeof count);
 	close(fd);
-	return count == truth;
+	return count == truth * rate_of(RIVAL_EVENT);
 }
 
 /* A child's copy of a group is not pinned, so its loss shows only in the times, once it outlasts a read. */

@@ -1,23 +1,29 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* How near a multiplexed count comes to the truth, on the hybrid x86 guest. It needs "boot -i". */
-#include "bench.h"
+/* How near a multiplexed count comes to the truth, on the x86 guest. It needs "boot -i". */
+#include "x86.h"
 
 #include <stdio.h>
 
 /* A little core works at a fifth of a big one's rate, so scaling by the wrong time shows. */
 static void check_estimates(int set)
 {
-	long long values[ATOM_COUNTERS];
+	long long values[2 * ATOM_COUNTERS];
 
 	OK(PAPI_start(set));
 	long long truth = work_for(CORE_CPU, 200, 100);
-	truth += work_for(ATOM_CPU, 600, 20);
+	truth += work_for(ATOM_CPU, 600, has_two_pmus() ? 20 : 100);
 	OK(PAPI_stop(set, values));
-	note("%lld counted for %lld", values[0], truth);
+	note("%lld counted for %lld", values[0] / rate_of(nth_encoding(0)), truth);
 	for (int i = 0; i < PAPI_num_events(set); i++) {
 		context("event %d", i);
-		CHECK_NEAR(values[i], truth, 2);
+		CHECK_NEAR(values[i], truth * rate_of(nth_encoding(i)), 2);
 	}
+}
+
+TEST(more_events_than_counters)
+{
+	init_verbose();
+	check_estimates(with_events(turn_taking_set(0), 2 * ATOM_COUNTERS));
 }
 
 TEST(a_monitor_crowds_one_core_type)
@@ -52,4 +58,19 @@ TEST(twice_the_events_that_a_unit_holds)
 	OK(PAPI_stop(set, values));
 	for (int i = 0; i < LENGTH(values); i++)
 		CHECK_NEAR(values[i], truth, 2);
+}
+
+/* On Zen 2 and 3, the sum of eight channels takes turns on the data fabric's four counters. */
+TEST(zen_memory_traffic)
+{
+	long long rate = 0;
+
+	for (unsigned long long code = 0x007; code <= 0x1c7; code += 0x40)
+		rate += 64 * rate_of(code >> 8 << 32 | 0x3800 | (code & 0xff));
+	init_verbose();
+	int set = turn_taking_set(0);
+	ADD(set, "concept::MEM_BYTES");
+	OK(PAPI_start(set));
+	long long truth = rate * work_for(0, 800, 1);
+	CHECK_NEAR(stop_first(set), truth, 2);
 }

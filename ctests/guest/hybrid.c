@@ -1,21 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Events and targets on the x86 guest with two core types. */
-#include "bench.h"
+#include "x86.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/klog.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define CORE_ONLY "perf::L1-DCACHE-LOAD-MISSES"
 #define ATOM_ONLY "perf::L1-ICACHE-LOADS"
+#define CORE_ONLY_RATE rate_of(0xe124)
+#define ATOM_ONLY_RATE rate_of(0x0380)
 
 enum {
 	CORE_WORK = 1000,
@@ -37,15 +41,20 @@ static long long count_on_both(int set)
 
 TEST(each_name_counts_the_core_types_that_it_means)
 {
-	static const struct {
+	const struct {
 		const char *name;
-		int count;
+		long long count;
 	} events[] = {
-	        {"PAPI_TOT_INS", CORE_WORK + ATOM_WORK},       {"concept::TOT_INS", CORE_WORK + ATOM_WORK},
-	        {"perf::INSTRUCTIONS", CORE_WORK + ATOM_WORK}, {"perf::BRANCH-MISSES", CORE_WORK + ATOM_WORK},
-	        {"concept::TOT_INS:pmu=cpu_atom", ATOM_WORK},  {"perf::INSTRUCTIONS:pmu=cpu_core", CORE_WORK},
-	        {CORE_ONLY ":pmu=cpu_core", CORE_WORK},        {ATOM_ONLY ":pmu=cpu_atom", ATOM_WORK},
-	        {"cpu_atom::instructions", ATOM_WORK},         {"cpu_core::event=0x51:umask=1", CORE_WORK},
+	        {"PAPI_TOT_INS", CORE_WORK + ATOM_WORK},
+	        {"concept::TOT_INS", CORE_WORK + ATOM_WORK},
+	        {"perf::INSTRUCTIONS", CORE_WORK + ATOM_WORK},
+	        {"perf::BRANCH-MISSES", (CORE_WORK + ATOM_WORK) * rate_of(0xc5)},
+	        {"concept::TOT_INS:pmu=cpu_atom", ATOM_WORK},
+	        {"perf::INSTRUCTIONS:pmu=cpu_core", CORE_WORK},
+	        {CORE_ONLY ":pmu=cpu_core", CORE_WORK * CORE_ONLY_RATE},
+	        {ATOM_ONLY ":pmu=cpu_atom", ATOM_WORK * ATOM_ONLY_RATE},
+	        {"cpu_atom::instructions", ATOM_WORK},
+	        {"cpu_core::event=0x51:umask=1", CORE_WORK * rate_of(0x0151)},
 	};
 
 	init_verbose();
@@ -88,7 +97,7 @@ TEST(a_partial_event_is_listed_with_its_pmu_alone)
 	CHECK_EQ(count_listed(0, CORE_ONLY ":pmu=cpu_core"), 1);
 	CHECK_EQ(count_listed(0, ATOM_ONLY), 1);
 	CHECK_EQ(count_listed(0, ATOM_ONLY ":pmu=cpu_atom"), 1);
-	CHECK_EQ(count_listed(0, "perf::LLC-LOADS"), 0);
+	CHECK_EQ(count_listed(0, "perf::NODE-PREFETCHES"), 0);
 }
 
 TEST(a_partial_event_is_opened_on_its_pmu_alone)
@@ -117,14 +126,14 @@ TEST(a_partial_event_counts_within_the_affinity)
 	OK(PAPI_start(set));
 	work_on(0, 5);
 	work_on(3, 7);
-	CHECK_EQ(stop_first(set), 12);
+	CHECK_EQ(stop_first(set), 12 * CORE_ONLY_RATE);
 
 	confine(4, 7);
 	set = SET_OF(ATOM_ONLY);
 	refusal(set, CORE_ONLY);
 	OK(PAPI_start(set));
 	work(9);
-	CHECK_EQ(stop_first(set), 9);
+	CHECK_EQ(stop_first(set), 9 * ATOM_ONLY_RATE);
 }
 
 static void check_that_moving_away_fails(int set)
@@ -167,8 +176,8 @@ TEST(partial_sums_on_request)
 	setenv("PMUSCOPE_PARTIAL", "1", 1);
 	init_verbose();
 	int core = SET_OF(CORE_ONLY), atom = SET_OF(ATOM_ONLY);
-	CHECK_EQ(count_on_both(core), CORE_WORK);
-	CHECK_EQ(count_on_both(atom), ATOM_WORK);
+	CHECK_EQ(count_on_both(core), CORE_WORK * CORE_ONLY_RATE);
+	CHECK_EQ(count_on_both(atom), ATOM_WORK * ATOM_ONLY_RATE);
 }
 
 static void note_presets(void *available)
@@ -212,8 +221,8 @@ TEST(top_down_slots_subtract_between_reads)
 	work_on(CORE_CPU, 77);
 	OK(PAPI_stop(set, after));
 	CHECK_EQ(before[0], CORE_WORK + ATOM_WORK);
-	CHECK_EQ(before[1], CORE_WORK);
-	CHECK_EQ(after[1] - before[1], 77);
+	CHECK_EQ(before[1], CORE_WORK * rate_of(FIRST_METRIC));
+	CHECK_EQ(after[1] - before[1], 77 * rate_of(FIRST_METRIC));
 }
 
 static void work_in_child(void *unused)
@@ -282,7 +291,7 @@ TEST(cpu_attach_uses_the_pmu_of_that_cpu)
 	OK(PAPI_start(atom));
 	join_child(fork_child(work_in_child, NULL));
 	work_on(0, 5);
-	CHECK_EQ(stop_first(core), CORE_WORK);
+	CHECK_EQ(stop_first(core), CORE_WORK * CORE_ONLY_RATE);
 	CHECK_EQ(stop_first(atom), ATOM_WORK);
 }
 
@@ -312,6 +321,19 @@ TEST(system_granularity_counts_other_processes)
 	CHECK_EQ(stop_first(set), ATOM_WORK);
 }
 
+/* The files are as when those CPUs are offline, which CPU 0 cannot be. An untyped event goes to their PMU. */
+TEST(generic_events_count_with_every_big_core_offline)
+{
+	confine(4, 7);
+	replace_file(DEVICES "/cpu_core/cpus", "\n");
+	replace_file("/sys/devices/system/cpu/online", "4-7\n");
+	init_verbose();
+	int set = SET_OF("perf::INSTRUCTIONS");
+	OK(PAPI_start(set));
+	work(ATOM_WORK);
+	CHECK_EQ(stop_first(set), ATOM_WORK);
+}
+
 static void enter_cpuset(const char *cpus)
 {
 	CHECK_EQ(unshare(CLONE_NEWNS), 0);
@@ -322,15 +344,23 @@ static void enter_cpuset(const char *cpus)
 	print_to("/sys/fs/cgroup/job/cgroup.procs", "0");
 }
 
+/* Traces the CPU of each event that is opened, but for software ones, which take nothing from a CPU. */
+static void trace_opens(void)
+{
+	print_to(TRACING "/kprobe_events",
+	         "p:open __x64_sys_perf_event_open type=+u0(+%zu($arg1)):u32 on=+%zu($arg1):s32",
+	         offsetof(struct user_regs_struct, rdi), offsetof(struct user_regs_struct, rdx));
+	print_to(TRACING "/events/kprobes/open/filter", "type != %d", PERF_TYPE_SOFTWARE);
+	replace_setting(TRACING "/events/kprobes/open/enable", "1");
+}
+
 TEST(a_job_in_a_cpuset_keeps_to_its_cpus)
 {
-	enum {
-		READ_ALL = 3
-	};
-	static char log[1 << 17];
+	char line[512];
+	int opens = 0;
 
 	enter_cpuset("5-6");
-	print_to("/sys/module/testpmu/parameters/trace", "1");
+	trace_opens();
 	init_verbose();
 	for (int multiplexed = 0; multiplexed < 2; multiplexed++) {
 		int set = multiplexed ? turn_taking_set(0) : empty_set(0);
@@ -340,13 +370,17 @@ TEST(a_job_in_a_cpuset_keeps_to_its_cpus)
 		work(ATOM_WORK);
 		CHECK_EQ(stop_first(set), ATOM_WORK);
 	}
-	print_to("/sys/module/testpmu/parameters/trace", "0");
 
 	CHECK(allowed_cpu(0) == 5 && allowed_cpu(1) == 6 && allowed_cpu(2) == -1);
-	CHECK(klogctl(READ_ALL, log, sizeof log - 1) > 0);
-	CHECK(strstr(log, " opens on CPU "));
-	for (const char *line = log; (line = strstr(line, " opens on CPU ")); line++) {
-		long cpu = strtol(line + strlen(" opens on CPU "), NULL, 10);
+	FILE *trace = fopen(TRACING "/trace", "re");
+	CHECK(trace);
+	while (fgets(line, sizeof line, trace)) {
+		const char *argument = strstr(line, " on=");
+		long cpu = argument ? strtol(argument + strlen(" on="), NULL, 10) : -1;
+		context("%s", line);
 		CHECK(cpu == -1 || cpu == 5 || cpu == 6);
+		opens += argument != NULL;
 	}
+	fclose(trace);
+	CHECK(opens > 0);
 }

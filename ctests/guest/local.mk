@@ -14,10 +14,6 @@ EXTRA_DIST += \
 	ctests/guest/hybrid.dts \
 	ctests/guest/init \
 	ctests/guest/models \
-	ctests/guest/module/Kbuild \
-	ctests/guest/module/driver.c \
-	ctests/guest/module/kinds.c \
-	ctests/guest/module/testpmu.h \
 	ctests/guest/presets.list \
 	ctests/guest/run \
 	ctests/guest/try-ctests
@@ -65,6 +61,8 @@ ctests_guest_selftest_LDFLAGS = -Wl,--no-as-needed
 EXTRA_PROGRAMS += ctests/guest/uncore
 ctests_guest_uncore_LDADD = $(guest_libraries)
 
+include ctests/guest/drivers.mk
+
 # What "presets" needs beside it: one program built with each library, and the lists to expect.
 x86_guest_programs += $(addprefix ctests/guest/surveys/,pmuscope stock presets.list)
 EXTRA_PROGRAMS += ctests/guest/surveys/pmuscope ctests/guest/surveys/stock
@@ -76,25 +74,30 @@ ctests_guest_surveys_stock_DEPENDENCIES = stock/stage.stamp
 ctests/guest/surveys/presets.list: ctests/guest/presets.list
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(INSTALL_DATA) $< $@
 
-# The PAPI source for the Arm guests, and the boots to run (patterns; the quick ones by default).
+# The PAPI source for the Arm and POWER guests, and the boots to run (patterns; the quick ones by default).
 GUEST_PAPI = $(PAPI_SOURCE)
 BOOTS =
 
-# $(call make_for_arm,TARGETS) makes them in ./aarch64, where this machine can have such a build.
-make_for_arm = $(srcdir)/ctests/guest/cross-build --with-papi='$(GUEST_PAPI)' \
-		$(if $(filter -Werror,$(WARNING_CFLAGS)),--enable-werror) && \
-	{ test ! -d aarch64 || { $(upstream_make) -s -C aarch64 && $(upstream_make) -s -C aarch64 $(1); }; }
+# $(call make_for,CPU,TARGETS,CONFIGURE-ARGUMENTS) makes them in ./CPU, where this machine can have such a build.
+make_for = $(srcdir)/ctests/guest/cross-build $(1) --with-papi='$(GUEST_PAPI)' $(3) && \
+	{ test ! -d $(1) || { $(upstream_make) -s -C $(1) && $(upstream_make) -s -C $(1) $(2); }; }
+werror_as_here = $(if $(filter -Werror,$(WARNING_CFLAGS)),--enable-werror)
+make_for_arm = $(call make_for,aarch64,$(1),$(werror_as_here))
 
-.PHONY: guest-programs check-guest check-guest-full check-guest-hangs demo-program demo-guest
+.PHONY: guest-programs power-programs check-guest check-guest-full check-guest-hangs demo-program demo-guest
 .PHONY: ctests-libraries check-ctests check-ctests-full clean-guest
 guest-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(x86_guest_programs) $(papi_tests)
 	+$(AM_V_at)$(call make_for_arm,$(arm_guest_programs) $(papi_tests))
 
-check-guest: guest-programs
+power-programs:
+	+$(AM_V_at)$(call make_for,powerpc64le,$(power_guest_programs) $(papi_tests),$(werror_as_here))
+
+# Only the boot named power needs the second cross build.
+check-guest: guest-programs $(if $(filter power% *,$(BOOTS)),power-programs)
 	$(AM_V_at)set -f; $(srcdir)/ctests/guest/run $(BOOTS)
 
-check-guest-full: guest-programs
+check-guest-full: guest-programs power-programs
 	$(AM_V_at)status=0; $(srcdir)/ctests/guest/run '*' || status=1; $(srcdir)/ctests/guest/hangs && exit $$status
 
 check-guest-hangs: guest-programs
@@ -118,5 +121,5 @@ check-ctests check-ctests-full: ctests-libraries
 
 CLEAN_HOOKS += clean-guest
 clean-guest:
-	rm -rf aarch64 aarch64.skipped ctests/guest/*.log ctests/guest/*.outcomes ctests/guest/libbench.la \
-		$(x86_guest_programs) $(arm_guest_programs)
+	rm -rf aarch64 aarch64.skipped powerpc64le powerpc64le.skipped ctests/guest/*.log ctests/guest/*.outcomes \
+		ctests/guest/libbench.la $(x86_guest_programs) $(arm_guest_programs) $(power_guest_programs)

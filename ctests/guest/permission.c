@@ -42,7 +42,8 @@ static void check_everything_counts(void)
 {
 	init_verbose();
 	check_count("PAPI_TOT_INS", 1);
-	check_count("perf::INSTRUCTIONS:k", 1);
+	check_count("perf::INSTRUCTIONS:u:k", 1);
+	check_count("perf::INSTRUCTIONS:k", 0);
 	check_count(MEMORY_READS, 3LL * 64);
 
 	int set = SET_OF("perf::CONTEXT-SWITCHES");

@@ -6,8 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define DEVICES "/sys/bus/event_source/devices"
-
 struct view {
 	const char *name;
 	bool presets[PAPI_MAX_PRESET_EVENTS];

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The presets of whichever processor the x86 guest poses as. The test PMUs take any encoding, so this shows
- * that a formula can be opened and fits its counters, and nothing of what it measures.
+ * Which presets the x86 guest's processor has, and a few values that are stated here and not taken from the
+ * tables. formulas.c checks the value of each.
  */
-#include "bench.h"
+#include "x86.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,7 +107,7 @@ TEST(instructions_cycles_and_branches)
 	OK(PAPI_stop(set, values));
 	CHECK_EQ(values[0], (1 << X86_CPUS) - 1);
 	CHECK(values[1] > 1000);
-	CHECK_EQ(values[2], (1 << X86_CPUS) - 1);
+	CHECK_EQ(values[2], values[0] * rate_of(is_amd() ? 0xc2 : 0xc4));
 }
 
 static void check_each_counts(const char *const *names)
@@ -133,13 +133,18 @@ TEST(intel_has_loads_stores_and_slots)
 	                                        "concept::SLOTS_FRONTEND", "concept::SLOTS_BACKEND", 0});
 }
 
-/* Each width's event counts 1 here, so the result is the sum of the widths. */
+/* Event 0xc7 has a unit mask for each width and precision, from scalar double up. */
 TEST(server_operations_are_weighted_by_vector_width)
 {
-	static const struct {
+	const struct {
 		const char *name;
-		int sum;
-	} presets[] = {{"PAPI_DP_OPS", 1 + 2 + 4 + 8}, {"PAPI_SP_OPS", 1 + 4 + 8 + 16}};
+		long long sum;
+	} presets[] = {
+	        {"PAPI_DP_OPS",
+	         rate_of(0x01c7) + 2 * rate_of(0x04c7) + 4 * rate_of(0x10c7) + 8 * rate_of(0x40c7)},
+	        {"PAPI_SP_OPS",
+	         rate_of(0x02c7) + 4 * rate_of(0x08c7) + 8 * rate_of(0x20c7) + 16 * rate_of(0x80c7)},
+	};
 
 	init_verbose();
 	for (int i = 0; i < LENGTH(presets); i++) {
@@ -166,9 +171,4 @@ TEST(zen_has_operations_and_a_shared_third_level)
 	OK(PAPI_get_event_info(PAPI_L3_TCM, &info));
 	CHECK_EQ(info.count, 0);
 	CHECK_CONTAINS(info.note, "concept::SHARED_L3_MISSES");
-	int set = SET_OF("concept::SHARED_L3_MISSES:l3=1");
-	OK(PAPI_start(set));
-	work_on(0, 1000);
-	work_on(7, 30);
-	CHECK_EQ(stop_first(set), 30);
 }

@@ -1,29 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* "pmuscope selftest" on two Arm core types, where instructions are exact and other events count nothing. */
+#include "bench.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-
-#include "../papi/support.h"
 
 /* Runs the command and checks its exit status. The output lasts until the next call. */
 static const char *selftest(const char *arguments, int expected_status)
 {
-	static char output[1 << 16];
-	char command[4096];
+	char command[256];
 
-	snprintf(command, sizeof command, "./pmuscope selftest %s 2>&1", arguments);
+	snprintf(command, sizeof command, "./pmuscope selftest %s", arguments);
 	sleep_ms(50); /* until the other CPUs are idle */
-
-	FILE *stream = popen(command, "r");
-	CHECK(stream);
-	output[fread(output, 1, sizeof output - 1, stream)] = '\0';
-
-	int status = pclose(stream);
-	if (!WIFEXITED(status) || WEXITSTATUS(status) != expected_status)
-		FAIL("'%s' did not exit with %d:\n%s", command, expected_status, output);
-	return output;
+	return output_of(command, expected_status);
 }
 
 /* Event 0 counts writes to a register that nothing here writes. */

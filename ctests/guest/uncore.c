@@ -20,6 +20,14 @@
 #define READ_BYTES(work) ((work)*3 * LINE)
 #define NANOJOULES(work) ((work) / 8 * 1953125)
 
+/*
+ * Linux reads an energy meter on the reader's own die, if the event's die is in the same package. From this
+ * CPU that does no harm to package 0 and die 3, so the cases that are about something else keep to those.
+ */
+enum {
+	READER = 7
+};
+
 struct expectation {
 	const char *name;
 	long long count;
@@ -30,13 +38,14 @@ static void work_on_every_die(void)
 	work_on(1, DIE_0);
 	work_on(2, DIE_1);
 	work_on(5, DIE_2);
-	work_on(7, DIE_3);
+	work_on(READER, DIE_3);
 }
 
 static long long count_on_every_die(const char *name)
 {
 	context("%s", name);
 	int set = SET_OF(name);
+	pin_to_cpu(READER);
 	OK(PAPI_start(set));
 	work_on_every_die();
 	long long count = stop_first(set);
@@ -71,13 +80,24 @@ TEST(bytes_per_unit_die_package_and_machine)
 	});
 }
 
-TEST(nanojoules_per_die_package_and_machine)
+TEST(nanojoules_per_die_and_package)
 {
 	check_counts((const struct expectation[]){
 	        {"power::energy-pkg:die=1", NANOJOULES(DIE_1)},
+	        {"power::energy-pkg:die=3", NANOJOULES(DIE_3)},
+	        {"power::energy-pkg:package=0", NANOJOULES(PACKAGE_0)},
+	        {"power::energy-ram:package=0", 3 * NANOJOULES(PACKAGE_0)},
+	        {0},
+	});
+}
+
+TEST(nanojoules_of_the_die_beside_the_readers)
+{
+	check_counts((const struct expectation[]){
+	        {"power::energy-pkg:die=2", NANOJOULES(DIE_2)},
 	        {"power::energy-pkg:package=1", NANOJOULES(PACKAGE_1)},
-	        {"power::energy-pkg", NANOJOULES(MACHINE)},
-	        {"power::energy-ram", 3 * NANOJOULES(MACHINE)},
+	        {"concept::ENERGY_PACKAGE", NANOJOULES(MACHINE)},
+	        {"concept::ENERGY_DRAM", 3 * NANOJOULES(MACHINE)},
 	        {0},
 	});
 }
@@ -90,7 +110,7 @@ TEST(portable_names)
 	        {"concept::MEM_WRITE_BYTES:package=0", 3 * READ_BYTES(PACKAGE_0)},
 	        {"concept::MEM_BYTES:package=1", 4 * READ_BYTES(PACKAGE_1)},
 	        {"concept::ENERGY_PACKAGE:package=0", NANOJOULES(PACKAGE_0)},
-	        {"concept::ENERGY_DRAM", 3 * NANOJOULES(MACHINE)},
+	        {"concept::ENERGY_DRAM:package=0", 3 * NANOJOULES(PACKAGE_0)},
 	        {0},
 	});
 }
@@ -177,7 +197,9 @@ TEST(shared_concepts_beside_presets)
 	long long values[3];
 
 	init_verbose();
-	int set = SET_OF("PAPI_TOT_INS", "concept::MEM_READ_BYTES:package=0", "concept::ENERGY_PACKAGE");
+	int set = SET_OF("PAPI_TOT_INS", "concept::MEM_READ_BYTES:package=0",
+	                 "concept::ENERGY_PACKAGE:package=1");
+	pin_to_cpu(0);
 	for (int round = 0; round < 2; round++) {
 		OK(PAPI_start(set));
 		work_on(0, 16);
@@ -185,7 +207,7 @@ TEST(shared_concepts_beside_presets)
 		OK(PAPI_stop(set, values));
 		CHECK_EQ(values[0], 16);
 		CHECK_EQ(values[1], READ_BYTES(PACKAGE_0 + 16));
-		CHECK_EQ(values[2], NANOJOULES(MACHINE + 16));
+		CHECK_EQ(values[2], NANOJOULES(PACKAGE_1));
 		work(800);
 	}
 }
@@ -222,16 +244,32 @@ TEST(refusals_name_the_valid_choices)
 	CHECK_CONTAINS(refusal(set, "skx_unc_imc::UNC_M_CAS_COUNT:package=0"), "RD");
 }
 
+/* Brings the raw counter of each of the first dies near 2^63. The driver must see each half turn of a meter.
+ */
+static void check_large_energy(const char *name, int dies)
+{
+	const long long step = (1LL << 31) - 8, steps = 1 << 12;
+
+	pin_to_cpu(0);
+	init_verbose();
+	int set = SET_OF(name);
+	OK(PAPI_start(set));
+	for (int die = 0; die < dies; die++)
+		for (int i = 0; i < steps; i++) {
+			work_on(2 * die, step);
+			read_first(set);
+		}
+	CHECK_EQ(stop_first(set), dies * NANOJOULES(steps * step));
+}
+
 TEST(energy_near_the_limit_of_the_raw_counter)
 {
-	const long long units = (1LL << 43) - 8;
+	check_large_energy("power::energy-pkg:die=0", 1);
+}
 
-	init_verbose();
-	int set = SET_OF("power::energy-pkg:package=0");
-	OK(PAPI_start(set));
-	work_on(0, units);
-	work_on(2, units);
-	CHECK_EQ(stop_first(set), 2 * NANOJOULES(units));
+TEST(energy_near_the_limit_of_two_raw_counters)
+{
+	check_large_energy("power::energy-pkg:package=0", 2);
 }
 
 static const char *raw_event(int event)
@@ -288,7 +326,8 @@ TEST(hotplug_of_the_cpumask_cpu)
 	restore_last_die();
 	init_verbose();
 	int set = SET_OF("uncore_imc::cas_count_read:die=3", "uncore_imc::cas_count_write",
-	                 "power::energy-pkg:package=1", "uncore_imc::cas_count_read:die=0");
+	                 "power::energy-pkg:die=3", "uncore_imc::cas_count_read:die=0");
+	pin_to_cpu(READER);
 	OK(PAPI_start(set));
 	work_on_every_die();
 	set_online(6, false);
@@ -300,7 +339,7 @@ TEST(hotplug_of_the_cpumask_cpu)
 	OK(PAPI_stop(set, values));
 	CHECK_EQ(values[0], 3 * READ_BYTES(DIE_3));
 	CHECK_EQ(values[1], 9 * READ_BYTES(MACHINE));
-	CHECK_EQ(values[2], 3 * NANOJOULES(PACKAGE_1));
+	CHECK_EQ(values[2], 3 * NANOJOULES(DIE_3));
 	CHECK_EQ(values[3], 3 * READ_BYTES(DIE_0));
 }
 

@@ -217,8 +217,6 @@ TEST(cycles_overflow)
 {
 	long long cycles = 0;
 	need_hardware_pmu();
-	if (has_test_pmu())
-		skip("the test PMU has no interrupt");
 	init_papi();
 	int set = SET_OF("PAPI_TOT_CYC");
 	sample(set, "PAPI_TOT_CYC", 5000000);

@@ -74,11 +74,6 @@ __attribute__((constructor)) static void open_test_pmu(void)
 	test_pmu = open("/proc/testpmu", O_WRONLY | O_CLOEXEC);
 }
 
-bool has_test_pmu(void)
-{
-	return test_pmu >= 0;
-}
-
 UNSANITIZED static void loop(long long instructions)
 {
 	long long rounds = instructions / 2;
@@ -88,6 +83,8 @@ UNSANITIZED static void loop(long long instructions)
 	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
 #elif defined(__aarch64__)
 	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+#elif defined(__powerpc64__)
+	__asm__ volatile("1: addic. %0, %0, -1; bne 1b" : "+r"(rounds) : : "cr0", "xer");
 #else
 	skip("no loop of known instructions for this architecture");
 #endif

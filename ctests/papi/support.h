@@ -30,12 +30,9 @@ void touch_pages(long pages);
 /* The same in kernel mode, by having a system call fill the pages. */
 void touch_pages_in_kernel(long pages);
 
-/* Retires that many instructions, half of them branches, plus a handful. Skips on other than x86-64 and
- * arm64. */
+/* Retires that many instructions, half of them branches, plus a handful. Skips on other than x86-64,
+ * arm64 and POWER. The x86 guest's PMU counts only the work that it is told of, as this does. */
 void run_instructions(long long instructions);
-
-/* The x86 guest's PMUs count only the work that they are told of, as the above does, and never overflow. */
-bool has_test_pmu(void);
 
 /* Computes, nearly all in user mode, until this thread has used that much more CPU time. */
 void spin_ms(long milliseconds);

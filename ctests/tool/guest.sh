@@ -43,9 +43,9 @@ deeds() {
 	capabilities >/tmp/deeds 2>&1 || fail "$(cat /tmp/deeds)"
 }
 
-# Leaves the report for "counts".
+# Leaves the report for "counts". It runs on the CPU $reader, if that is set.
 stat() {
-	pmuscope stat --csv -o /tmp/report "$@" >/dev/null || fail "stat $* failed"
+	${reader:+taskset -c "$reader"} pmuscope stat --csv -o /tmp/report "$@" >/dev/null || fail "stat $* failed"
 }
 
 # counts EVENT [COLUMN]: the event's values in the total, as PLACE=VALUE.
@@ -120,8 +120,8 @@ two_arm_pmus() {
 }
 
 two_x86_pmus() {
-	holds "$(pmuscope caps)" HYBRID COUNTERS_CPU_CORE=8 COUNTERS_CPU_ATOM=6 EXTENDED_HW_TYPE UNCORE \
-		X86_TOPDOWN_METRICS '!HARDWARE_SAMPLING' '!USER_READ' '!QUIRK_LEADER_UNCHECKED'
+	holds "$(pmuscope caps)" HYBRID COUNTERS_CPU_CORE=9 COUNTERS_CPU_ATOM=7 EXTENDED_HW_TYPE UNCORE \
+		X86_TOPDOWN_METRICS HARDWARE_SAMPLING '!USER_READ' '!QUIRK_LEADER_UNCHECKED'
 }
 
 # The median of five, as the emulator now and then adds another CPU's instructions.
@@ -146,25 +146,32 @@ instructions_per_cluster() {
 # 1000 units on a big core of package 0, and 30 on a little one in the second die of package 1.
 job='taskset -c 1 sh -c "echo 1000 >/proc/testpmu"; taskset -c 6 sh -c "echo 30 >/proc/testpmu"'
 
+# happen TIMES ENCODING: a command that makes one event happen on a big core, and as often on a little one.
+happen() {
+	echo "for cpu in 1 6; do taskset -c \$cpu sh -c 'echo $1 $(($2)) >/proc/testpmu'; done"
+}
+
 counts_per_core_type() {
-	stat -e PAPI_TOT_INS,perf::L1-DCACHE-LOAD-MISSES,perf::L1-ICACHE-LOADS,cpu_atom::instructions sh -c "$job"
+	stat -e PAPI_TOT_INS,perf::L1-DCACHE-LOAD-MISSES,perf::L1-ICACHE-LOADS,cpu_atom::instructions \
+		sh -c "$(happen 515 0xc0); $(happen 206 0xe124); $(happen 30 0x380)"
 	same "$(counts PAPI_TOT_INS)" =1030
 	same "$(counts PAPI_TOT_INS 10)" =1
-	same "$(counts perf::L1-DCACHE-LOAD-MISSES)" cpu_core=1000
-	same "$(counts perf::L1-DCACHE-LOAD-MISSES 12)" cpu_core=1000
+	same "$(counts perf::L1-DCACHE-LOAD-MISSES)" cpu_core=206
+	same "$(counts perf::L1-DCACHE-LOAD-MISSES 12)" cpu_core=400
 	same "$(counts perf::L1-ICACHE-LOADS)" cpu_atom=30
-	same "$(counts cpu_atom::instructions)" cpu_atom=30
+	same "$(counts cpu_atom::instructions)" cpu_atom=515
 	stat --per pmu -e PAPI_TOT_INS sh -c "$job"
 	same "$(counts PAPI_TOT_INS)" "cpu_core=1000 cpu_atom=30"
 }
 
+# For energy, see READER in ctests/guest/uncore.c.
 counts_per_domain() {
-	reads=uncore_imc::cas_count_read
-	stat --per package -e PAPI_TOT_INS,"$reads",power::energy-pkg sh -c "$job"
+	reads=uncore_imc::cas_count_read energy=power::energy-pkg:package=0 reader=7
+	stat --per package -e PAPI_TOT_INS,"$reads","$energy" sh -c "$job"
 	same "$(counts PAPI_TOT_INS)" "package0=1000 package1=30"
 	same "$(counts "$reads")" "package0=192000 package1=5760"
-	same "$(counts power::energy-pkg)" "package0=244140625 package1=7324219"
-	same "$(counts "$reads" 13) $(counts power::energy-pkg 13)" "package0=GB/s package1=GB/s package0=W package1=W"
+	same "$(counts "$energy")" package0=244140625
+	same "$(counts "$reads" 13) $(counts "$energy" 13)" "package0=GB/s package1=GB/s package0=W"
 	stat --per core -e PAPI_TOT_INS,"$reads":package=1 sh -c "$job"
 	same "$(counts PAPI_TOT_INS)" "core0=0 core1=1000 core2=0 core3=0 core4=0 core5=0 core6=30 core7=0"
 	same "$(counts "$reads":package=1)" "die2=0 die3=5760"
@@ -179,14 +186,17 @@ is_rate() {
 }
 
 ratios() {
-	stat -e PAPI_BR_MSP,PAPI_BR_INS,PAPI_TOT_INS,PAPI_TOT_CYC:k,concept::MEM_BYTES,concept::ENERGY_PACKAGE \
+	energy=concept::ENERGY_PACKAGE:package=0 reader=7
+	stat -e PAPI_BR_MSP,PAPI_BR_INS sh -c "$(happen 200 0xc4); $(happen 50 0x11c5); $(happen 50 0x7ec5)"
+	same "$(counts PAPI_BR_MSP 12) $(counts PAPI_BR_MSP 13)" "=25 =% missed"
+	stat -e PAPI_TOT_INS,PAPI_TOT_CYC:k,concept::MEM_BYTES,"$energy" \
 		-e concept::SLOTS:pmu=cpu_core,concept::SLOTS_FRONTEND:pmu=cpu_core sh -c "$job"
-	same "$(counts PAPI_BR_MSP 12) $(counts PAPI_BR_MSP 13)" "=100 =% missed"
-	same "$(counts concept::SLOTS_FRONTEND:pmu=cpu_core 12)" cpu_core=100
+	# The metrics register says 51 of 255.
+	same "$(counts concept::SLOTS_FRONTEND:pmu=cpu_core 12)" cpu_core=20
 	# Instructions of every mode over the kernel's cycles are no IPC.
 	same "$(counts PAPI_TOT_INS 13)" =
 	is_rate concept::MEM_BYTES || fail "$(cat /tmp/report)"
-	is_rate concept::ENERGY_PACKAGE || fail "$(cat /tmp/report)"
+	is_rate "$energy" || fail "$(cat /tmp/report)"
 }
 
 intervals() {

@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * On the x86 guest's processor, each concept and preset gives the value of its formula in the tables, alone
+ * and in any set that is accepted. Every encoding has its own rate, so a wrong code, mask or weight shows.
+ */
+#include "formulas.h"
+#include "x86.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	MOST_CONCEPTS = 160,
+	MOST_EXTRAS = 64,
+	WHOLE = 120, /* every divisor goes into it */
+	LACKING = -1
+};
+
+/* A CPU of each core type, and what is done there. */
+static struct place {
+	int cpu;
+	long long units;
+	const char *pmu;
+	const struct formula *formulas;
+	bool has_top_down;
+
+	/* Events that happen on top of the work, so that no difference is negative. */
+	struct {
+		unsigned long long encoding;
+		long long times;
+	} extras[MOST_EXTRAS];
+	int extra_count;
+} places[] = {{.cpu = CORE_CPU, .units = 7 * WHOLE}, {.cpu = ATOM_CPU, .units = WHOLE}};
+
+#define each_place(place) for (struct place *place = places; place < places + LENGTH(places); place++)
+
+static long long occurrences(const struct place *place, unsigned long long encoding)
+{
+	long long times = place->units * rate_of(encoding);
+
+	for (int i = 0; i < place->extra_count; i++)
+		times += place->extras[i].encoding == encoding ? place->extras[i].times : 0;
+	return times;
+}
+
+static long long value_of(const struct place *place, const struct formula *formula)
+{
+	long long sum = 0;
+
+	for (const struct term *term = formula->terms; term->weight; term++)
+		sum += term->weight * occurrences(place, term->encoding);
+	CHECK_EQ(sum % formula->divisor, 0);
+	return sum / formula->divisor;
+}
+
+/* Raising a formula's first term may lower another formula, so this starts over each time. */
+static void choose_extras(struct place *place)
+{
+	for (const struct formula *formula = place->formulas; formula->concept;) {
+		long long value = value_of(place, formula);
+		if (value > 0) {
+			formula++;
+			continue;
+		}
+		CHECK(formula->terms[0].weight > 0 && place->extra_count < MOST_EXTRAS);
+		place->extras[place->extra_count].encoding = formula->terms[0].encoding;
+		place->extras[place->extra_count++].times = (-value / WHOLE + 1) * WHOLE;
+		formula = place->formulas;
+	}
+}
+
+static const struct formula *formulas_of(const char *pmu)
+{
+	int family = cpuinfo_number("cpu family"), model = cpuinfo_number("model");
+	int stepping = cpuinfo_number("stepping");
+
+	for (const struct core_formulas *core = core_formulas; core->pmu; core++)
+		if (core->family == family && core->model == model && core->stepping == stepping &&
+		    strcmp(core->pmu, pmu) == 0)
+			return core->formulas;
+	skip("no table knows this processor");
+}
+
+static void begin(bool watchdog)
+{
+	if (watchdog)
+		start_watchdog();
+	stop_clock();
+	each_place (place) {
+		place->pmu = pmu_of(place->cpu);
+		place->formulas = formulas_of(place->pmu);
+		place->has_top_down = has_top_down(place->cpu);
+		choose_extras(place);
+	}
+	init_papi();
+}
+
+static const struct formula *formula_for(const struct place *place, const char *concept)
+{
+	for (const struct formula *formula = place->formulas; formula->concept; formula++)
+		if (strcmp(formula->concept, concept) == 0 && (!formula->top_down || place->has_top_down))
+			return formula;
+	return NULL;
+}
+
+static long long total_of(const char *concept)
+{
+	long long total = 0;
+
+	each_place (place) {
+		const struct formula *formula = formula_for(place, concept);
+		if (!formula)
+			return LACKING;
+		total += value_of(place, formula);
+	}
+	return total;
+}
+
+static void count_everywhere(int set, long long *values)
+{
+	OK(PAPI_start(set));
+	each_place (place) {
+		work_on(place->cpu, place->units);
+		for (int i = 0; i < place->extra_count; i++)
+			happen(place->extras[i].encoding, place->extras[i].times);
+	}
+	OK(PAPI_stop(set, values));
+	confine(0, X86_CPUS - 1);
+}
+
+static long long count_alone(const char *name)
+{
+	long long value;
+
+	context("%s", name);
+	int set = SET_OF(name);
+	count_everywhere(set, &value);
+	destroy_set(set);
+	return value;
+}
+
+/* A kernel that does not know the processor would put a restricted event on any counter. */
+static bool may_be_refused(const struct formula *formula)
+{
+	return formula->restricted && !kernel_knows_processor();
+}
+
+static int check_concepts_of(const struct place *place)
+{
+	char name[PAPI_MAX_STR_LEN];
+	int counted = 0;
+
+	for (const struct formula *formula = place->formulas; formula->concept; formula++) {
+		if (formula != formula_for(place, formula->concept))
+			continue;
+		snprintf(name, sizeof name, "concept::%s:pmu=%s", formula->concept, place->pmu);
+		if (may_be_refused(formula) && PAPI_query_named_event(name) != PAPI_OK)
+			continue;
+		CHECK_EQ(count_alone(name),
+		         has_two_pmus() ? value_of(place, formula) : total_of(formula->concept));
+		counted++;
+	}
+	return counted;
+}
+
+TEST(each_concept_counts_its_formula_beside_the_watchdog)
+{
+	begin(true);
+	for (int i = 0; i < (has_two_pmus() ? 2 : 1); i++) {
+		int counted = check_concepts_of(&places[i]);
+		note("%d concepts on %s", counted, places[i].pmu);
+		CHECK(counted >= 5);
+	}
+}
+
+TEST(each_listed_preset_counts_its_formula)
+{
+	PAPI_event_info_t info;
+	int listed = 0;
+
+	begin(false);
+	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++) {
+		if (PAPI_query_event(PAPI_PRESET_MASK | i) != PAPI_OK)
+			continue;
+		OK(PAPI_get_event_info(PAPI_PRESET_MASK | i, &info));
+		CHECK_EQ(count_alone(info.symbol), total_of(info.symbol + strlen("PAPI_")));
+		listed++;
+	}
+	note("%d presets", listed);
+	CHECK(listed >= 5);
+}
+
+/* A concept that every core type has, by its preset's name if it has one. */
+struct choice {
+	char name[PAPI_MIN_STR_LEN];
+	long long total;
+};
+
+static int list_choices(struct choice *choices)
+{
+	int count = 0;
+
+	for (const struct formula *formula = places[0].formulas; formula->concept; formula++) {
+		struct choice *choice = &choices[count];
+
+		CHECK(count < MOST_CONCEPTS);
+		choice->total = total_of(formula->concept);
+		if (formula != formula_for(&places[0], formula->concept) || choice->total == LACKING)
+			continue;
+		snprintf(choice->name, sizeof choice->name, "PAPI_%s", formula->concept);
+		if (PAPI_query_named_event(choice->name) != PAPI_OK)
+			snprintf(choice->name, sizeof choice->name, "concept::%s", formula->concept);
+		count += !may_be_refused(formula) || PAPI_query_named_event(choice->name) == PAPI_OK;
+	}
+	return count;
+}
+
+/* Adds every so many of the choices from `first` on, until a few have not fitted. Returns the set's size. */
+static int check_full_set(const struct choice *choices, int count, int first)
+{
+	const struct choice *members[MOST_CONCEPTS];
+	long long values[MOST_CONCEPTS];
+	char names[MOST_CONCEPTS * PAPI_MIN_STR_LEN] = "", *end = names;
+	int set = empty_set(0), size = 0, stride = 1 + first % 11;
+
+	for (int offset = 0, conflicts = 0; offset < count && conflicts < 3; offset += stride) {
+		const struct choice *choice = &choices[(first + offset) % count];
+		int status = PAPI_add_named_event(set, choice->name);
+
+		context("%s after%s", choice->name, names);
+		if (status == PAPI_ECNFLCT && size > 0) {
+			conflicts++;
+			continue;
+		}
+		OK(status);
+		members[size++] = choice;
+		end += sprintf(end, " %s", choice->name);
+	}
+	count_everywhere(set, values);
+	for (int i = 0; i < size; i++) {
+		context("%s in%s", members[i]->name, names);
+		CHECK_EQ(values[i], members[i]->total);
+	}
+	destroy_set(set);
+	return size;
+}
+
+static void check_full_sets(bool watchdog)
+{
+	static struct choice choices[MOST_CONCEPTS];
+	int members = 0;
+
+	begin(watchdog);
+	int count = list_choices(choices);
+	for (int first = 0; first < count; first++)
+		members += check_full_set(choices, count, first);
+	note("%d sets with %d members", count, members);
+	CHECK(members > 2 * count);
+}
+
+TEST(sets_that_are_accepted_count_beside_the_watchdog)
+{
+	check_full_sets(true);
+}
+
+TEST(sets_that_are_accepted_count)
+{
+	check_full_sets(false);
+}
+
+/* Counts the concepts in one set. One that the kernel could misplace may be refused, with that reason. */
+static void check_restricted(const char *const *concepts)
+{
+	long long values[MOST_CONCEPTS], totals[MOST_CONCEPTS] = {0};
+	char name[PAPI_MIN_STR_LEN];
+	int size = 0;
+
+	setenv("PMUSCOPE_VERBOSE", "1", 1);
+	capture_stderr();
+	begin(false);
+	captured_stderr();
+
+	int set = empty_set(0);
+	for (; *concepts; concepts++) {
+		snprintf(name, sizeof name, "concept::%s", *concepts);
+		capture_stderr();
+		int status = PAPI_add_named_event(set, name);
+		const char *explanation = captured_stderr();
+		if (status != PAPI_OK && may_be_refused(formula_for(places, *concepts))) {
+			CHECK_CONTAINS(explanation, "kernel");
+			continue;
+		}
+		OK(status);
+		totals[size++] = total_of(*concepts);
+	}
+	count_everywhere(set, values);
+	for (int i = 0; i < size; i++)
+		CHECK_EQ(values[i], totals[i]);
+}
+
+/* For Xeons from Ice Lake on. The first takes four counters, and the others need two of the first four. */
+TEST(xeon_sets_with_restricted_events_last_count_or_say_why_not)
+{
+	check_restricted((const char *const[]){"DP_OPS", "L1_DCM", "LD_INS", 0});
+}
+
+/* For Intel's cores with more than four counters. The monitor has the first four, unless it is moved. */
+TEST(restricted_events_count_beside_a_monitor_or_say_why_not)
+{
+	hold_counters(pmu_of(CORE_CPU), RIVAL_EVENT, CORE_CPU, 4);
+	check_restricted((const char *const[]){"TOT_INS", "LD_INS", 0});
+}
