@@ -195,6 +195,9 @@ static void explain_all(struct ps_catalog *catalog)
 int pmuscope_presets_fill(struct ps_catalog *catalog, PAPI_component_info_t *info, struct ps_error *error)
 {
 	const struct ps_names *user_events;
+
+	ps_prober_begin_batch(ps_catalog_prober(catalog));
+
 	int cause = ps_catalog_user_events(catalog, &user_events, error);
 
 	if (!cause && pmuscope.settings.verbose)
@@ -205,5 +208,6 @@ int pmuscope_presets_fill(struct ps_catalog *catalog, PAPI_component_info_t *inf
 	}
 	for (size_t i = 0; !cause && i < user_events->count; i++)
 		cause = fill_user_event(catalog, user_events->names[i], error);
+	ps_prober_end_batch(ps_catalog_prober(catalog));
 	return cause;
 }

@@ -51,7 +51,8 @@ struct pmuscope_state {
 	LIST_HEAD(, pmuscope_eventset) eventsets;
 };
 
-extern struct pmuscope_state pmuscope __attribute__((visibility("hidden")));
+/* A static link hides nothing, so the symbol has our prefix. */
+extern struct pmuscope_state pmuscope __asm__("pmuscope_state") __attribute__((visibility("hidden")));
 
 void pmuscope_lock(void);
 void pmuscope_unlock(void);

@@ -93,7 +93,9 @@ static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *inf
 	const char *title = ps_tables_facts(ps_catalog_tables(catalog), core)->title;
 
 	info->fast_counter_read =
-	        ps_machine_policy(machine)->rdpmc && !(core->quirks & PS_QUIRK_HYBRID_USER_READ);
+	        /* only root can read x86's setting */
+	        is_x86 ? ps_prober_rdpmc(ps_catalog_prober(catalog), core) > 0
+	               : ps_machine_policy(machine)->rdpmc && !(core->quirks & PS_QUIRK_HYBRID_USER_READ);
 	info->precise_intr =
 	        is_x86 && ps_pmu_attribute(core, "caps/max_precise", level, sizeof level) && level[0] != '0';
 	if (title)

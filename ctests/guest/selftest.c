@@ -86,7 +86,7 @@ TEST(what_cannot_be_measured_is_not_passed)
 	use_formula("HW_INT = DEAD\nFP_OPS unavailable: no such event");
 
 	const char *output = selftest("HW_INT FP_OPS", 1);
-	CHECK_CONTAINS(output, "HW_INT (no kernel has a known answer for it)");
+	CHECK_CONTAINS(output, "HW_INT (no workload has a known answer for it)");
 	CHECK_CONTAINS(output, "0 pass, 0 differ, 0 fail, 2 not measured");
 	CHECK_CONTAINS(output, "Result: not measured");
 }

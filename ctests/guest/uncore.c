@@ -20,14 +20,6 @@
 #define READ_BYTES(work) ((work)*3 * LINE)
 #define NANOJOULES(work) ((work) / 8 * 1953125)
 
-/*
- * Linux reads an energy meter on the reader's own die, if the event's die is in the same package. From this
- * CPU that does no harm to package 0 and die 3, so the cases that are about something else keep to those.
- */
-enum {
-	READER = 7
-};
-
 struct expectation {
 	const char *name;
 	long long count;
@@ -38,14 +30,13 @@ static void work_on_every_die(void)
 	work_on(1, DIE_0);
 	work_on(2, DIE_1);
 	work_on(5, DIE_2);
-	work_on(READER, DIE_3);
+	work_on(7, DIE_3);
 }
 
 static long long count_on_every_die(const char *name)
 {
 	context("%s", name);
 	int set = SET_OF(name);
-	pin_to_cpu(READER);
 	OK(PAPI_start(set));
 	work_on_every_die();
 	long long count = stop_first(set);
@@ -172,7 +163,7 @@ TEST(one_descriptor_per_unit_and_event)
 	int set = SET_OF("uncore_imc::cas_count_read", "uncore_imc::cas_count_write:package=1",
 	                 "uncore_imc_0::cas_count_read:die=0");
 	OK(PAPI_start(set));
-	CHECK_EQ(open_counters(), 8 + 4);
+	CHECK_EQ(open_counters(), 8 + 4 + 8); /* the last are the dummies that keep a read on its own die */
 }
 
 TEST(local_is_where_the_thread_is_at_each_add)
@@ -327,7 +318,6 @@ TEST(hotplug_of_the_cpumask_cpu)
 	init_verbose();
 	int set = SET_OF("uncore_imc::cas_count_read:die=3", "uncore_imc::cas_count_write",
 	                 "power::energy-pkg:die=3", "uncore_imc::cas_count_read:die=0");
-	pin_to_cpu(READER);
 	OK(PAPI_start(set));
 	work_on_every_die();
 	set_online(6, false);

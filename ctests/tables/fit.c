@@ -127,6 +127,37 @@ TEST(every_formula_fits)
 	}
 }
 
+/* A site's formula or a raw code with the same encoding is judged by the list alone. */
+TEST(the_list_of_restricted_codes_has_each_restricted_event)
+{
+	size_t seen = 0;
+
+	load_all();
+	for (const struct ps_table *table = store.first; table; table = table->next) {
+		struct ps_core_facts facts = {0};
+
+		for (const struct ps_table *owner = table; owner && !facts.restricted; owner = owner->parent)
+			facts.restricted = owner->restricted;
+		for (const struct ps_table *owner = table; owner && table->matches[0] && facts.restricted;
+		     owner = owner->parent)
+			for (size_t i = 0; i < owner->event_count; i++) {
+				const struct ps_table_event *event =
+				        ps_table_event(table, owner->events[i].label);
+				const char *mask = event->terms ? strstr(event->terms, "umask=") : NULL;
+
+				if (!mask || event->counters == UINT64_MAX)
+					continue;
+				context("%s of %s", event->label, table->name);
+				CHECK(ps_facts_restrict(
+				        &facts,
+				        (unsigned)(strtoul(mask + strlen("umask="), NULL, 0) << 8 |
+				                   strtoul(event->terms + strlen("event="), NULL, 0))));
+				seen++;
+			}
+	}
+	CHECK(seen > 0);
+}
+
 /* The kernel gives this one event two counters, whatever a table says. */
 TEST(zen_flops_are_declared_paired)
 {

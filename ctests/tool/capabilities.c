@@ -175,6 +175,8 @@ static const char *const untried[][2] = {
         {"ARM_SPE", DEVICES "arm_spe*"},
         {"POWER_THRESHOLDING", DEVICES "cpu/format/thresh_sel"},
         {"POWER_IMC", DEVICES "*_imc/events/*PM_*"},
+        {"QUIRK_GENERIC_DRIVER", DEVICES "cpu/caps/pmu_name"},
+        {"QUIRK_VIRTUAL_TOPDOWN", DEVICES "cpu/events/slots"},
         {"QUIRK_ZEN_GENERIC_STALLS", DEVICES "cpu/events/stalled-cycles-frontend"},
 };
 

@@ -43,9 +43,9 @@ deeds() {
 	capabilities >/tmp/deeds 2>&1 || fail "$(cat /tmp/deeds)"
 }
 
-# Leaves the report for "counts". It runs on the CPU $reader, if that is set.
+# Leaves the report for "counts".
 stat() {
-	${reader:+taskset -c "$reader"} pmuscope stat --csv -o /tmp/report "$@" >/dev/null || fail "stat $* failed"
+	pmuscope stat --csv -o /tmp/report "$@" >/dev/null || fail "stat $* failed"
 }
 
 # counts EVENT [COLUMN]: the event's values in the total, as PLACE=VALUE.
@@ -164,9 +164,8 @@ counts_per_core_type() {
 	same "$(counts PAPI_TOT_INS)" "cpu_core=1000 cpu_atom=30"
 }
 
-# For energy, see READER in ctests/guest/uncore.c.
 counts_per_domain() {
-	reads=uncore_imc::cas_count_read energy=power::energy-pkg:package=0 reader=7
+	reads=uncore_imc::cas_count_read energy=power::energy-pkg:package=0
 	stat --per package -e PAPI_TOT_INS,"$reads","$energy" sh -c "$job"
 	same "$(counts PAPI_TOT_INS)" "package0=1000 package1=30"
 	same "$(counts "$reads")" "package0=192000 package1=5760"
@@ -186,7 +185,7 @@ is_rate() {
 }
 
 ratios() {
-	energy=concept::ENERGY_PACKAGE:package=0 reader=7
+	energy=concept::ENERGY_PACKAGE:package=0
 	stat -e PAPI_BR_MSP,PAPI_BR_INS sh -c "$(happen 200 0xc4); $(happen 50 0x11c5); $(happen 50 0x7ec5)"
 	same "$(counts PAPI_BR_MSP 12) $(counts PAPI_BR_MSP 13)" "=25 =% missed"
 	stat -e PAPI_TOT_INS,PAPI_TOT_CYC:k,concept::MEM_BYTES,"$energy" \

@@ -127,7 +127,7 @@ TEST(a_shared_concept_keeps_each_units_terms_together)
 	CHECK_CONTAINS(counters_text(),
 	               "64*uncore_imc_0@8:0x304 64*uncore_imc_0@8:0xc04 64*uncore_imc_1@8:0x304");
 	CHECK_CONTAINS(plan->description, "other jobs included");
-	CHECK_EQ(kernel.opens, 2);
+	CHECK_EQ(kernel.opens, 2 + 6); /* each event once, and each unit to see that it is there */
 	CHECK_NO_PLAN("concept::MEM_BYTES:core=0", PS_BAD_QUALIFIER, "use package=");
 	CHECK_TEXT(options_text(listed("concept::MEM_BYTES")), "package=0 die=0 l3=0 cpu=0");
 }
@@ -151,7 +151,7 @@ TEST(a_family_is_listed_and_tried_once)
 	CHECK_OK(ps_catalog_list(catalog, side, &entries, &count, &why));
 	CHECK_TEXT(listed(IMC)->units, "bytes");
 	CHECK(!listed("uncore_imc_0::cas_count_read"));
-	CHECK_RANGE(kernel.opens, 1, count + 1);
+	CHECK_RANGE(kernel.opens, 1, count + 1 + count_of(IMC));
 }
 
 TEST(prefixes_put_families_before_units)

@@ -76,6 +76,11 @@ static int check_running(const struct ps_set *set, struct ps_error *error)
 		        "the parent process started this set; start it again to count in the child");
 	if (set->spoiled)
 		return ps_fail_plainly(error, PS_LOST, "the set lost its counters while it was sampling");
+	if (set->layout->sampled && ps_set_was_throttled(set))
+		return ps_fail_plainly(error, PS_LOST,
+		                       "the count is lost: overflows piled up while their signal was "
+		                       "blocked, and the kernel "
+		                       "stops such a counter; use a longer period");
 	return PS_OK;
 }
 

@@ -22,7 +22,7 @@ static size_t ring_pages(const struct ps_member *member)
 }
 
 struct ps_group *ps_group_new(const struct ps_counter *place, const struct ps_request *request,
-                              const struct ps_policy *policy, bool rdpmc)
+                              const struct ps_machine *machine, bool rdpmc)
 {
 	struct ps_group *group = malloc(sizeof *group);
 
@@ -30,7 +30,7 @@ struct ps_group *ps_group_new(const struct ps_counter *place, const struct ps_re
 		*group = (struct ps_group){.pmu = place->pmu,
 		                           .unit = place->unit,
 		                           .request = *request,
-		                           .policy = policy,
+		                           .machine = machine,
 		                           .wants_rdpmc = rdpmc,
 		                           .generation = ps_generation()};
 	return group;
@@ -124,7 +124,7 @@ static int open_in(const struct ps_group *group, int leader, const struct ps_enc
 	request.leader = leader;
 	request.period = period;
 	if (group->wants_rdpmc)
-		opened.config[1] |= group->policy->rdpmc_bit;
+		opened.config[1] |= ps_machine_policy(group->machine)->rdpmc_bit;
 	return ps_encoding_open(&opened, &request);
 }
 
@@ -146,8 +146,8 @@ static int refuse(const struct ps_group *group, const struct ps_member *member, 
 	return ps_fail_errno(error, errnum, member->sampling.period ? "sample" : "count", name);
 }
 
-int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
-                 const struct ps_sampling *sampling, const char *name, struct ps_error *error)
+static int add_member(struct ps_group *group, const struct ps_encoding *encoding,
+                      const struct ps_sampling *sampling, const char *name, struct ps_error *error)
 {
 	struct ps_member member = {.encoding = *encoding, .sampling = *sampling};
 	void *page = NULL;
@@ -172,6 +172,17 @@ int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
 	return PS_OK;
 }
 
+int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
+                 const struct ps_sampling *sampling, const char *name, struct ps_error *error)
+{
+	static const struct ps_encoding dummy = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}};
+	int cause = add_member(group, encoding, sampling, name, error);
+
+	if (cause || group->size > 1 || !ps_group_needs_dummy(group))
+		return cause;
+	return add_member(group, &dummy, sampling, name, error);
+}
+
 static int try_copy(const struct ps_group *group)
 {
 	struct ps_counter *counters = calloc(group->size, sizeof *counters);
@@ -190,13 +201,17 @@ static int try_copy(const struct ps_group *group)
 int ps_group_check_fit(const struct ps_group *group, const char *name, struct ps_error *error)
 {
 	struct ps_request request = group->request;
+	size_t counters = group->size - ps_group_needs_dummy(group);
 	int result = 0;
 
 	request.leader = group->members->fd;
 	if (group->pmu->kind == PS_PMU_CORE)
 		result = ps_trial_stand_ins(group->pmu, &request, &group->members->encoding, group->size);
-	else if (group->unit && group->size > 1)
+	else if (group->unit && counters > 1 && counters > group->pmu->sure_group)
 		result = try_copy(group);
+	if (result == -EBUSY && (group->pmu->quirks & PS_QUIRK_WATCHDOG_UNCHECKED) &&
+	    !ps_trial_watchdog(group->machine, group->pmu, &group->request))
+		return PS_OK;
 	return result ? ps_trial_fail(error, result, group->pmu, name) : PS_OK;
 }
 

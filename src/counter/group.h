@@ -36,7 +36,7 @@ struct ps_group {
 	const struct ps_pmu *pmu;
 	const struct ps_unit *unit;
 	struct ps_request request;
-	const struct ps_policy *policy;
+	const struct ps_machine *machine;
 	bool wants_rdpmc;
 	unsigned generation;   /* of the process that opened it */
 	uint64_t last_enabled; /* at the read before this one */
@@ -45,7 +45,7 @@ struct ps_group {
 
 /* An empty group, or NULL for want of memory. */
 struct ps_group *ps_group_new(const struct ps_counter *place, const struct ps_request *request,
-                              const struct ps_policy *policy, bool rdpmc);
+                              const struct ps_machine *machine, bool rdpmc);
 void ps_group_free(struct ps_group *group);
 
 /* The member that can serve an encoding, or the group's size if there is none. */
@@ -94,6 +94,15 @@ static inline __attribute__((always_inline)) bool ps_group_peek(const struct ps_
 static inline ssize_t ps_group_reading_size(const struct ps_group *group)
 {
 	return (ssize_t)(sizeof(struct ps_reading) + group->size * sizeof(uint64_t));
+}
+
+/*
+ * The kernel reads some uncore groups on the caller's CPU if that is in their package, and so would read
+ * another die's registers. It does not if a software event is among the members, so one follows the leader.
+ */
+static inline bool ps_group_needs_dummy(const struct ps_group *group)
+{
+	return group->unit && group->unit->scope == PS_DOMAIN_DIE;
 }
 
 static inline bool ps_group_is_cpu_wide(const struct ps_group *group)

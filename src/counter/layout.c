@@ -179,6 +179,8 @@ static int add_lines(struct ps_layout *layout, const struct ps_item *items, size
 		for (size_t i = 0; i < count; i++)
 			if (items[i].plan && rank_of(&items[i]) == rank && add_line(layout, &items[i], error))
 				return (int)error->cause;
+	if (ps_place_check_samplers(layout, error))
+		return (int)error->cause;
 	return add_timekeepers(layout, error);
 }
 
@@ -207,6 +209,7 @@ void ps_layout_close(struct ps_layout *layout)
 {
 	if (!layout)
 		return;
+	ps_groups_truncate(&layout->samplers, 0);
 	ps_groups_truncate(&layout->clocks, 0);
 	ps_groups_truncate(&layout->groups, 0);
 	truncate_lines(layout, 0);
@@ -217,7 +220,8 @@ void ps_layout_close(struct ps_layout *layout)
 bool ps_layout_can_extend(const struct ps_layout *layout, const struct ps_plan *plan)
 {
 	/* An inherited group that gains a member cannot be read while an older child lives. */
-	if (layout->options.inherit || layout->has_witnesses || ps_place_needs_leader(plan))
+	if (layout->options.inherit || layout->has_witnesses || layout->samplers.count ||
+	    ps_place_needs_leader(plan))
 		return false;
 	return !layout->options.multiplexed || !ps_plan_is_derived(plan) ||
 	       !ps_place_shares_a_counter(layout, plan);
@@ -226,7 +230,7 @@ bool ps_layout_can_extend(const struct ps_layout *layout, const struct ps_plan *
 /* The members that a group's remaining lines use come before those of the line that was undone. */
 static void drop_unused_members(const struct ps_layout *layout, struct ps_group *group)
 {
-	size_t size = 1;
+	size_t size = 1 + ps_group_needs_dummy(group);
 
 	for (const struct ps_line *line = layout->lines; line < layout->lines + layout->line_count; line++)
 		for (size_t i = 0; i < line->plan->count; i++)

@@ -38,7 +38,8 @@ struct ps_layout {
 	 * interval then holds those after it, and times can be compared with no tolerance.
 	 */
 	struct ps_groups groups;
-	struct ps_groups clocks; /* the target's time on single CPUs */
+	struct ps_groups clocks;   /* the target's time on single CPUs */
+	struct ps_groups samplers; /* twins of sampled counters, which only signal; see place.c */
 	struct ps_line *lines;
 	size_t line_count;
 	bool plain;            /* each value is one counter less its baseline, and needs no check */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "counter/place.h"
 
+#include "base/memory.h"
+
 static const struct ps_sampling counting_only;
 
 /* The counters of a plan that share one PMU and place, and where they are counted. */
@@ -75,8 +77,8 @@ static int new_group(struct ps_layout *layout, struct ps_groups *groups, const s
 	request.pinned = counter->pmu->kind != PS_PMU_TASK && !options->multiplexed &&
 	                 (!request.inherit || request.cpu >= 0);
 
-	struct ps_group *group = ps_group_new(counter, &request, ps_machine_policy(layout->machine),
-	                                      suits_rdpmc(layout, counter));
+	struct ps_group *group =
+	        ps_group_new(counter, &request, layout->machine, suits_rdpmc(layout, counter));
 	if (!group)
 		return ps_fail_memory(error);
 	append(groups, group);
@@ -216,6 +218,52 @@ static bool can_count_target(const struct ps_layout *layout, const struct ps_cou
 	return counter->pmu->kind != PS_PMU_CORE || cpu < 0 || ps_cpuset_has(&counter->pmu->cpus, cpu);
 }
 
+/*
+ * The kernel stops a counter that overflows too often until the next tick, and lately its whole group. Our
+ * handler restarts a thread's own, but cannot reach other threads'. There the value comes from a counter that
+ * does not sample.
+ */
+static int place_sampled(struct ps_layout *layout, struct ps_line *line, const struct run *run,
+                         struct ps_error *error)
+{
+	struct run counted = *run, sampler = *run;
+	struct ps_tap taps[2]; /* a sampled plan has one counter in each place, and perhaps its leader */
+
+	if (!run->sampling->period || run->counters->pmu->kind != PS_PMU_CORE ||
+	    !(layout->options.pid || layout->options.inherit))
+		return place_run(layout, line, run, error);
+	counted.sampling = &counting_only;
+	sampler.taps = taps;
+	if (run->count > PS_COUNT(taps))
+		return ps_fail(error, PS_INVALID, "cannot sample %s: it is not one counter", run->name);
+	return place_run(layout, line, &counted, error)
+	               ? (int)error->cause
+	               : join_new(layout, &layout->samplers, &sampler, error);
+}
+
+int ps_place_check_samplers(const struct ps_layout *layout, struct ps_error *error)
+{
+	int cause = PS_OK;
+
+	for (struct ps_group *group = layout->groups.first; !cause && layout->samplers.count && group;
+	     group = group->next) {
+		const struct ps_counter place = {
+		        .pmu = group->pmu, .unit = group->unit, .cpu = group->request.cpu};
+		const char *name = "the second counter that a sampled event takes in other threads";
+		size_t size = group->size;
+
+		for (const struct ps_group *sampler = layout->samplers.first; !cause && sampler;
+		     sampler = sampler->next)
+			if (is_place_of(layout, sampler, &place) && !takes_turns(layout, group->pmu))
+				cause = ps_group_add(group, &sampler->members[sampler->size - 1].encoding,
+				                     &counting_only, name, error);
+		if (!cause && group->size > size)
+			cause = ps_group_check_fit(group, name, error);
+		ps_group_truncate(group, size);
+	}
+	return cause;
+}
+
 int ps_place_line(struct ps_layout *layout, struct ps_line *line, const struct ps_sampling *sampling,
                   struct ps_error *error)
 {
@@ -235,7 +283,7 @@ int ps_place_line(struct ps_layout *layout, struct ps_line *line, const struct p
 		if (!can_count_target(layout, run.counters))
 			continue;
 
-		int cause = place_run(layout, line, &run, error);
+		int cause = place_sampled(layout, line, &run, error);
 		if (cause)
 			return cause;
 		placed = true;

@@ -13,6 +13,9 @@ int ps_place_line(struct ps_layout *layout, struct ps_line *line, const struct p
 int ps_place_timekeeper(struct ps_layout *layout, struct ps_groups *groups, const struct ps_counter *counter,
                         struct ps_error *error);
 
+/* Refuses samplers that do not fit beside the groups. */
+int ps_place_check_samplers(const struct ps_layout *layout, struct ps_error *error);
+
 /* The CPU that a counter of the target is bound to, or -1. */
 int ps_place_cpu(const struct ps_layout *layout, const struct ps_counter *counter);
 

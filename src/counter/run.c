@@ -23,6 +23,8 @@ int ps_run_enable(const struct ps_layout *layout, enum ps_switched which, struct
 {
 	int cause = enable_groups(&layout->groups, which, error);
 
+	if (!cause)
+		cause = enable_groups(&layout->samplers, which, error);
 	return cause ? cause : enable_groups(&layout->clocks, which, error);
 }
 
@@ -39,6 +41,7 @@ int ps_run_disable(const struct ps_layout *layout, enum ps_switched which, struc
 {
 	bool failed = disable_groups(&layout->clocks, which, error);
 
+	failed |= disable_groups(&layout->samplers, which, error);
 	failed |= disable_groups(&layout->groups, which, error);
 	return failed ? (int)error->cause : PS_OK;
 }

@@ -3,8 +3,10 @@
 #include "counter/run.h"
 #include "counter/state.h"
 
+/* Those of the groups, and then those of the samplers. */
 #define each_member(member, group, layout)                                                                   \
-	for (struct ps_group *group = (layout)->groups.first; group; group = group->next)                    \
+	for (struct ps_group *group = (layout)->groups.first; group;                                         \
+	     group = group == (layout)->groups.last ? (layout)->samplers.first : group->next)                \
 		for (struct ps_member *member = group->members; member < group->members + group->size;       \
 		     member++)
 
@@ -13,8 +15,21 @@ static bool has_ring(const struct ps_member *member)
 	return member->sampling.period && member->page;
 }
 
+/* Software events go on counting while they are throttled. */
+bool ps_set_was_throttled(const struct ps_set *set)
+{
+	if (set->throttled || set->layout->samplers.count)
+		return set->throttled;
+	each_member (member, group, set->layout)
+		if (group->pmu->kind == PS_PMU_CORE && has_ring(member) &&
+		    ps_page_was_throttled(member->page))
+			return true;
+	return false;
+}
+
 void ps_set_discard_samples(struct ps_set *set)
 {
+	set->throttled = false;
 	each_member (member, group, set->layout) {
 		uintptr_t address;
 
@@ -36,6 +51,7 @@ void ps_set_pause(struct ps_set *set, int fd)
 
 	if (set->activity != PS_RUNNING)
 		return;
+	set->throttled = ps_set_was_throttled(set);
 	if (can_pause(set))
 		set->spoiled |= ps_run_disable(set->layout, PS_TARGET_GROUPS, &error) != PS_OK;
 	each_member (member, group, set->layout)

@@ -24,7 +24,8 @@ struct ps_set {
 	struct ps_tenancy *tenancy; /* of the thread that opened the layout */
 	enum ps_activity activity;
 	enum ps_manner manner;
-	bool spoiled; /* the groups are in an unknown state: reads fail, and a start opens them anew */
+	bool throttled; /* in this run, a counter that is read stood still */
+	bool spoiled;   /* the groups are in an unknown state: reads fail, and a start opens them anew */
 
 	const struct ps_machine *machine;
 	struct ps_set_options options;
@@ -42,6 +43,9 @@ int ps_set_reopen(struct ps_set *set, struct ps_error *error);
 
 /* Makes a set idle, with its counters disabled, unless they are the parent process's. */
 int ps_set_halt(struct ps_set *set, struct ps_error *error);
+
+/* Whether the kernel has throttled a counter whose value is read. */
+bool ps_set_was_throttled(const struct ps_set *set);
 
 /* Forgets the overflows of an earlier run that no handler took. */
 void ps_set_discard_samples(struct ps_set *set);

@@ -194,6 +194,35 @@ static int add_tried(struct ps_builder *builder, const struct ps_encoded *encode
 	return ps_builder_append(builder, encoded);
 }
 
+/* A driver that does not know the processor puts any event on any counter. In a guest, the host places them.
+ */
+static int check_counters(const struct ps_builder *builder, const struct ps_encoded *encoded)
+{
+	const struct ps_counter *counter = &encoded->counter;
+	const struct ps_pmu *core = counter->pmu;
+
+	if (!(core->quirks & PS_QUIRK_GENERIC_DRIVER) || core->identity.is_virtual ||
+	    encoded->counters == PS_ANY_COUNTER)
+		return PS_OK;
+	if (encoded->counters == PS_SOME_COUNTERS ||
+	    ps_facts_restrict(ps_tables_facts(builder->context->tables, core), ps_driver_intel_code(counter)))
+		return ps_fail_joined(builder->error, PS_NO_EVENT,
+		                      "this kernel does not know this processor, and could put ",
+		                      counter->label ? counter->label : "the event",
+		                      " on a counter that cannot count it");
+	return PS_OK;
+}
+
+/* Some kernels list those counters by the model alone, and crash on reading one that the hypervisor lacks. */
+static int check_virtual_topdown(const struct ps_builder *builder, const struct ps_counter *counter)
+{
+	if (!(counter->pmu->quirks & PS_QUIRK_VIRTUAL_TOPDOWN) ||
+	    (!counter->source && ps_prober_has_slots(builder->prober)))
+		return PS_OK;
+	return ps_fail_plainly(builder->error, PS_NO_EVENT,
+	                       "the hypervisor does not offer the top-down counters");
+}
+
 int ps_builder_add(struct ps_builder *builder, const struct ps_encoded *encoded,
                    const struct ps_encoded *leader)
 {
@@ -203,7 +232,8 @@ int ps_builder_add(struct ps_builder *builder, const struct ps_encoded *encoded,
 
 	if (ps_generic_is_kernel_only(&event.counter.encoding))
 		event.counter.encoding.always |= PS_KERNEL;
-	if (ps_driver_check(&event.counter, builder->error))
+	if (ps_driver_check(&event.counter, builder->error) || check_counters(builder, &event) ||
+	    (topdown && check_virtual_topdown(builder, &event.counter)))
 		return (int)builder->error->cause;
 	event.counter.leads = topdown == PS_TOPDOWN_SLOTS;
 	if (topdown == PS_TOPDOWN_METRIC && !leader) {

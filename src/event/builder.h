@@ -12,7 +12,12 @@ struct ps_encoded {
 	int64_t numerator, denominator;
 	const char *units;
 	bool is_level;
-	bool is_trusted;              /* known to open wherever its PMU does, so it is not tried */
+	bool is_trusted; /* known to open wherever its PMU does, so it is not tried */
+	enum {
+		PS_COUNTERS_UNKNOWN, /* the core's list of restricted codes decides */
+		PS_ANY_COUNTER,
+		PS_SOME_COUNTERS,
+	} counters;
 	enum ps_domain_type once_per; /* the units of one such domain all report the same count */
 };
 

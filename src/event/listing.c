@@ -24,21 +24,42 @@ static const char *keep(struct ps_listing *listing, const char *string)
 	return copy ? copy : "";
 }
 
-static struct ps_plan *try_plan(struct ps_listing *listing, const char *name, const char *suffix)
+static int plan_with(struct ps_listing *listing, const char *name, const char *suffix, struct ps_plan **plan)
 {
-	struct ps_plan *plan = NULL;
 	struct ps_error error;
 	struct ps_text text;
 
+	*plan = NULL;
+	if (listing->error.cause)
+		return (int)listing->error.cause;
 	ps_text_clear(&text);
 	ps_text_add(&text, name);
 	if (suffix)
 		ps_text_join(&text, ":", suffix);
-	if (!listing->error.cause)
-		ps_listing_check(listing,
-		                 ps_natives_plan(listing->context, listing->side, text.data, &plan, &error),
-		                 &error);
+
+	int cause = ps_natives_plan(listing->context, listing->side, text.data, plan, &error);
+	ps_listing_check(listing, cause, &error);
+	return cause;
+}
+
+static struct ps_plan *try_plan(struct ps_listing *listing, const char *name, const char *suffix)
+{
+	struct ps_plan *plan;
+
+	plan_with(listing, name, suffix, &plan);
 	return plan;
+}
+
+/* A core may lack one unit mask of an event. A mask that only needs a second one stays. */
+static bool has_mask(struct ps_listing *listing, const char *name, const char *mask)
+{
+	struct ps_plan *plan;
+	int cause = plan_with(listing, name, mask, &plan);
+	bool counts =
+	        plan ? plan->coverage != PS_COVERS_SOME : cause == PS_INCOMPLETE || cause == PS_BAD_QUALIFIER;
+
+	ps_plan_free(plan);
+	return counts;
 }
 
 static void try_qualifier(struct ps_listing *listing, const struct ps_plan *plan,
@@ -145,11 +166,14 @@ static void add_entry(struct ps_listing *listing, const char *name, const struct
 		ps_fail_memory(&listing->error);
 		return;
 	}
+	count = 0;
 	for (size_t i = 0; i < offer->option_count; i++)
-		options[i] = (struct ps_entry_option){keep(listing, offer->options[i].suffix),
-		                                      offer->options[i].description};
+		if (i >= offer->mask_count || listing->side == PS_SIDE_UNCORE ||
+		    has_mask(listing, name, offer->options[i].suffix))
+			options[count++] = (struct ps_entry_option){keep(listing, offer->options[i].suffix),
+			                                            offer->options[i].description};
 	for (size_t i = 0; i < listing->qualifier_count; i++)
-		options[offer->option_count + i] = listing->qualifiers[i];
+		options[count++] = listing->qualifiers[i];
 	list->entries = entries;
 	entries[list->count++] = (struct ps_entry){keep(listing, name),
 	                                           describe(listing, offer, plan),
@@ -218,12 +242,14 @@ int ps_list_make(struct ps_list *list, struct ps_context *context, enum ps_side 
 
 	if (side == PS_SIDE_CORE && ps_context_read_csv(context, error))
 		return (int)error->cause;
+	ps_prober_begin_batch(context->prober);
 	listing.has_hardware = ps_listing_check(&listing, ps_context_access(context, side, error), error);
 	ps_each_source (open, context) {
 		listing.origin = open->source->origin;
 		if (open->source->list && (side == PS_SIDE_CORE || listing.has_hardware))
 			open->source->list(&listing, open->state);
 	}
+	ps_prober_end_batch(context->prober);
 	if (listing.error.cause) {
 		ps_list_free(&listing.list);
 		*error = listing.error;

@@ -99,9 +99,13 @@ static int add_pmu(const struct sum *sum, struct ps_pmu *pmu)
 		return (int)builder->error->cause;
 	if (encoded.once_per != PS_DOMAIN_CPU)
 		return add_once_per_domain(sum, &encoded, units, count);
-	for (size_t i = 0; i < count; i++)
-		if (add_unit(sum, &encoded, &units[i], units[i].scope, &units[i].cpus))
+	for (size_t i = 0; i < count; i++) {
+		encoded.counter.unit = &units[i];
+		if (touches(builder->qualifiers.domain, &units[i], 1) &&
+		    ps_prober_has_unit(builder->prober, &encoded.counter, units, count) &&
+		    add_unit(sum, &encoded, &units[i], units[i].scope, &units[i].cpus))
 			return (int)builder->error->cause;
+	}
 	return PS_OK;
 }
 
@@ -128,6 +132,9 @@ static int refuse_empty_domain(const struct sum *sum)
 	for (size_t i = 0; i < count; i++)
 		if (ps_cpuset_intersects(&domains[i].cpus, &served))
 			ps_cpuset_add(&valid, domains[i].index);
+	if (asked->type == PS_DOMAIN_CPU ? ps_cpuset_intersects(&served, &asked->cpus)
+	                                 : ps_cpuset_has(&valid, asked->index))
+		return ps_fail(builder->error, PS_BAD_QUALIFIER, "%s has no unit there", sum->family);
 	ps_cpuset_format(asked->type == PS_DOMAIN_CPU ? &served : &valid, choices, sizeof choices);
 	return ps_fail(builder->error, PS_BAD_QUALIFIER, "%s has no unit there; %s= takes %s", sum->family,
 	               ps_domain_type_name(asked->type), choices);

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+	THROTTLE_RECORD = 32 /* bytes */
+};
+
 /* Records are whole words, so only a record can wrap around the ring's end, never a word. */
 static uint64_t ring_word(const struct perf_event_mmap_page *page, uint64_t position)
 {
@@ -10,6 +14,25 @@ static uint64_t ring_word(const struct perf_event_mmap_page *page, uint64_t posi
 
 	memcpy(&word, (const char *)page + page->data_offset + position % page->data_size, sizeof word);
 	return word;
+}
+
+/* A handler that is on time finds at most the record of the throttling and the sample that caused it. */
+bool ps_page_was_throttled(const struct perf_event_mmap_page *page)
+{
+	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), samples = 0;
+	struct perf_event_header header;
+	bool is_throttled = false;
+
+	for (uint64_t at = page->data_tail; at != head; at += header.size) {
+		uint64_t word = ring_word(page, at);
+
+		memcpy(&header, &word, sizeof header);
+		samples += header.type == PERF_RECORD_SAMPLE;
+		is_throttled |= header.type == PERF_RECORD_THROTTLE;
+		if (is_throttled && (samples > 1 || header.type == PERF_RECORD_UNTHROTTLE))
+			return true;
+	}
+	return page->data_size - (head - page->data_tail) <= THROTTLE_RECORD;
 }
 
 uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, uintptr_t *address)

@@ -99,4 +99,10 @@ ps_page_count(const volatile struct perf_event_mmap_page *page, uint64_t (*count
  */
 uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, uintptr_t *address);
 
+/*
+ * Whether the ring shows that the kernel stopped the counter for overflowing too often, with no handler on
+ * time to restart it; or is too full to show that. Takes nothing from the ring.
+ */
+bool ps_page_was_throttled(const struct perf_event_mmap_page *page);
+
 #endif

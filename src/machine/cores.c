@@ -202,6 +202,25 @@ static int read_policy(struct ps_machine *machine, struct ps_error *error)
 	return cause ? cause : read_user_access(machine, error);
 }
 
+void ps_machine_watched_cpus(const struct ps_machine *machine, struct ps_cpuset *cpus)
+{
+	struct ps_error ignored;
+
+	if (ps_read_cpus(machine->root, PS_SYSCTL_FOLDER "/watchdog_cpumask", cpus, NULL, &ignored))
+		memset(cpus, 0xff, sizeof *cpus);
+}
+
+/* A hybrid's driver also shows the PMU of a core type that this processor was made without. */
+static bool may_gain_core_type(const struct search *search)
+{
+	struct ps_cpuset present;
+	struct ps_error ignored;
+
+	return search->seen > search->machine->core_count &&
+	       (ps_read_cpus(search->machine->root, PS_CPU_FOLDER "/present", &present, NULL, &ignored) ||
+	        !ps_cpuset_within(&present, &search->covered));
+}
+
 int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error)
 {
 	struct search search = {.machine = machine};
@@ -220,6 +239,7 @@ int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error)
 		ps_cpuset_each (cpu, &search.online)
 			if (!ps_cpuset_has(&search.covered, cpu))
 				ps_cpuset_add(&machine->uncounted, cpu);
-	machine->has_core_types = search.seen > 1 || machine->has_uncounted;
+	machine->has_core_types = machine->core_count > 1 || machine->has_uncounted ||
+	                          (search.seen > 1 && may_gain_core_type(&search));
 	return cause ? cause : read_policy(machine, error);
 }

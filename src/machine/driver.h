@@ -17,6 +17,16 @@ enum ps_topdown ps_driver_topdown(const struct ps_counter *counter);
 /* Makes a counter on an Intel core count slots. */
 void ps_driver_encode_slots(struct ps_counter *counter);
 
+/* An Intel core's unit mask << 8 | event; 0 for any other counter. */
+unsigned ps_driver_intel_code(const struct ps_counter *counter);
+
+/* Turns the codes that libpfm4 has for fixed counters, and that Linux takes for event 0, into real events. */
+void ps_driver_mend_pseudo_code(struct ps_counter *counter);
+
+/* Refuses an uncore event that the driver would scale wrongly. */
+int ps_driver_check_unit(const struct ps_machine *machine, const struct ps_counter *counter,
+                         struct ps_error *error);
+
 /* Refuses an encoding that the driver would accept, and count wrongly. */
 int ps_driver_check(const struct ps_counter *counter, struct ps_error *error);
 

@@ -20,11 +20,17 @@
 	}
 #define UNCORE(name, style) .pattern = (name), .kind = PS_PMU_UNCORE, .instance = PS_INSTANCE_##style
 
+/* The driver checks that a group fits, or its counters run freely. */
+#define ANY_GROUP .sure_group = SIZE_MAX
+/* Older drivers check nothing, but each unit has this many counters. */
+#define AMD_GROUP .sure_group = 4
+
 /* The first row that matches holds. */
 static const struct ps_family_row families[] = {
         /* Intel. A box is per die, which is the package on all but Cascade Lake-AP. ThunderX2 fits too. */
-        {UNCORE("uncore_*", SUFFIX), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
-        {UNCORE("power", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
+        {UNCORE("uncore_*", SUFFIX), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}, ANY_GROUP,
+         .may_lack_units = true},
+        {UNCORE("power", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}, ANY_GROUP},
         {UNCORE("cstate_core", NONE), .scopes = {PS_DOMAIN_CORE}},
         {UNCORE("cstate_module", NONE), .scopes = {PS_DOMAIN_CLUSTER}},
         {UNCORE("cstate_die", NONE), .scopes = {PS_DOMAIN_DIE}},
@@ -34,14 +40,14 @@ static const struct ps_family_row families[] = {
         {UNCORE("xe_*", NONE)},
 
         /* AMD. Zen 1 has a data fabric on each die. */
-        {UNCORE("amd_l3", NONE), .scopes = {PS_DOMAIN_L3}},
-        {UNCORE("amd_df", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}},
-        {UNCORE("amd_umc_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}},
+        {UNCORE("amd_l3", NONE), .scopes = {PS_DOMAIN_L3}, AMD_GROUP},
+        {UNCORE("amd_df", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}, AMD_GROUP},
+        {UNCORE("amd_umc_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}, AMD_GROUP},
         {UNCORE("amd_iommu*", SUFFIX)},
         {UNCORE("power_core", NONE), .scopes = {PS_DOMAIN_CORE}},
 
         /* Arm. A HiSilicon "sccl" is a CPU die, which the kernel shows only as an L3 or a node. */
-        {UNCORE("arm_cmn*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}, .moves_anywhere = true},
+        {UNCORE("arm_cmn*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}, .moves_anywhere = true, ANY_GROUP},
         {UNCORE("arm_dsu_*", SUFFIX), .scopes = {PS_DOMAIN_CLUSTER, PS_DOMAIN_L3, PS_DOMAIN_PACKAGE}},
         {UNCORE("arm_cspmu_*", NONE)}, /* unlike devices share this name */
         {UNCORE("arm_dmc620_*", ADDRESS)},

@@ -27,7 +27,9 @@ struct ps_family_row {
 	 * locality.
 	 */
 	enum ps_domain_type scopes[PS_MAX_SCOPES + 1];
-	bool moves_anywhere;    /* the driver prefers a CPU near the unit, but takes any */
+	bool moves_anywhere; /* the driver prefers a CPU near the unit, but takes any */
+	size_t sure_group;   /* these two as in struct ps_pmu */
+	bool may_lack_units;
 	bool refuses_exclusion; /* true of all uncore PMUs too */
 	unsigned cycles;        /* core PMUs: the raw code of cycles; 0 where the generic event serves */
 };

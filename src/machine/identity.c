@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+	LARGEST_MIXED = 32 /* CPUs. Larger machines have one kind of core, or each kind's CPUs together */
+};
+
 /* The value of the line "key : value", or "". It runs to the end of the text. */
 static const char *value_of(const char *cpuinfo, const char *key)
 {
@@ -53,9 +57,10 @@ static void parse_cpuinfo(const char *cpuinfo, const struct ps_cpuset *cpus, str
 		identity->family = number_of(cpuinfo, "cpu family");
 		identity->model = number_of(cpuinfo, "model");
 		identity->stepping = number_of(cpuinfo, "stepping");
+		identity->is_virtual = strstr(value_of(cpuinfo, "flags"), "hypervisor") != NULL;
 	} else if (pvr) {
-		*identity =
-		        (struct ps_identity){"power", 0, number_at(pvr + strlen("(pvr "), 16), 0, PS_POWER};
+		*identity = (struct ps_identity){
+		        .vendor = "power", .model = number_at(pvr + strlen("(pvr "), 16), .maker = PS_POWER};
 	} else if (*value_of(cpuinfo, "CPU implementer") || *value_of(cpuinfo, "Features")) {
 		*identity = (struct ps_identity){.vendor = "arm", .maker = PS_ARM};
 		if (!ps_cpuset_has(cpus, (int)number_of(cpuinfo, "processor")))
@@ -80,8 +85,31 @@ static int read_midr(const char *root, int cpu, struct ps_identity *identity)
 		return result;
 	if (!ps_parse_number(text, &midr))
 		return -EINVAL;
-	*identity = (struct ps_identity){"arm", midr >> 24 & 0xff, midr >> 4 & 0xfff,
-	                                 (unsigned)((midr >> 16 & 0xf0) | (midr & 0xf)), PS_ARM};
+	*identity = (struct ps_identity){.vendor = "arm",
+	                                 .family = midr >> 24 & 0xff,
+	                                 .model = midr >> 4 & 0xfff,
+	                                 .stepping = (unsigned)((midr >> 16 & 0xf0) | (midr & 0xf)),
+	                                 .maker = PS_ARM};
+	return 0;
+}
+
+/* Firmware may describe one PMU for several kinds of core. Then only what all Arm cores have is sure. */
+static int compare_others(const char *root, const struct ps_cpuset *cpus, struct ps_identity *identity)
+{
+	bool asks_all = ps_cpuset_count(cpus) <= LARGEST_MIXED;
+	struct ps_identity other;
+
+	for (int cpu = ps_cpuset_next(cpus, -1); (cpu = ps_cpuset_next(cpus, cpu)) >= 0;) {
+		int result =
+		        asks_all || ps_cpuset_next(cpus, cpu) < 0 ? read_midr(root, cpu, &other) : -ENOENT;
+
+		if (ps_file_exhausted(result))
+			return result;
+		if (!result && (other.family != identity->family || other.model != identity->model)) {
+			*identity = (struct ps_identity){.vendor = "arm", .maker = PS_ARM, .is_mixed = true};
+			break;
+		}
+	}
 	return 0;
 }
 
@@ -93,7 +121,7 @@ int ps_identity_read(const char *root, const struct ps_cpuset *cpus, struct ps_i
 
 	*identity = (struct ps_identity){0};
 	int result = cpu < 0 ? -ENOENT : read_midr(root, cpu, identity);
-	if (!result)
+	if (!result && !(result = compare_others(root, cpus, identity)))
 		return PS_OK;
 	if (!ps_file_exhausted(result))
 		result = ps_read_cpuinfo(root, cpuinfo);

@@ -15,7 +15,7 @@ struct ps_machine;
 /* The kernel's settings when the machine was opened. */
 struct ps_policy {
 	int paranoid;
-	bool watchdog;      /* the NMI watchdog holds a cycles counter on each CPU */
+	bool watchdog;      /* the NMI watchdog is on; some kinds of it take a cycles counter */
 	bool rdpmc;         /* the kernel lets threads read their counters themselves */
 	uint64_t rdpmc_bit; /* of config1, which asks for that; 0 where none is needed */
 };
@@ -31,6 +31,9 @@ bool ps_machine_is_described(const struct ps_machine *machine);
 const char *ps_machine_root(const struct ps_machine *machine);
 
 const struct ps_policy *ps_machine_policy(const struct ps_machine *machine);
+
+/* The CPUs that the watchdog runs on now; all of them, if the kernel does not tell. */
+void ps_machine_watched_cpus(const struct ps_machine *machine, struct ps_cpuset *cpus);
 
 /* The first CPU's highest clock rate; 0 if the kernel does not tell. */
 unsigned ps_machine_megahertz(const struct ps_machine *machine);

@@ -57,6 +57,8 @@ int ps_pmu_create(struct ps_pmu **out, const char *root, const struct ps_pmu_ent
 	pmu->family = entry->family;
 	pmu->kind = kind;
 	pmu->refuses_exclusion = kind == PS_PMU_UNCORE || (entry->row && entry->row->refuses_exclusion);
+	pmu->sure_group = entry->row ? entry->row->sure_group : 0;
+	pmu->may_lack_units = entry->row && entry->row->may_lack_units;
 
 	int cause = read_type(pmu, error);
 	if (cause)

@@ -30,6 +30,8 @@ struct ps_identity {
 	char vendor[16]; /* the x86 vendor string, "arm", "power", or empty */
 	unsigned family, model, stepping;
 	enum ps_maker maker;
+	bool is_virtual; /* x86 under a hypervisor */
+	bool is_mixed;   /* the PMU covers several kinds of core, and so has no numbers */
 };
 
 static inline bool ps_is_zen(const struct ps_identity *identity)
@@ -44,6 +46,8 @@ enum ps_quirk {
 	PS_QUIRK_HYBRID_USER_READ = 1 << 2,
 	PS_QUIRK_ARM_NO_EXTENDED_TYPE = 1 << 3,
 	PS_QUIRK_ZEN_GENERIC_STALLS = 1 << 4,
+	PS_QUIRK_GENERIC_DRIVER = 1 << 5,
+	PS_QUIRK_VIRTUAL_TOPDOWN = 1 << 6,
 };
 
 struct ps_pmu {
@@ -52,6 +56,10 @@ struct ps_pmu {
 	uint32_t type;
 	enum ps_pmu_kind kind;
 	bool refuses_exclusion; /* any exclude_* bit is an error */
+
+	/* Uncore PMUs only: */
+	size_t sure_group;   /* a group of up to this size runs if it opens */
+	bool may_lack_units; /* its cpumask also lists the dies that have no such unit */
 
 	/* Core PMUs only: */
 	struct ps_cpuset cpus;

@@ -15,9 +15,9 @@
 #define PS_SNAPSHOT_UNFINISHED "unfinished" /* stands for the format until a snapshot is whole */
 
 enum {
-	PS_MAX_PATH = 640,      /* below a folder: two names and some fixed words */
-	PS_MAX_TEXT = 4096,     /* sysfs gives at most a page */
-	PS_CPUINFO_START = 512, /* holds the first CPU's identity, and spares the kernel the other CPUs */
+	PS_MAX_PATH = 640,       /* below a folder: two names and some fixed words */
+	PS_MAX_TEXT = 4096,      /* sysfs gives at most a page */
+	PS_CPUINFO_START = 1280, /* reaches x86's hypervisor flag, and spares the kernel the other CPUs */
 };
 
 #define PS_MAX_FREQUENCY_FILE PS_CPU_FOLDER "/cpu0/cpufreq/cpuinfo_max_freq"
@@ -104,7 +104,7 @@ bool ps_folder_has_attribute(const struct ps_folder *folder, const char *file);
 /* cores.c: finds the core PMUs, and the policy that depends on them. */
 int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error);
 
-/* identity.c: of the lowest of some online CPUs. What is not published stays empty. */
+/* identity.c: of some online CPUs. What is not published stays empty. */
 int ps_identity_read(const char *root, const struct ps_cpuset *cpus, struct ps_identity *identity,
                      struct ps_error *error);
 

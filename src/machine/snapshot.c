@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "machine/snapshot.h"
 
+#include "base/text.h"
 #include "machine/private.h"
 
 #include <dirent.h>
@@ -192,6 +193,8 @@ static void copy_cpuinfo(struct copier *copier)
 
 		if (tells_identity(line))
 			put(copier, "proc/cpuinfo", line, "ae");
+		else if (ps_text_after(line, "flags") && strstr(line, "hypervisor"))
+			put(copier, "proc/cpuinfo", "flags : hypervisor", "ae");
 	}
 }
 

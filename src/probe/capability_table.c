@@ -114,7 +114,7 @@ static bool paranoid(struct ps_probe *probe)
 
 static bool watchdog(struct ps_probe *probe)
 {
-	return ps_machine_policy(probe->machine)->watchdog;
+	return ps_prober_watchdog(probe->prober);
 }
 
 static bool kernel_counting(struct ps_probe *probe)
@@ -287,7 +287,8 @@ static bool topdown_metrics(struct ps_probe *probe)
 	struct ps_encoding slots, retiring;
 	struct ps_error error;
 
-	return !ps_pmu_encode(probe->core, "slots", &slots, &error) &&
+	return !(probe->core->quirks & PS_QUIRK_VIRTUAL_TOPDOWN) &&
+	       !ps_pmu_encode(probe->core, "slots", &slots, &error) &&
 	       !ps_pmu_encode(probe->core, "topdown-retiring", &retiring, &error) &&
 	       !ps_probe_result(probe, ps_prober_try(probe->prober, &retiring, &slots, &ps_trial_request));
 }

@@ -8,7 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include "base/text.h"
+#include "kernel/syscall.h"
 #include "machine/generic.h"
 #include "probe/record.h"
 #include "probe/trial.h"
@@ -20,16 +25,27 @@ enum {
 	PARANOID_USER = 2,
 };
 
+enum {
+	CPUID_PMU_LEAF = 0xa,
+	SLOTS_COUNTER = 3,
+};
+
 struct answer {
 	struct ps_encoding encoding;
 	int errnum;
 };
 
+struct unit_answer {
+	const struct ps_unit *unit;
+	bool exists;
+};
+
 struct ps_prober {
 	struct ps_machine *machine;
 	bool is_live;
-	char *record;  /* written if it is live, and else read; or NULL */
-	void *answers; /* a tree of tsearch()'s */
+	char *record;          /* written if it is live, and else read; or NULL */
+	void *answers, *units; /* trees of tsearch()'s */
+	int batches, held;     /* how deep they nest, and their descriptor or -errno */
 	struct core {
 		const struct ps_pmu *pmu;
 		bool is_usable;
@@ -45,6 +61,7 @@ int ps_prober_open(struct ps_prober **out, struct ps_machine *machine, struct ps
 	if (!prober)
 		return ps_fail_memory(error);
 	prober->machine = machine;
+	prober->held = -EBADF;
 	prober->is_live = !ps_machine_is_described(machine);
 	for (size_t i = 0; i < count; i++)
 		prober->cores[i].pmu = ps_machine_core(machine, i);
@@ -63,6 +80,7 @@ void ps_prober_close(struct ps_prober *prober)
 	if (!prober)
 		return;
 	tdestroy(prober->answers, free);
+	tdestroy(prober->units, free);
 	free(prober->record);
 	free(prober);
 }
@@ -95,8 +113,24 @@ static void remember(struct ps_prober *prober, const struct ps_encoding *encodin
 		free(answer);
 }
 
-static int request_for(const struct ps_counter *counter, struct ps_request *request, struct ps_error *error)
+void ps_prober_begin_batch(struct ps_prober *prober)
 {
+	prober->batches++;
+}
+
+void ps_prober_end_batch(struct ps_prober *prober)
+{
+	if (--prober->batches || prober->held < 0)
+		return;
+	ps_sys_close(prober->held);
+	prober->held = -EBADF;
+}
+
+static int request_for(struct ps_prober *prober, const struct ps_counter *counter, struct ps_request *request,
+                       struct ps_error *error)
+{
+	if (prober->batches && prober->held == -EBADF && counter->pmu->identity.maker == PS_INTEL)
+		prober->held = ps_encoding_open(&counter->pmu->cycles, &ps_trial_request);
 	*request = ps_trial_request;
 	request->cpu = counter->cpu;
 	request->pid = counter->unit ? -1 : 0;
@@ -143,7 +177,7 @@ int ps_prober_opens(struct ps_prober *prober, const struct ps_counter *counter,
 	} else if (!prober->is_live) {
 		errnum = described_errno(prober, counter);
 	} else {
-		if (request_for(counter, &request, error))
+		if (request_for(prober, counter, &request, error))
 			return (int)error->cause;
 		errnum = -ps_trial_open(&counter->encoding, leader, &request);
 		remember(prober, &counter->encoding, errnum);
@@ -153,6 +187,54 @@ int ps_prober_opens(struct ps_prober *prober, const struct ps_counter *counter,
 	               counter->label ? counter->label : counter->pmu->name, error);
 }
 
+static int compare_units(const void *left, const void *right)
+{
+	uintptr_t a = (uintptr_t)((const struct unit_answer *)left)->unit;
+	uintptr_t b = (uintptr_t)((const struct unit_answer *)right)->unit;
+
+	return (a > b) - (a < b);
+}
+
+static int open_on(struct ps_prober *prober, struct ps_counter counter, const struct ps_unit *unit)
+{
+	struct ps_request request;
+	struct ps_error error;
+
+	counter.unit = unit;
+	return request_for(prober, &counter, &request, &error)
+	               ? -ENODEV
+	               : ps_trial_open(&counter.encoding, NULL, &request);
+}
+
+/* The driver says EINVAL for a missing unit as for a bad event. An event that opens on another unit is not
+ * bad. */
+bool ps_prober_has_unit(struct ps_prober *prober, const struct ps_counter *counter,
+                        const struct ps_unit *units, size_t count)
+{
+	struct unit_answer key = {counter->unit, true}, *answer;
+	struct unit_answer *const *known = tfind(&key, &prober->units, compare_units);
+
+	if (known || !prober->is_live || !counter->pmu->may_lack_units || count == 1)
+		return !known || (*known)->exists;
+
+	int result = open_on(prober, *counter, counter->unit);
+	for (size_t i = 0; result == -EINVAL && key.exists && i < count; i++)
+		key.exists = open_on(prober, *counter, &units[i]) != 0;
+	if ((!result || !key.exists) && (answer = malloc(sizeof *answer))) {
+		*answer = key;
+		if (!tsearch(answer, &prober->units, compare_units))
+			free(answer);
+	}
+	return key.exists;
+}
+
+/* Without a trial on the counters. Elsewhere than on x86 the usual watchdog needs none. */
+static bool expects_watchdog(const struct ps_prober *prober, const struct ps_pmu *core)
+{
+	return ps_machine_policy(prober->machine)->watchdog && core->identity.maker != PS_ARM &&
+	       core->identity.maker != PS_POWER;
+}
+
 static int fit_group(struct ps_prober *prober, const struct ps_counter *counters, size_t count,
                      const char *name, struct ps_error *error)
 {
@@ -160,9 +242,12 @@ static int fit_group(struct ps_prober *prober, const struct ps_counter *counters
 	int result;
 
 	if (prober->is_live) {
-		if (request_for(counters, &request, error))
+		if (request_for(prober, counters, &request, error))
 			return (int)error->cause;
 		result = ps_trial_group(counters, count, &request);
+		if (result == -EBUSY && counters->pmu->quirks & PS_QUIRK_WATCHDOG_UNCHECKED &&
+		    !expects_watchdog(prober, counters->pmu))
+			result = 0;
 		ps_record_note(prober->record, counters, count, -result);
 	} else {
 		result = -ps_record_errno(prober->record, counters, count);
@@ -268,7 +353,30 @@ int ps_prober_free_counters(struct ps_prober *prober, const struct ps_pmu *core)
 {
 	int counters = ps_prober_counters(prober, core);
 
-	return counters - (counters && ps_machine_policy(prober->machine)->watchdog);
+	return counters - (counters && expects_watchdog(prober, core));
+}
+
+bool ps_prober_watchdog(const struct ps_prober *prober)
+{
+	if (!ps_machine_policy(prober->machine)->watchdog)
+		return false;
+
+	const struct ps_pmu *core = ps_machine_core(prober->machine, 0);
+	return expects_watchdog(prober, core) ||
+	       (prober->is_live && ps_trial_watchdog(prober->machine, core, &ps_trial_request));
+}
+
+bool ps_prober_has_slots(const struct ps_prober *prober)
+{
+	unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+
+#ifdef __x86_64__
+	if (prober->is_live)
+		__get_cpuid(CPUID_PMU_LEAF, &eax, &ebx, &ecx, &edx);
+#endif
+	(void)prober, (void)eax, (void)ebx;
+	/* One register has the number of fixed counters, and the other a bit for each. */
+	return (edx & 0x1f) > SLOTS_COUNTER || (ecx >> SLOTS_COUNTER & 1);
 }
 
 int ps_prober_rdpmc(const struct ps_prober *prober, const struct ps_pmu *core)

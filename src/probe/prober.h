@@ -20,6 +20,17 @@ struct ps_machine *ps_prober_machine(const struct ps_prober *prober);
 int ps_prober_opens(struct ps_prober *prober, const struct ps_counter *counter,
                     const struct ps_encoding *leader, struct ps_error *error);
 
+/* Whether the counter's unit exists, of those that its PMU's cpumask lists. */
+bool ps_prober_has_unit(struct ps_prober *prober, const struct ps_counter *counter,
+                        const struct ps_unit *units, size_t count);
+
+/*
+ * Many trials go between these two, which may nest. Intel's driver allocates buffers for every CPU at the
+ * first event that opens and frees them at the last that closes, so one event is held open meanwhile.
+ */
+void ps_prober_begin_batch(struct ps_prober *prober);
+void ps_prober_end_batch(struct ps_prober *prober);
+
 /* Whether a plan's counters open and can all count at once; PS_NO_COUNTER if they only do not fit. */
 int ps_prober_fits(struct ps_prober *prober, const struct ps_counter *counters, size_t count,
                    const char *name, struct ps_error *error);
@@ -39,8 +50,14 @@ int ps_prober_check_counting(const struct ps_prober *prober, struct ps_error *er
 /* How many cycles events one group holds: the general counters and any cycle counter. 0 if it is unknown. */
 int ps_prober_counters(struct ps_prober *prober, const struct ps_pmu *core);
 
-/* Those of them that the kernel's watchdog leaves. */
+/* Those of them that the watchdog is likely to leave. */
 int ps_prober_free_counters(struct ps_prober *prober, const struct ps_pmu *core);
+
+/* Whether the watchdog takes a counter. This may run a trial on the counters. */
+bool ps_prober_watchdog(const struct ps_prober *prober);
+
+/* Whether an Intel processor, real or virtual, says that it has the counter of slots. */
+bool ps_prober_has_slots(const struct ps_prober *prober);
 
 /* Whether a thread can read a core's counters with no system call: 1, 0 or -errno. */
 int ps_prober_rdpmc(const struct ps_prober *prober, const struct ps_pmu *core);

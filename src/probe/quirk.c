@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "kernel/syscall.h"
 #include "probe/trial.h"
 
@@ -33,6 +34,28 @@ static bool has_core_types(const struct ps_machine *machine, const struct ps_pmu
 {
 	(void)core;
 	return ps_machine_has_core_types(machine);
+}
+
+/* Intel's driver has that name for a model that it does not know. */
+static bool has_generic_driver(const struct ps_machine *machine, const struct ps_pmu *core)
+{
+	char name[64];
+
+	(void)machine;
+	return core->identity.maker == PS_INTEL &&
+	       ps_pmu_attribute(core, "caps/pmu_name", name, sizeof name) && ps_text_after(name, "generic");
+}
+
+static bool has_virtual_topdown(const struct ps_machine *machine, const struct ps_pmu *core)
+{
+	(void)machine;
+	return core->identity.is_virtual && core->identity.maker == PS_INTEL &&
+	       ps_pmu_has_event(core, "slots");
+}
+
+static bool takes_a_counter(struct ps_probe *probe)
+{
+	return ps_probe_cycles(probe) && ps_prober_watchdog(probe->prober);
 }
 
 static bool reset_keeps_times(struct ps_probe *probe)
@@ -93,7 +116,7 @@ const struct ps_quirk_row ps_quirks[] = {
           "too big opens and never runs. pmuscope adds a stand-in for the leader during the check."},
          PS_QUIRK_LEADER_UNCHECKED,
          is_arm},
-        {{"QUIRK_WATCHDOG_UNCHECKED", ps_probe_cycles, PS_PROBE_ANY_CORE, 0,
+        {{"QUIRK_WATCHDOG_UNCHECKED", takes_a_counter, PS_PROBE_ANY_CORE, 0,
           "The kernel forgets the watchdog's counter when it checks that a group fits, so a full group opens "
           "and never runs. pmuscope adds a cycles event for the check, in the watchdog's place."},
          PS_QUIRK_WATCHDOG_UNCHECKED,
@@ -114,6 +137,17 @@ const struct ps_quirk_row ps_quirks[] = {
           "never uses them for a concept."},
          PS_QUIRK_ZEN_GENERIC_STALLS,
          is_zen},
+        {{"QUIRK_GENERIC_DRIVER", needs_no_trial, PS_PROBE_ANY_CORE, PS_PROBE_ARCHITECTURAL,
+          "The kernel does not know this Intel processor, so it puts any event on any counter and sets no "
+          "extra register. "
+          "pmuscope refuses the events that would count wrongly."},
+         PS_QUIRK_GENERIC_DRIVER,
+         has_generic_driver},
+        {{"QUIRK_VIRTUAL_TOPDOWN", needs_no_trial, PS_PROBE_ANY_CORE, PS_PROBE_ARCHITECTURAL,
+          "The kernel lists Intel's top-down counters, which the hypervisor may not have. pmuscope counts "
+          "its top-down concepts on general counters."},
+         PS_QUIRK_VIRTUAL_TOPDOWN,
+         has_virtual_topdown},
 };
 
 const size_t ps_quirk_count = PS_COUNT(ps_quirks);

@@ -22,13 +22,23 @@ int ps_trial_map(const struct ps_encoding *encoding, const struct ps_request *re
 int ps_trial_group_size(const struct ps_pmu *core, const struct ps_request *request);
 
 /*
- * Adds to an open core group what its driver's own check overlooks: -ENOSPC if there is no room for that. The
- * request names the leader's descriptor.
+ * How many counters others hold on the caller's CPU, which must be that PMU's; most + 1 if it is more than
+ * that. This one takes the counters for a moment, so initialisation and listings must not ask it.
+ */
+int ps_trial_held(const struct ps_pmu *core, int most);
+
+/* Whether the watchdog may hold one of a core's counters where the request counts. Uses ps_trial_held(). */
+bool ps_trial_watchdog(const struct ps_machine *machine, const struct ps_pmu *core,
+                       const struct ps_request *request);
+
+/*
+ * Adds to an open core group what its driver's own check overlooks: -ENOSPC if there is no room for that, and
+ * -EBUSY if there is none only for the watchdog. The request names the leader's descriptor.
  */
 int ps_trial_stand_ins(const struct ps_pmu *core, const struct ps_request *request,
                        const struct ps_encoding *leader, size_t size);
 
-/* Whether counters of one PMU and place open as one group: -ENOSPC if it is too big to run. */
+/* Whether counters of one PMU and place open as one group; -ENOSPC or -EBUSY if it is too big. */
 int ps_trial_group(const struct ps_counter *counters, size_t count, const struct ps_request *request);
 
 /* Explains the -errno of a failure to count `name` on that PMU. Returns the cause. */

@@ -47,7 +47,7 @@ struct ps_table {
 	const char *name;
 	bool is_uncore, is_site;
 	enum ps_rank rank;
-	const char *title, *extends, *libpfm4, *oracle, *needs;
+	const char *title, *extends, *libpfm4, *oracle, *needs, *restricted;
 	int counters;
 	int extends_line;
 	const char *matches[PS_TABLE_MAX_MATCHES + 1]; /* what follows each "match"; ends with NULL */
@@ -90,6 +90,9 @@ int ps_table_parse_event(struct ps_table *table, const char *at, struct ps_table
                          struct ps_error *error);
 int ps_table_parse_sum(struct ps_table *table, const char **at, struct ps_formula *formula,
                        struct ps_error *error);
+
+/* Whether a list of numbers and ranges holds a value. The cursor becomes NULL if it is no such list. */
+bool ps_table_list_holds(const char **at, uint64_t value);
 
 /* Checks what follows "match". */
 int ps_table_check_match(const char *match, struct ps_error *error);

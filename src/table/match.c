@@ -32,16 +32,29 @@ static const char *scan_vendor(const char **at)
 	return NULL;
 }
 
-static bool scan_list(const char **at, unsigned value, int worth, struct verdict *verdict)
+bool ps_table_list_holds(const char **at, uint64_t value)
 {
 	bool found = false;
 
 	do {
 		uint64_t first = 0, last = 0;
-		if (!ps_scan_range(at, &first, &last))
+		if (!ps_scan_range(at, &first, &last)) {
+			*at = NULL;
 			return false;
+		}
 		found = found || (first <= value && value <= last);
 	} while (ps_scan_char(at, ','));
+	return found;
+}
+
+static bool scan_list(const char **at, unsigned value, int worth, struct verdict *verdict)
+{
+	const char *end = *at;
+	bool found = ps_table_list_holds(&end, value);
+
+	if (!end)
+		return false;
+	*at = end;
 	judge(verdict, found, worth);
 	return true;
 }

@@ -108,6 +108,14 @@ static int parse_needs(struct parser *parser, const char *at)
 	return take_name(parser, at, "an event's name in sysfs", &parser->table->needs);
 }
 
+static int parse_restricted(struct parser *parser, const char *at)
+{
+	parser->table->restricted = at;
+	ps_table_list_holds(&at, 0);
+	return at ? expect_end(parser, at)
+	          : ps_fail_expected(parser->error, "a list of codes", parser->table->restricted);
+}
+
 static int parse_counters(struct parser *parser, const char *at)
 {
 	const char *start = at;
@@ -210,7 +218,7 @@ static const struct keyword {
         {"match", parse_match, true},        {"source", parse_source, false},
         {"extends", parse_extends, false},   {"libpfm4", parse_libpfm4, false},
         {"oracle", parse_oracle, false},     {"needs", parse_needs, false},
-        {"counters", parse_counters, false},
+        {"counters", parse_counters, false}, {"restricted", parse_restricted, false},
 };
 
 static int parse_header(struct parser *parser, const char *name, const char *at)

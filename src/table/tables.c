@@ -144,6 +144,8 @@ static void gather_facts(struct stack *stack)
 		for (const struct ps_table *table = view->table; table; table = table->parent) {
 			if (!facts->libpfm4)
 				facts->libpfm4 = table->libpfm4;
+			if (!facts->restricted)
+				facts->restricted = table->restricted;
 			if (!facts->counters)
 				facts->counters = table->counters;
 		}
@@ -212,6 +214,13 @@ const struct ps_core_facts *ps_tables_facts(const struct ps_tables *tables, cons
 	return index < tables->core_count ? &tables->stacks[index].facts : &none;
 }
 
+bool ps_facts_restrict(const struct ps_core_facts *facts, unsigned code)
+{
+	const char *whole = facts->restricted, *event = whole;
+
+	return whole && (ps_table_list_holds(&whole, code) || ps_table_list_holds(&event, code & 0xff));
+}
+
 static const struct ps_table_event *usable_event(const struct view *view, const char *label)
 {
 	const struct ps_table_event *event = ps_table_event(view->table, label);
@@ -240,8 +249,12 @@ static bool bind_operand(const struct view *view, struct ps_formula *formula,
 	note_site(formula, event->table, event->line);
 	if (leader)
 		note_site(formula, leader->table, leader->line);
-	*bound = (struct ps_operand){written->weight, event->label, event->family, event->terms,
-	                             leader ? leader->terms : NULL};
+	*bound = (struct ps_operand){written->weight,
+	                             event->label,
+	                             event->family,
+	                             event->terms,
+	                             leader ? leader->terms : NULL,
+	                             event->counters != UINT64_MAX};
 	return true;
 }
 
@@ -269,7 +282,6 @@ static struct ps_table_rule *bind_rules(const struct view *view, const struct ps
 		if (count < formula->count)
 			continue;
 		bound->formula.closeness = view->closeness;
-
 		bound->formula.rank = view->table->rank;
 		bound->formula.table = view->table->name;
 		bound->formula.operands = operands;

@@ -26,6 +26,7 @@ struct ps_operand {
 	 */
 	const char *terms;
 	const char *leader; /* the terms of an event that must lead its group, or NULL */
+	bool is_restricted; /* to some of the general counters */
 };
 
 /* The sum of the weighted operands, over the divisor. */
@@ -46,10 +47,11 @@ struct ps_formula {
 
 /* What the tables know of one core type besides formulas. */
 struct ps_core_facts {
-	const char *table;   /* the built-in table for this very core, or NULL */
-	const char *title;   /* "Intel Sapphire Rapids", or NULL */
-	const char *libpfm4; /* libpfm4's names for its PMU, separated by spaces, or NULL */
-	int counters;        /* general-purpose ones; 0 if unknown */
+	const char *table;      /* the built-in table for this very core, or NULL */
+	const char *title;      /* "Intel Sapphire Rapids", or NULL */
+	const char *libpfm4;    /* libpfm4's names for its PMU, separated by spaces, or NULL */
+	const char *restricted; /* the codes that only some general counters can count, or NULL */
+	int counters;           /* general-purpose ones; 0 if unknown */
 };
 
 struct ps_tables;
@@ -66,6 +68,9 @@ void ps_tables_close(struct ps_tables *tables);
 void ps_tables_report_strays(const char *site, const struct ps_reporter *reporter);
 
 const struct ps_core_facts *ps_tables_facts(const struct ps_tables *tables, const struct ps_pmu *core);
+
+/* Whether the facts have a code, unit mask << 8 | event, as restricted: whole, or by its event. */
+bool ps_facts_restrict(const struct ps_core_facts *facts, unsigned code);
 
 /*
  * The candidates for a concept on a core PMU (NULL: on uncore units), best first: the index-th, or NULL after

@@ -304,11 +304,13 @@ static int run(struct tool_call *call)
 	json_t *events = json_array(), *document = json_pack("{so}", "events", events), *parts[PARTS] = {0};
 	int status = TOOL_OK;
 
+	ps_prober_begin_batch(call->prober);
 	for (size_t part = 0; !status && part < PARTS; part++) {
 		parts[part] = json_array();
 		status = gather(call, part, parts[part]);
 		json_array_extend(events, parts[part]);
 	}
+	ps_prober_end_batch(call->prober);
 	if (!status && call->json)
 		tool_json_print(stdout, document, false);
 	else if (!status)

@@ -13,6 +13,7 @@ pmuscope_LDADD = libpmuscope.la $(JANSSON_LIBS)
 pmuscope_SOURCES = \
 	src/machine/snapshot.c \
 	src/tool/caps.c \
+	src/tool/doctor/counters.c \
 	src/tool/doctor/doctor.c \
 	src/tool/doctor/finding.c \
 	src/tool/doctor/finding.h \

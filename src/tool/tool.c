@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "tool/tool.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +24,27 @@ const char *tool_option(const struct tool_call *call, const char *name)
 bool tool_can(const struct tool_call *call, const char *capability)
 {
 	return ps_capabilities_find(call->capabilities, capability) != NULL;
+}
+
+bool tool_move_within(const struct ps_cpuset *cpus)
+{
+	size_t size = CPU_ALLOC_SIZE(PS_MAX_CPUS);
+	cpu_set_t *mask = tool_need(calloc(1, size));
+
+	ps_cpuset_each (cpu, cpus)
+		CPU_SET_S((size_t)cpu, size, mask);
+
+	bool moved = !sched_setaffinity(0, size, mask);
+	free(mask);
+	return moved;
+}
+
+bool tool_move_to(int cpu)
+{
+	struct ps_cpuset cpus = {0};
+
+	ps_cpuset_add(&cpus, cpu);
+	return tool_move_within(&cpus);
 }
 
 /* On one line, as logs and grep need it. */

@@ -62,6 +62,10 @@ const char *tool_option(const struct tool_call *call, const char *name);
 
 bool tool_can(const struct tool_call *call, const char *capability);
 
+/* Binds this process to those CPUs, or to one. */
+bool tool_move_within(const struct ps_cpuset *cpus);
+bool tool_move_to(int cpu);
+
 /* These explain on standard error, and return the verb's exit status. */
 int tool_fail(const struct tool_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int tool_misused(const struct tool_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -8,6 +8,7 @@
 #include "event/natives.h"
 #include "event/source/generic.h"
 #include "event/uncore.h"
+#include "machine/driver.h"
 
 struct search {
 	const struct ps_concept *concept;
@@ -52,8 +53,10 @@ static int encode_operand(struct ps_builder *builder, struct ps_pmu *pmu, const 
 	/* But an uncore unit with a malformed file does exist, and a sum without it would be too small. */
 	if (cause && ps_is_lack(cause) && !(cause == PS_INVALID && pmu->kind == PS_PMU_UNCORE))
 		cause = builder->error->cause = PS_NO_EVENT;
-	if (cause)
+	if (cause || (cause = ps_driver_check_unit(builder->machine, &encoded->counter, builder->error)))
 		return cause;
+	if (operand->is_restricted || !weighted->formula->site_path)
+		encoded->counters = operand->is_restricted ? PS_SOME_COUNTERS : PS_ANY_COUNTER;
 	encoded->counter.label = operand->label;
 	encoded->counter.source = weighted->formula->table;
 	encoded->is_trusted = true;

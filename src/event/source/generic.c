@@ -8,14 +8,20 @@
 #include "machine/generic.h"
 
 enum {
-	OPERATIONS = 3
+	OPERATIONS = 3,
+	MASKS = 5,
 };
 
-/* A cache's unit masks: the operations and then the results, each in the kernel's order. */
+/* A cache's unit masks: the operations and then the results, each in the kernel's order. The rest are for
+ * listings. */
 static const struct ps_entry_option masks[] = {
-        {"READ", "reads (the default)"},  {"WRITE", "writes"},
-        {"PREFETCH", "prefetches"},       {"ACCESS", "all accesses"},
+        {"READ", "reads (the default)"},
+        {"WRITE", "writes"},
+        {"PREFETCH", "prefetches"},
+        {"ACCESS", "all accesses"},
         {"MISS", "misses (the default)"},
+        {"WRITE:ACCESS", "all writes"},
+        {"PREFETCH:ACCESS", "all prefetches"},
 };
 
 static int take_masks(struct ps_name *name, struct ps_generic *generic, struct ps_error *error)
@@ -26,9 +32,9 @@ static int take_masks(struct ps_name *name, struct ps_generic *generic, struct p
 	ps_name_each_own (field, name) {
 		unsigned mask = 0;
 
-		while (mask < PS_COUNT(masks) && ps_compare_caseless(field->key, masks[mask].suffix) != 0)
+		while (mask < MASKS && ps_compare_caseless(field->key, masks[mask].suffix) != 0)
 			mask++;
-		if (mask == PS_COUNT(masks) || field->value || is_given[mask >= OPERATIONS])
+		if (mask == MASKS || field->value || is_given[mask >= OPERATIONS])
 			return ps_fail(error, PS_BAD_QUALIFIER,
 			               "%s takes one of READ, WRITE and PREFETCH, and one of ACCESS and MISS",
 			               generic->name);

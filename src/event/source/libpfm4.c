@@ -7,6 +7,7 @@
 #include "event/listing.h"
 #include "event/source/pfm.h"
 #include "event/uncore.h"
+#include "machine/driver.h"
 
 enum {
 	/* libpfm4 keeps 64, its defaults among them, and does not check that unit masks fit. */
@@ -142,6 +143,7 @@ static int add_core(struct ps_builder *builder, struct ps_pmu *core, void *pmu)
 		return PS_UNCLAIMED;
 	if (encode(builder, pmu, core, &encoded.counter))
 		return (int)builder->error->cause;
+	ps_driver_mend_pseudo_code(&encoded.counter);
 	return ps_builder_add(builder, &encoded, NULL);
 }
 

@@ -134,7 +134,7 @@ bool ps_pfm_serves(const struct ps_pfm_pmu *pmu, const struct ps_pmu *core)
 		return false;
 	if (table_names(pmu, core))
 		return true;
-	return pmu->is_confirmed &&
+	return pmu->is_confirmed && !core->identity.is_mixed &&
 	       (pmu->is_architectural || pmu->is_superseded || are_left_over(pmu->pfm, pmu, core));
 }
 

@@ -5,6 +5,7 @@
 
 #include "event/listing.h"
 #include "event/uncore.h"
+#include "machine/driver.h"
 
 enum {
 	PARAMETER_GUESSES = 3 /* hv_24x7 has no domain below 1, and no cores below domain 2 */
@@ -25,7 +26,8 @@ static int encode_name(struct ps_builder *builder, struct ps_pmu *pmu, const voi
 	if (!name->event && !terms.length)
 		return ps_fail(builder->error, PS_INCOMPLETE,
 		               "%s:: needs an event, or terms such as event=0x11", pmu->name);
-	if (ps_encode_sysfs(pmu, name->event, terms.data, encoded, builder->error))
+	if (ps_encode_sysfs(pmu, name->event, terms.data, encoded, builder->error) ||
+	    ps_driver_check_unit(builder->machine, &encoded->counter, builder->error))
 		return (int)builder->error->cause;
 	name->event = encoded->counter.label;
 	if (!builder->description.length)

@@ -299,25 +299,30 @@ enum need {
 	NEEDS_NOTHING,
 	NEEDS_THIS_MACHINE = 1 << 0,
 	NEEDS_SYSTEM_CALL = 1 << 1, /* the first check's remedy comes first, and may be all that it takes */
+	NEEDS_COUNTERS = 1 << 2,
 };
 
 static const struct check {
 	const char *name;
 	struct tool_finding (*make)(const struct tool_call *call);
-	unsigned needs;
+	unsigned needs, blocks; /* the second: what is lacking if it finds a problem */
 } checks[] = {
-        {"perf_events", check_system_call, NEEDS_THIS_MACHINE},
-        {"hardware", check_hardware, NEEDS_SYSTEM_CALL},
-        {"presets", tool_check_presets, NEEDS_SYSTEM_CALL},
-        {"definitions", tool_check_definitions, NEEDS_SYSTEM_CALL},
-        {"kernel", check_kernel, NEEDS_SYSTEM_CALL | NEEDS_THIS_MACHINE},
-        {"uncore", check_uncore, NEEDS_SYSTEM_CALL},
-        {"watchdog", check_watchdog, NEEDS_NOTHING},
-        {"user_reads", check_user_reads, NEEDS_SYSTEM_CALL | NEEDS_THIS_MACHINE},
-        {"descriptors", check_descriptors, NEEDS_THIS_MACHINE},
-        {"quirks", check_quirks, NEEDS_SYSTEM_CALL},
-        {"backend", check_backend, NEEDS_THIS_MACHINE},
-        {"libpapi", tool_check_libpapi, NEEDS_THIS_MACHINE},
+        {"perf_events", check_system_call, NEEDS_THIS_MACHINE, NEEDS_SYSTEM_CALL | NEEDS_COUNTERS},
+        {"hardware", check_hardware, NEEDS_SYSTEM_CALL, NEEDS_COUNTERS},
+        {"counting", tool_check_counting, NEEDS_THIS_MACHINE | NEEDS_COUNTERS, 0},
+        {"driver", tool_check_driver, NEEDS_NOTHING, 0},
+        {"rivals", tool_check_rivals, NEEDS_THIS_MACHINE | NEEDS_COUNTERS, 0},
+        {"presets", tool_check_presets, NEEDS_SYSTEM_CALL, 0},
+        {"definitions", tool_check_definitions, NEEDS_SYSTEM_CALL, 0},
+        {"kernel", check_kernel, NEEDS_SYSTEM_CALL | NEEDS_THIS_MACHINE, 0},
+        {"uncore", check_uncore, NEEDS_SYSTEM_CALL, 0},
+        {"watchdog", check_watchdog, NEEDS_SYSTEM_CALL, 0},
+        {"user_reads", check_user_reads, NEEDS_SYSTEM_CALL | NEEDS_THIS_MACHINE, 0},
+        {"sample_rate", tool_check_sample_rate, NEEDS_THIS_MACHINE | NEEDS_COUNTERS, 0},
+        {"descriptors", check_descriptors, NEEDS_THIS_MACHINE, 0},
+        {"quirks", check_quirks, NEEDS_SYSTEM_CALL, 0},
+        {"backend", check_backend, NEEDS_THIS_MACHINE, 0},
+        {"libpapi", tool_check_libpapi, NEEDS_THIS_MACHINE, 0},
 };
 
 static void print_finding(const json_t *finding)
@@ -351,7 +356,7 @@ static int run(struct tool_call *call)
 			continue;
 		if (finding.verdict == TOOL_PROBLEM) {
 			status = TOOL_FAILED;
-			lacking |= check == checks ? NEEDS_SYSTEM_CALL : 0;
+			lacking |= check->blocks;
 		}
 		json_array_append_new(findings, json_pack("{ss ss so so so}", "check", check->name, "status",
 		                                          verdicts[finding.verdict].name, "finding",

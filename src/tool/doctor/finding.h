@@ -24,6 +24,10 @@ struct tool_finding tool_finding(enum tool_verdict verdict, const char *format, 
 struct tool_finding tool_with_remedy(struct tool_finding finding, const char *remedy);
 
 /* A check that does not apply gives a finding with no text. These have files of their own. */
+struct tool_finding tool_check_counting(const struct tool_call *call);
+struct tool_finding tool_check_rivals(const struct tool_call *call);
+struct tool_finding tool_check_driver(const struct tool_call *call);
+struct tool_finding tool_check_sample_rate(const struct tool_call *call);
 struct tool_finding tool_check_presets(const struct tool_call *call);
 struct tool_finding tool_check_definitions(const struct tool_call *call);
 

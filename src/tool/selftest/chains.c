@@ -19,9 +19,6 @@ enum {
 	BEYOND_DECODED_CACHE = 1 << 15, /* jumps */
 };
 
-static const char unknown_size[] = "the kernel does not tell the size of that cache";
-static const char too_close[] = "that cache is not much larger than the one before it";
-
 /* A cache's file that holds a number, or a size such as "48K"; 0 if there is none. */
 static size_t read_number(const char *folder, const char *file)
 {
@@ -72,6 +69,9 @@ void selftest_release(struct selftest_work *work)
 }
 
 #ifdef SELFTEST_HAS_LOOPS
+static const char unknown_size[] = "the kernel does not tell the size of that cache";
+static const char too_close[] = "that cache is not much larger than the one before it";
+
 static size_t page_size(void)
 {
 	return (size_t)sysconf(_SC_PAGESIZE);

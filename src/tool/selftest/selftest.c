@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -240,18 +239,6 @@ static void test_concepts(const struct tool_call *call, const struct ps_pmu *cor
 	json_decref(bench.concepts);
 }
 
-static bool move_to(int cpu)
-{
-	size_t size = CPU_ALLOC_SIZE(PS_MAX_CPUS);
-	cpu_set_t *mask = tool_need(calloc(1, size));
-
-	CPU_SET_S((size_t)cpu, size, mask);
-
-	bool moved = !sched_setaffinity(0, size, mask);
-	free(mask);
-	return moved;
-}
-
 static json_t *test_core(const struct tool_call *call, const struct ps_pmu *core, struct ps_cpuset cpus)
 {
 	const struct ps_identity *identity = &core->identity;
@@ -265,7 +252,7 @@ static json_t *test_core(const struct tool_call *call, const struct ps_pmu *core
 	ps_cpuset_intersect(&cpus, &core->cpus);
 
 	int cpu = ps_cpuset_next(&cpus, -1);
-	if (cpu < 0 || !move_to(cpu)) {
+	if (cpu < 0 || !tool_move_to(cpu)) {
 		json_object_set_new(report, "reason",
 		                    json_string("this process may run on none of its CPUs"));
 		return report;
