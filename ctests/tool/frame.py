@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What all verbs have in common: help, JSON, colour, width, completion and the manual."""
 import re
+import resource
 import subprocess
 
 from command import COMMAND, SOURCE, Case, ask, drain, environment, main, on_terminal, run
@@ -57,9 +58,16 @@ class Frame(Case):
         self.assertIn("not measured", result.stdout)
 
     def test_a_full_disk_is_an_error(self):
-        with open("/dev/full", "w") as full:
-            result = subprocess.run([COMMAND, "caps"], stdout=full, stderr=subprocess.PIPE, text=True)
-        self.assert_refused(result, 1, "cannot write")
+        def no_large_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+
+        for words in ["caps"], ["list"], ["list", "-l"], ["list", "--json"], ["doctor"], ["topology"], ["-h"]:
+            for path, cause in ("/dev/full", "No space left"), (self.scratch / "answer", "File too large"):
+                with self.subTest(words=words, path=path), open(path, "w") as full:
+                    result = subprocess.run(
+                        [COMMAND, *words], stdout=full, stderr=subprocess.PIPE, text=True, preexec_fn=no_large_files
+                    )
+                    self.assert_refused(result, 1, "cannot write the output: " + cause)
 
     def test_colour_only_on_a_terminal(self):
         self.assertIn("\x1b[", drain(*on_terminal("topology"))[0])

@@ -48,6 +48,8 @@ pmuscope_SOURCES = \
 	src/tool/stat/session.c \
 	src/tool/stat/session.h \
 	src/tool/stat/stat.c \
+	src/tool/stream.c \
+	src/tool/stream.h \
 	src/tool/terminal.c \
 	src/tool/terminal.h \
 	src/tool/text.c \

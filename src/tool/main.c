@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The command line: verbs, options and help. */
-#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "pmuscope-version.h"
+#include "tool/stream.h"
 #include "tool/terminal.h"
 #include "tool/text.h"
 #include "tool/tool.h"
@@ -218,10 +218,12 @@ int main(int argc, char **argv)
 	struct tool_call call = {0};
 
 	json_set_alloc_funcs(allocate, free);
+	tool_stdout_begin();
 
 	int status = run(&call, argc > 0 ? argc - 1 : 0, argv + 1);
-	if (fflush(stdout) || ferror(stdout))
-		status = tool_fail(&call, "cannot write the output: %s", strerror(errno));
+	int errnum = tool_stdout_end();
+	if (errnum)
+		status = tool_fail(&call, "cannot write the output: %s", strerror(errnum));
 	ps_capabilities_free(call.capabilities);
 	ps_catalog_close(call.catalog);
 	free(call.options);

@@ -41,18 +41,35 @@ struct tool_table {
 	size_t row_count;
 };
 
+static int aim = STDOUT_FILENO;
+
+void tool_terminal_aim(int fd)
+{
+	aim = fd;
+}
+
+static int descriptor_of(FILE *stream)
+{
+	return fileno(stream) >= 0 ? fileno(stream) : aim;
+}
+
+bool tool_is_terminal(FILE *stream)
+{
+	return isatty(descriptor_of(stream));
+}
+
 static bool takes_colour(FILE *stream)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
 
-	return !(refusal && *refusal) && !(terminal && !strcmp(terminal, "dumb")) && isatty(fileno(stream));
+	return !(refusal && *refusal) && !(terminal && !strcmp(terminal, "dumb")) && tool_is_terminal(stream);
 }
 
 int tool_columns(FILE *stream)
 {
 	struct winsize size;
 
-	if (ioctl(fileno(stream), TIOCGWINSZ, &size) || !size.ws_col)
+	if (ioctl(descriptor_of(stream), TIOCGWINSZ, &size) || !size.ws_col)
 		return USUAL_COLUMNS;
 	return MIN(size.ws_col, LONGEST_LINE);
 }

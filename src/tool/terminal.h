@@ -6,6 +6,7 @@
 #ifndef PS_TOOL_TERMINAL_H
 #define PS_TOOL_TERMINAL_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 enum tool_style {
@@ -17,6 +18,10 @@ enum tool_style {
 	TOOL_BAD,
 };
 
+/* Lays out the text of streams that have no descriptor of their own for this one, and not standard output. */
+void tool_terminal_aim(int fd);
+
+bool tool_is_terminal(FILE *stream);
 int tool_columns(FILE *stream);
 
 /* Prints within a line. Returns the columns that it took. */

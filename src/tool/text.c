@@ -95,16 +95,39 @@ static char *rewritten(const char *text, void (*put)(FILE *, const char *charact
 	return tool_need(fclose(stream) ? NULL : result);
 }
 
+static bool is_control(const unsigned char *bytes)
+{
+	return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+}
+
 static void put_printable(FILE *stream, const char *character, size_t length)
 {
 	const unsigned char *bytes = (const unsigned char *)character;
-	bool is_control = bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
 
-	if (length && !is_control)
+	if (length && !is_control(bytes))
 		fwrite(character, 1, length, stream);
 	else
 		for (size_t i = 0; i < (length ? length : 1); i++)
 			fprintf(stream, "\\x%02x", bytes[i]);
+}
+
+static void put_printable_line(FILE *stream, const char *character, size_t length)
+{
+	if (*character == '\n')
+		fputc('\n', stream);
+	else
+		put_printable(stream, character, length);
+}
+
+/* Jansson escapes only the controls below the space. The last byte of each other one is its code. */
+static void put_json(FILE *stream, const char *character, size_t length)
+{
+	const unsigned char *bytes = (const unsigned char *)character;
+
+	if (length && bytes[0] > ' ' && is_control(bytes))
+		fprintf(stream, "\\u%04X", bytes[length - 1]);
+	else
+		fwrite(character, 1, length, stream);
 }
 
 static void put_valid(FILE *stream, const char *character, size_t length)
@@ -126,6 +149,11 @@ static void put_quoted(FILE *stream, const char *character, size_t length)
 char *tool_printable(const char *text)
 {
 	return rewritten(text, put_printable);
+}
+
+char *tool_printable_lines(const char *text)
+{
+	return rewritten(text, put_printable_line);
 }
 
 char *tool_quoted(const char *word)
@@ -213,7 +241,12 @@ void tool_json_print(FILE *stream, json_t *document, bool one_line)
 	json_t *whole = json_pack("{si}", "format", JSON_FORMAT);
 
 	json_object_update(whole, document);
-	json_dumpf(whole, stream, JSON_REAL_PRECISION(10) | (one_line ? JSON_COMPACT : JSON_INDENT(2)));
-	fputc('\n', stream);
+
+	char *text = tool_need(
+	             json_dumps(whole, JSON_REAL_PRECISION(10) | (one_line ? JSON_COMPACT : JSON_INDENT(2)))),
+	     *escaped = rewritten(text, put_json);
+	fprintf(stream, "%s\n", escaped);
+	free(escaped);
+	free(text);
 	json_decref(whole);
 }

@@ -30,6 +30,7 @@ char *tool_joined(const json_t *strings, const char *separator);
 
 /* With \xNN for control characters and for bytes that are not UTF-8, so that a terminal only shows it. */
 char *tool_printable(const char *text);
+char *tool_printable_lines(const char *text); /* the same, but for line breaks */
 
 /* A string with U+FFFD for each byte that is not UTF-8; null for NULL. Use it for all but literals. */
 json_t *tool_json_text(const char *text);
@@ -47,7 +48,7 @@ bool tool_flag_at(const json_t *object, const char *key);
 #define tool_each(item, array)                                                                               \
 	for (size_t item##_index = 0; ((item) = json_array_get(array, item##_index)); item##_index++)
 
-/* Prints a document, with the version of its format, indented or on one line. */
+/* Prints a document, with the version of its format, indented or on one line. No control is raw. */
 void tool_json_print(FILE *stream, json_t *document, bool one_line);
 
 #endif

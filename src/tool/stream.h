@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Writing that keeps the cause of a failure, which stdio forgets. */
+#ifndef PS_TOOL_STREAM_H
+#define PS_TOOL_STREAM_H
+
+#include <stddef.h>
+
+/* Writes all, even to a descriptor that does not block. Returns 0 or an errno. */
+int tool_write(int fd, const char *bytes, size_t size);
+
+/* Has stdout go through that. The second flushes it, and returns 0 or the errno of its first failure. */
+void tool_stdout_begin(void);
+int tool_stdout_end(void);
+
+#endif
