@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -78,6 +79,19 @@ class Case(unittest.TestCase):
         root = Path(tempfile.mkdtemp(dir=self.scratch)) / name
         subprocess.run([sys.executable, SOURCE / "ctests/machines/expand", name, root, *lines], check=True)
         return {"PMUSCOPE_SYSROOT": root}
+
+    def run_as_user(self, *arguments):
+        """As nobody, if we are root. That user may not reach the build, and so gets a copy of the command."""
+        if os.geteuid():
+            return run(*arguments)
+        self.scratch.chmod(self.scratch.stat().st_mode | 0o055)
+        with tempfile.TemporaryDirectory() as folder:
+            os.chmod(folder, 0o755)
+            command = shutil.copy(COMMAND, folder)
+            options = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": folder, "env": environment()}
+            if subprocess.run([command, "caps", "PERF_EVENTS"], capture_output=True, **options).returncode:
+                self.skipTest("an ordinary user can count nothing")
+            return subprocess.run([command, *arguments], capture_output=True, text=True, timeout=120, **options)
 
     def need(self, capability):
         if run("caps", capability).returncode:

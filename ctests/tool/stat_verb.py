@@ -8,12 +8,16 @@ import os
 import shlex
 import shutil
 import signal
+import struct
 import subprocess
 import sys
+from pathlib import Path
 
 from command import AWKWARD, COMMAND, WORK, Case, ask, drain, environment, main, on_terminal, run
 
 PAGES = 5000  # that "work pages" touches
+CAP_KILL = 5
+CPU = min(os.sched_getaffinity(0))
 
 
 def report(*arguments, **options):
@@ -127,6 +131,77 @@ class Counts(Stat):
         counts = values("-e", "page-faults, perf::FAULTS", "-e", "perf_event:::perf::PAGE-FAULTS", "true")
         self.assertEqual(counts, [counts[0]] * 3)
         self.assertGreater(counts[0], 0)
+
+
+class SpecialPrograms(Stat):
+    """The kernel takes the counters off a process that executes one of these."""
+
+    def copy(self, name, mode):
+        path = shutil.copy(shutil.which("true"), self.scratch / name)
+        path.chmod(mode)
+        return path
+
+    def need_set_id(self):
+        if os.geteuid() or os.statvfs(self.scratch).f_flag & os.ST_NOSUID:
+            self.skipTest("it takes root, and a file system that honours set-ID programs")
+        if "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
+            self.skipTest("this process can gain no privileges")
+
+    def check_not_counted(self, program):
+        if Path("/proc/sys/fs/suid_dumpable").read_text() == "1\n":
+            self.skipTest("with fs.suid_dumpable=1 the kernel leaves the counters on")
+        script = self.scratch / "script"
+        script.write_text(f"#!/bin/sh\nexec {program}\n")
+        script.chmod(0o755)
+        for command in [program], [script], ["sh", "-c", f"for i in 1 2 3; do env true; done; {program}; :"]:
+            with self.subTest(command):
+                result = self.run_as_user("stat", "--json", "-e", "page-faults,task-clock", *command)
+                self.assertEqual(result.returncode, 0, result.stderr)
+                counts = json.loads(result.stderr)["counts"]
+                self.assertEqual([(count["value"], count["counted"]) for count in counts], [(None, None)] * 2)
+                self.assertIn(f"took the counters off '{program.name}'", counts[0]["reason"])
+                self.assertEqual(counts[0]["partial"] is None, command == [program])
+
+    def test_execute_only(self):
+        self.check_not_counted(self.copy("secret", 0o111))
+
+    def test_set_user_id(self):
+        self.need_set_id()
+        self.check_not_counted(self.copy("setuid", 0o4755))
+
+    def test_set_group_id(self):
+        self.need_set_id()
+        self.check_not_counted(self.copy("setgid", 0o2755))
+
+    def test_file_capabilities(self):
+        self.need_set_id()
+        program = self.copy("capable", 0o755)
+        try:
+            os.setxattr(program, "security.capability", struct.pack("<5I", 0x02000001, 1 << CAP_KILL, 0, 0, 0))
+        except OSError as error:
+            self.skipTest(f"no file can be given a capability: {error}")
+        self.check_not_counted(program)
+
+    def test_the_table_and_csv_say_why(self):
+        self.check_not_counted(program := self.copy("secret", 0o111))
+        table = self.run_as_user("stat", "-e", "page-faults", program).stderr
+        self.assertRegex(table, r"page-faults +not counted +-\n\nNot counted \(page-faults\): the kernel took")
+        row, = csv.DictReader(io.StringIO(self.run_as_user("stat", "--csv", "-e", "faults", program).stderr))
+        self.assertEqual(row["value"], "")
+        self.assertIn("'secret'", row["reason"])
+
+    def test_one_that_changes_no_id_is_counted(self):
+        self.assertGreater(values("-e", "page-faults", self.copy("own", 0o6755))[0], 0)
+
+    def test_many_ordinary_programs_are_counted(self):
+        loop = "for i in $(seq 300); do env true; done"
+        self.assertGreater(values("-e", "page-faults", "sh", "-c", f"{loop} & {loop} & {loop}; wait")[0], 900)
+
+    def test_execs_that_went_unseen_are_noted_and_blame_no_program(self):
+        loop = "kill -STOP $PPID; for i in $(seq 1000); do env true; done; kill -CONT $PPID"
+        total = report("-e", "page-faults", "sh", "-c", loop, preexec_fn=lambda: os.sched_setaffinity(0, {CPU}))
+        self.assertGreater(total["counts"][0]["value"], 1000)
+        self.assertIn("its part may be missing", " ".join(total["notes"]))
 
 
 class Refusals(Stat):

@@ -169,7 +169,7 @@ int ps_fold(const struct ps_layout *layout, long long *values, struct ps_error *
 	int cause = PS_OK;
 
 	if (layout->options.multiplexed)
-		cause = check_turns(layout, error);
+		cause = layout->options.by_parts ? PS_OK : check_turns(layout, error);
 	else if (layout->options.inherit)
 		cause = check_inherited(layout, error);
 	for (size_t i = 0; !cause && i < layout->line_count; i++)

@@ -16,6 +16,7 @@ struct ps_set_options {
 	bool from_exec;     /* once started, count from the target's next exec */
 	bool partial;       /* count PS_COVERS_SOME plans as far as they go, with no check */
 	bool release;       /* give the counters up at every stop */
+	bool by_parts;      /* the caller judges each part by its times, so a starved counter fails no read */
 };
 
 /* The machine must outlast the set. Plans are added only where ps_prober_check_counting() passes. */

@@ -39,8 +39,16 @@ pmuscope_SOURCES = \
 	src/tool/snapshot.c \
 	src/tool/stat/child.c \
 	src/tool/stat/child.h \
+	src/tool/stat/execs.c \
+	src/tool/stat/execs.h \
+	src/tool/stat/file.c \
+	src/tool/stat/file.h \
+	src/tool/stat/output.c \
+	src/tool/stat/output.h \
 	src/tool/stat/ratio.c \
 	src/tool/stat/ratio.h \
+	src/tool/stat/relay.c \
+	src/tool/stat/relay.h \
 	src/tool/stat/report.c \
 	src/tool/stat/report.h \
 	src/tool/stat/rows.c \

@@ -7,10 +7,6 @@
 
 #include "tool/text.h"
 
-enum {
-	WRAPPER_FAILED = 125 /* as env and timeout have it, to leave the other statuses to the command */
-};
-
 const char *tool_option(const struct tool_call *call, const char *name)
 {
 	const char *value = NULL;
@@ -64,7 +60,7 @@ int tool_fail(const struct tool_call *call, const char *format, ...)
 	va_start(arguments, format);
 	complain(format, arguments);
 	va_end(arguments);
-	return call->verb && call->verb->wraps ? WRAPPER_FAILED : TOOL_FAILED;
+	return call->verb && call->verb->wraps ? TOOL_WRAPPER_FAILED : TOOL_FAILED;
 }
 
 int tool_misused(const struct tool_call *call, const char *format, ...)
@@ -76,5 +72,5 @@ int tool_misused(const struct tool_call *call, const char *format, ...)
 	va_end(arguments);
 	fprintf(stderr, "Try 'pmuscope %s%s--help'.\n", call->verb ? call->verb->name : "",
 	        call->verb ? " " : "");
-	return call->verb && call->verb->wraps ? WRAPPER_FAILED : TOOL_MISUSED;
+	return call->verb && call->verb->wraps ? TOOL_WRAPPER_FAILED : TOOL_MISUSED;
 }

@@ -13,6 +13,8 @@ enum {
 	TOOL_OK,
 	TOOL_FAILED, /* or the answer is no */
 	TOOL_MISUSED,
+	TOOL_WRAPPER_FAILED =
+	        125, /* as env and timeout have it, to leave the other statuses to the command */
 };
 
 #define TOOL_DOMAIN_TYPES "package, die, node, l3, cluster, core or cpu"

@@ -9,23 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-
-/* What launchers, schedulers and people send to a job. */
-static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCONT, SIGURG};
-
-static sigset_t awaited_signals(void)
-{
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	for (size_t i = 0; i < PS_COUNT(passed_on); i++)
-		sigaddset(&signals, passed_on[i]);
-	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
-		sigaddset(&signals, number);
-	return signals;
-}
+#include "tool/stat/relay.h"
 
 static _Noreturn void exec_when_released(int gate, char **command)
 {
@@ -43,18 +27,16 @@ static _Noreturn void exec_when_released(int gate, char **command)
 int tool_child_fork(struct tool_child *child, char **command)
 {
 	struct sigaction their_action;
-	sigset_t ours = awaited_signals(), theirs;
+	sigset_t theirs;
 	int gate[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
 		return errno;
-	/* A report that cannot be written must not end us before the command. */
-	sigaddset(&ours, SIGPIPE);
-	sigprocmask(SIG_BLOCK, &ours, &theirs);
+	tool_relay_hold(&theirs);
 	/* If SIGCHLD stayed ignored, the kernel would throw the child's status away. */
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &their_action);
 
-	*child = (struct tool_child){.pid = fork(), .gate = gate[0]};
+	*child = (struct tool_child){.pid = fork(), .gate = gate[0], .mask = theirs};
 	if (!child->pid) {
 		close(gate[0]);
 		sigaction(SIGCHLD, &their_action, NULL);
@@ -74,6 +56,7 @@ void tool_child_cancel(struct tool_child *child)
 	close(child->gate);
 	child->gate = -1;
 	waitpid(child->pid, NULL, 0);
+	pthread_sigmask(SIG_SETMASK, &child->mask, NULL);
 }
 
 int tool_child_release(struct tool_child *child)
@@ -87,6 +70,7 @@ int tool_child_release(struct tool_child *child)
 	}
 	close(child->gate);
 	child->gate = -1;
+	tool_relay_begin(child->pid);
 	return 0;
 }
 
@@ -98,31 +82,28 @@ double tool_now(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* The terminal's keys signal the whole process group, so the child has had those already. */
-static bool is_from_keyboard(const siginfo_t *signal)
+static struct timespec time_until(double deadline)
 {
-	return signal->si_code == SI_KERNEL && (signal->si_signo == SIGINT || signal->si_signo == SIGQUIT);
+	double left = deadline - tool_now();
+
+	return left > 0 ? (struct timespec){(time_t)left, (long)((left - (double)(time_t)left) * 1e9)}
+	                : (struct timespec){0};
 }
 
 bool tool_child_wait(struct tool_child *child, double deadline)
 {
-	sigset_t signals = awaited_signals();
-	siginfo_t signal;
+	sigset_t ending;
 
-	while (waitpid(child->pid, &child->status, WNOHANG) == 0) {
-		double left = deadline > 0 ? deadline - tool_now() : 0;
-		struct timespec timeout = {0};
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGCHLD);
+	while (!tool_relay_has_ended()) {
+		struct timespec timeout = time_until(deadline);
 
-		if (left > 0)
-			timeout =
-			        (struct timespec){(time_t)left, (long)((left - (double)(time_t)left) * 1e9)};
-		if (sigtimedwait(&signals, &signal, deadline > 0 ? &timeout : NULL) < 0) {
-			if (errno == EAGAIN)
-				return false;
-		} else if (signal.si_signo != SIGCHLD && !is_from_keyboard(&signal)) {
-			kill(child->pid, signal.si_signo);
-		}
+		if (sigtimedwait(&ending, NULL, deadline > 0 ? &timeout : NULL) < 0 && errno == EAGAIN)
+			return false;
 	}
+	tool_relay_end();
+	waitpid(child->pid, &child->status, 0);
 	child->has_ended = true;
 	return true;
 }
@@ -138,7 +119,7 @@ int tool_child_imitate(const struct tool_child *child)
 	sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 	sigemptyset(&only);
 	sigaddset(&only, number);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	pthread_sigmask(SIG_UNBLOCK, &only, NULL);
 	raise(number);
 	return 128 + number; /* a container's first process is immune */
 }

@@ -9,12 +9,16 @@
 
 struct tool_child {
 	pid_t pid;
-	int gate; /* -1 once it is released */
+	int gate;      /* -1 once it is released */
+	sigset_t mask; /* of the signals that were blocked before the fork */
 	bool has_ended;
 	int status; /* as wait() gives it */
 };
 
-/* Both return 0 or an errno; that of the release is the one with which exec failed. */
+/*
+ * Both return 0 or an errno; that of the release is the one with which exec failed. Signals wait from the
+ * fork to the release, and are then passed on.
+ */
 int tool_child_fork(struct tool_child *child, char **command);
 int tool_child_release(struct tool_child *child);
 
@@ -24,7 +28,7 @@ void tool_child_cancel(struct tool_child *child);
 /* Seconds on the clock of the deadlines. */
 double tool_now(void);
 
-/* Passes signals on until the child ends (true), or until the deadline, if that is not 0 (false). */
+/* Waits until the child ends (true), or until the deadline, if that is not 0 (false). */
 bool tool_child_wait(struct tool_child *child, double deadline);
 
 /* The child's exit status. If a signal killed it, the same one kills us. */

@@ -99,7 +99,7 @@ static double denominator_of(const struct tool_session *session, const struct ra
 			continue;
 
 		struct tool_tally tally = tool_tally(other, place, interval);
-		if (tally.is_known)
+		if (!tally.reason)
 			return tally.value;
 	}
 	return 0;
@@ -110,7 +110,7 @@ json_t *tool_ratio(const struct tool_session *session, const struct tool_event *
 {
 	struct tool_tally tally = tool_tally(event, place, interval);
 
-	if (!tally.is_known || tally.share < 0 || event->plan->is_level)
+	if (tally.reason || tally.share < 0 || event->plan->is_level)
 		return json_null();
 	for (size_t i = 0; i < PS_COUNT(ratios) + PS_COUNT(rates); i++) {
 		bool is_rate = i >= PS_COUNT(ratios);

@@ -64,6 +64,14 @@ static void add_ratio(struct tool_table *table, const json_t *ratio)
 		tool_table_cell(table, TOOL_PLAIN, "%s", "");
 }
 
+static void add_partial(struct tool_table *table, const json_t *count)
+{
+	char *value = tool_grouped(tool_number_at(count, "partial"));
+
+	tool_table_cell(table, TOOL_DIM, "partial: %s", value);
+	free(value);
+}
+
 static void add_count(struct tool_table *table, const json_t *count, bool is_first)
 {
 	const char *units = tool_text_at(count, "units");
@@ -78,7 +86,10 @@ static void add_count(struct tool_table *table, const json_t *count, bool is_fir
 		tool_table_cell(table, TOOL_WARN, "not counted");
 	tool_table_cell(table, TOOL_PLAIN, "%s", units);
 	add_share(table, count);
-	add_ratio(table, json_object_get(count, "ratio"));
+	if (has(count, "partial"))
+		add_partial(table, count);
+	else
+		add_ratio(table, json_object_get(count, "ratio"));
 	free(value);
 }
 
@@ -97,13 +108,36 @@ static void print_heading(FILE *stream, const json_t *report)
 	free(heading);
 }
 
+/* Each reason once, after the events that it holds for. */
+static void print_reasons(FILE *stream, const json_t *report)
+{
+	json_t *reasons = json_object(), *count, *events;
+	const char *reason;
+
+	tool_each (count, json_object_get(report, "counts")) {
+		if (!*(reason = tool_text_at(count, "reason")))
+			continue;
+		if (!json_object_get(reasons, reason))
+			json_object_set_new(reasons, reason, json_array());
+		tool_json_add_once(json_object_get(reasons, reason), tool_text_at(count, "event"));
+	}
+	json_object_foreach (reasons, reason, events) {
+		char *names = tool_joined(events, ", ");
+
+		fputc('\n', stream);
+		tool_paragraph(stream, TOOL_WARN, 0, "Not counted (%s): %s.", names, reason);
+		free(names);
+	}
+	json_decref(reasons);
+}
+
 static void print_notes(FILE *stream, const json_t *report)
 {
 	bool is_scaled = false, is_approximate = false;
 	json_t *item;
 
 	tool_each (item, json_object_get(report, "counts")) {
-		is_scaled |= has(item, "counted") && real_at(item, "counted") < 1;
+		is_scaled |= has(item, "value") && has(item, "counted") && real_at(item, "counted") < 1;
 		is_approximate |= !tool_flag_at(item, "exact");
 	}
 	if (is_scaled || is_approximate || json_array_size(json_object_get(report, "notes")))
@@ -141,12 +175,13 @@ void tool_report_table(FILE *stream, const json_t *report)
 		previous = event;
 	}
 	tool_table_print(table, stream, 0);
+	print_reasons(stream, report);
 	if (is_total)
 		print_notes(stream, report);
 }
 
 /* Always quoted. A spreadsheet takes a cell that starts like a formula for one, unless it has a ' first. */
-static void put_text(FILE *stream, const char *text)
+static void put_quoted(FILE *stream, const char *text)
 {
 	const char *start = text + strspn(text, " ");
 
@@ -157,6 +192,15 @@ static void put_text(FILE *stream, const char *text)
 		fputc(*text, stream);
 	}
 	fputc('"', stream);
+}
+
+/* A file gets every character as it is. */
+static void put_text(FILE *stream, const char *text)
+{
+	char *printable = tool_is_terminal(stream) ? tool_printable(text) : NULL;
+
+	put_quoted(stream, printable ? printable : text);
+	free(printable);
 }
 
 static void put_cell(FILE *stream, const json_t *value)
@@ -175,6 +219,7 @@ enum holder {
 	REPORT,
 	COUNT,
 	RATIO,
+	COMMAND,
 };
 
 static const struct column {
@@ -187,30 +232,37 @@ static const struct column {
         {"index", COUNT, "index"},       {"value", COUNT, "value"},    {"units", COUNT, "units"},
         {"counted", COUNT, "counted"},   {"exact", COUNT, "exact"},    {"ratio", RATIO, "value"},
         {"ratio_units", RATIO, "units"}, {"kernel", REPORT, "kernel"}, {"rank", REPORT, "rank"},
+        {"command", COMMAND, "line"},    {"reason", COUNT, "reason"},  {"partial", COUNT, "partial"},
 };
 
-void tool_report_csv_heading(FILE *stream)
+static char separator_after(size_t column)
 {
+	return column + 1 < PS_COUNT(columns) ? ',' : '\n';
+}
+
+char *tool_report_csv_heading(void)
+{
+	char *heading = NULL;
+
 	for (size_t i = 0; i < PS_COUNT(columns); i++)
-		fprintf(stream, "%s,", columns[i].heading);
-	fputs("command\n", stream);
+		tool_append(&heading, "%s%c", columns[i].heading, separator_after(i));
+	return heading;
 }
 
 void tool_report_csv(FILE *stream, const json_t *report)
 {
-	char *command = command_of(report);
-	json_t *count;
+	json_t *command = json_pack("{so}", "line", tool_json_take(command_of(report))), *count;
 
 	tool_each (count, json_object_get(report, "counts")) {
-		const json_t *holders[] = {
-		        [REPORT] = report, [COUNT] = count, [RATIO] = json_object_get(count, "ratio")};
+		const json_t *holders[] = {[REPORT] = report,
+		                           [COUNT] = count,
+		                           [RATIO] = json_object_get(count, "ratio"),
+		                           [COMMAND] = command};
 
 		for (size_t i = 0; i < PS_COUNT(columns); i++) {
 			put_cell(stream, json_object_get(holders[columns[i].holder], columns[i].key));
-			fputc(',', stream);
+			fputc(separator_after(i), stream);
 		}
-		put_text(stream, command);
-		fputc('\n', stream);
 	}
-	free(command);
+	json_decref(command);
 }

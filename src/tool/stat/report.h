@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 void tool_report_table(FILE *stream, const json_t *report);
-void tool_report_csv_heading(FILE *stream);
+char *tool_report_csv_heading(void); /* for the caller to free */
 void tool_report_csv(FILE *stream, const json_t *report);
 
 #endif

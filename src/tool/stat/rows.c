@@ -72,53 +72,103 @@ static long long value_of(const struct tool_event *event, struct tool_place plac
 	return is_whole ? event->value : (long long)(tallied + (tallied < 0 ? -0.5 : 0.5));
 }
 
-static json_t *row_of(const struct tool_session *session, const struct tool_name *name,
-                      struct tool_place place, bool interval, json_t *notes)
+/* What a name comes to in one place. */
+struct result {
+	long long value;
+	double share;
+	const char *reason;
+	bool has_value; /* with a reason, it is a part of the whole */
+};
+
+static void evaluate(const struct tool_name *name, const double *operands, struct result *result,
+                     json_t *notes)
+{
+	if (ps_expression_evaluate(name->expression, operands, &result->value))
+		return;
+	result->has_value = false;
+	if (result->reason)
+		return;
+	result->reason = "the formula has no value for these counts";
+
+	char *note = tool_format("The formula of %s divided by 0, or its value passed 63 bits.", name->name);
+	tool_json_add_once(notes, note);
+	free(note);
+}
+
+static struct result result_of(const struct tool_session *session, const struct tool_name *name,
+                               struct tool_place place, bool interval)
 {
 	const struct tool_event *events = &session->events[name->first];
-	double operands[PS_CSV_MAX_OPERANDS], share = -1;
-	bool is_known = true;
-	long long value = 0;
+	struct result result = {.share = -1, .has_value = true};
+	double operands[PS_CSV_MAX_OPERANDS];
 
 	for (size_t i = 0; i < name->count; i++) {
 		struct tool_tally tally = tool_tally(&events[i], place, interval);
 
-		value = value_of(&events[i], place, interval, tally.value);
-		operands[i] = (double)value;
-		is_known &= tally.is_known;
-		if (tally.share >= 0 && (share < 0 || tally.share < share))
-			share = tally.share;
+		result.value = value_of(&events[i], place, interval, tally.value);
+		operands[i] = (double)result.value;
+		result.has_value &= !tally.reason || tally.is_partial;
+		if (!result.reason)
+			result.reason = tally.reason;
+		if (tally.share >= 0 && (result.share < 0 || tally.share < result.share))
+			result.share = tally.share;
 	}
-	if (is_known && name->expression && !ps_expression_evaluate(name->expression, operands, &value)) {
-		char *note = tool_format("The formula of %s divided by 0, or its value passed 63 bits.",
-		                         name->name);
-
-		tool_json_add_once(notes, note);
-		free(note);
-		is_known = false;
-	}
-	return json_pack("{so so so so so so so so sb so}", "event", tool_json_text(name->label), "name",
-	                 tool_json_text(name->name), "pmu",
-	                 tool_json_text(place.pmu ? place.pmu->name : NULL), "domain",
-	                 tool_json_text(place.domain ? ps_domain_type_name(place.domain->type) : NULL),
-	                 "index", place.domain ? json_integer(place.domain->index) : json_null(), "value",
-	                 is_known ? json_integer(value) : json_null(), "units",
-	                 tool_json_text(name->expression ? "" : events->plan->units), "counted",
-	                 share < 0 ? json_null() : json_real(share), "exact", name->is_exact, "ratio",
-	                 name->expression ? json_null() : tool_ratio(session, events, place, interval));
+	if (result.has_value && name->expression)
+		evaluate(name, operands, &result, session->notes);
+	/* Scaling cannot make an estimate of 0: all may have happened while the event had no counter. */
+	if (!result.reason && !result.value && result.share >= 0 && result.share < 1 &&
+	    !events->plan->is_level)
+		result.reason =
+		        "nothing happened while it had a counter, and others held them for the rest of "
+		        "the time";
+	return result;
 }
 
-json_t *tool_rows(const struct tool_session *session, bool interval, json_t *notes)
+static json_t *make_row(const struct tool_name *name, struct tool_place place, struct result result,
+                        const char *units, json_t *ratio)
+{
+	bool is_partial = result.reason && result.has_value && result.value;
+
+	return json_pack(
+	        "{so so so so so so so so sb so so so}", "event", tool_json_text(name->label), "name",
+	        tool_json_text(name->name), "pmu", tool_json_text(place.pmu ? place.pmu->name : NULL),
+	        "domain", tool_json_text(place.domain ? ps_domain_type_name(place.domain->type) : NULL),
+	        "index", place.domain ? json_integer(place.domain->index) : json_null(), "value",
+	        result.reason ? json_null() : json_integer(result.value), "units", tool_json_text(units),
+	        "counted", result.share < 0 ? json_null() : json_real(result.share), "exact", name->is_exact,
+	        "ratio", ratio, "reason", tool_json_text(result.reason), "partial",
+	        is_partial ? json_integer(result.value) : json_null());
+}
+
+static void add_rows(json_t *rows, const struct tool_session *session, const struct tool_name *name,
+                     bool interval)
+{
+	const struct tool_event *events = &session->events[name->first];
+	struct places places = common_places(events, name->count);
+
+	for (const struct tool_place *place = places.at; place < places.at + places.count; place++) {
+		struct result result = result_of(session, name, *place, interval);
+		json_t *ratio = name->expression || result.reason
+		                        ? json_null()
+		                        : tool_ratio(session, events, *place, interval);
+
+		json_array_append_new(rows, make_row(name, *place, result,
+		                                     name->expression ? "" : events->plan->units, ratio));
+	}
+	free(places.at);
+}
+
+json_t *tool_rows(const struct tool_session *session, bool interval)
 {
 	json_t *rows = json_array();
 
 	for (const struct tool_name *name = session->names; name < session->names + session->name_count;
-	     name++) {
-		struct places places = common_places(&session->events[name->first], name->count);
-
-		for (size_t i = 0; i < places.count; i++)
-			json_array_append_new(rows, row_of(session, name, places.at[i], interval, notes));
-		free(places.at);
-	}
+	     name++)
+		if (name->refusal)
+			json_array_append_new(rows, make_row(name, (struct tool_place){0},
+			                                     (struct result){.reason = name->refusal}, "",
+			                                     json_null()));
+		else
+			add_rows(rows, session, name, interval);
 	return rows;
 }

@@ -5,7 +5,7 @@
 
 #include "tool/stat/session.h"
 
-/* As of the last read. Adds to the notes what a row cannot say. */
-json_t *tool_rows(const struct tool_session *session, bool interval, json_t *notes);
+/* As of the last read. Adds to the session's notes what a row cannot say. */
+json_t *tool_rows(const struct tool_session *session, bool interval);
 
 #endif

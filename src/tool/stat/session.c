@@ -8,20 +8,49 @@
 #include "tool/stat/child.h"
 #include "tool/text.h"
 
+#define LACKING "this core type lacks one of the formula's events"
+#define STARVED                                                                                              \
+	"no free counter: a monitor, the command itself or another user of the PMU held them, or the time "  \
+	"was too short for a turn"
+
 /* A visit to a core type can be too short for a turn on its counters. Up to this share is let pass. */
 static const double negligible = 0.01;
 
+static int add_set(struct tool_session *session, const struct ps_set_options *options, struct tool_set **out,
+                   struct ps_error *error)
+{
+	struct tool_set *set = tool_need(calloc(1, sizeof *set));
+
+	set->next = session->sets;
+	*out = session->sets = set;
+	return ps_set_new(&set->set, session->machine, options, error);
+}
+
 int tool_session_open(struct tool_session *session, pid_t pid, unsigned privilege, struct ps_error *error)
 {
-	struct ps_set_options units = {.cpu = -1, .privilege = privilege, .multiplexed = true},
+	struct ps_set_options units = {.cpu = -1,
+	                               .privilege = privilege,
+	                               .multiplexed = true,
+	                               .by_parts = true},
 	                      threads = units;
 
 	threads.pid = pid;
 	threads.inherit = threads.from_exec = threads.partial = true;
-	if (ps_set_new(&session->threads, session->machine, &threads, error) ||
-	    ps_set_new(&session->units, session->machine, &units, error))
+	if (add_set(session, &threads, &session->threads, error) ||
+	    add_set(session, &units, &session->units, error))
 		return (int)error->cause;
 	return PS_OK;
+}
+
+static void free_sets(struct tool_set *set)
+{
+	for (struct tool_set *next; set; set = next) {
+		next = set->next;
+		ps_set_free(set->set);
+		free(set->failure);
+		free(set->escape);
+		free(set);
+	}
 }
 
 static void free_event(struct tool_event *event)
@@ -33,14 +62,15 @@ static void free_event(struct tool_event *event)
 
 void tool_session_close(struct tool_session *session)
 {
-	ps_set_free(session->threads);
-	ps_set_free(session->units);
+	tool_execs_close(session->execs);
+	free_sets(session->sets);
 	for (size_t i = 0; i < session->count; i++)
 		free_event(&session->events[i]);
 	for (size_t i = 0; i < session->name_count; i++) {
 		free(session->names[i].label);
 		free(session->names[i].name);
 		free(session->names[i].expression);
+		free(session->names[i].refusal);
 	}
 	free(session->events);
 	free(session->names);
@@ -111,17 +141,28 @@ static struct tool_place place_of(const struct tool_session *session, const stru
 	return place;
 }
 
+/* A pinned event that finds no counter fails its whole set, so it gets one of its own. */
+static int choose_set(struct tool_session *session, const struct ps_plan *plan, struct tool_set **set,
+                      struct ps_error *error)
+{
+	*set = plan->counters->unit ? session->units : session->threads;
+	if (plan->counters->encoding.flags & PS_PINNED)
+		return add_set(session, ps_set_options((*set)->set), set, error);
+	return PS_OK;
+}
+
 static int add_event(struct tool_session *session, struct ps_plan **taken, struct ps_error *error)
 {
-	if (prepare_split(session, taken, error))
+	struct tool_set *set;
+
+	if (prepare_split(session, taken, error) || choose_set(session, *taken, &set, error))
 		return (int)error->cause;
 
 	struct ps_plan *plan = *taken;
-	struct tool_event event = {.plan = plan,
-	                           .set = plan->counters->unit ? session->units : session->threads};
+	struct tool_event event = {.plan = plan, .set = set};
 
 	*taken = NULL;
-	if (ps_set_add(event.set, session->count, plan, false, error))
+	if (ps_set_add(set->set, session->count, plan, false, error))
 		return (int)error->cause;
 	event.places = tool_need(calloc(plan->count, sizeof *event.places));
 	event.now = tool_need(calloc(plan->count, sizeof *event.now));
@@ -136,52 +177,94 @@ static int add_event(struct tool_session *session, struct ps_plan **taken, struc
 int tool_session_add(struct tool_session *session, const char *label, struct ps_meaning *meaning,
                      struct ps_error *error)
 {
-	struct tool_name name = {.expression = meaning->expression,
+	struct tool_name name = {.name = tool_format("%s", meaning->expression ? meaning->definition->name
+	                                                                       : meaning->plans[0]->name),
 	                         .first = session->count,
 	                         .count = meaning->count,
 	                         .is_exact = tool_is_exact(meaning)};
+	int cause = PS_OK;
 
-	for (size_t i = 0; i < meaning->count; i++)
-		if (add_event(session, &meaning->plans[i], error))
-			return (int)error->cause;
-	meaning->expression = NULL;
+	for (size_t i = 0; !cause && i < meaning->count; i++)
+		cause = add_event(session, &meaning->plans[i], error);
+	/* Whether there are counters to spare depends on who else is counting, so that stops no command. */
+	if (cause && cause != PS_NO_COUNTER) {
+		free(name.name);
+		return cause;
+	}
+	name.refusal = cause ? tool_format("%s", error->text) : NULL;
 	name.label = tool_format("%s", label);
-	name.name = tool_format("%s", name.expression ? meaning->definition->name
-	                                              : session->events[name.first].plan->name);
+	name.expression = meaning->expression;
+	meaning->expression = NULL;
 	session->names = tool_need(ps_make_room(session->names, session->name_count, sizeof name));
 	session->names[session->name_count++] = name;
 	return PS_OK;
 }
 
-int tool_session_start(struct tool_session *session, struct ps_error *error)
+static bool follows_threads(const struct tool_set *set)
 {
-	if (ps_set_start(session->threads, error) || ps_set_start(session->units, error))
-		return (int)error->cause;
-	session->started = session->read_at = tool_now();
-	return PS_OK;
+	return ps_set_options(set->set)->inherit;
 }
 
-int tool_session_read(struct tool_session *session, struct ps_error *error)
+static void note_unseen_execs(const struct tool_session *session, const char *why)
 {
-	long long *values = tool_need(calloc(session->count, sizeof *values));
+	char *note = tool_format("If the command ran a set-ID program, its part may be missing: %s.", why);
+
+	tool_json_add_once(session->notes, note);
+	free(note);
+}
+
+void tool_session_start(struct tool_session *session)
+{
+	struct ps_error error;
+
+	if (tool_execs_open(&session->execs, session->machine, ps_set_options(session->threads->set)->pid,
+	                    &error))
+		note_unseen_execs(session, error.text);
+	for (struct tool_set *set = session->sets; set; set = set->next)
+		if (ps_set_start(set->set, &error))
+			set->failure = tool_format("%s", error.text);
+	session->started = session->read_at = tool_now();
+}
+
+static void check_execs(const struct tool_session *session)
+{
+	struct tool_exec_findings findings = tool_execs_findings(session->execs);
+
+	if (findings.has_gaps)
+		note_unseen_execs(session, "it started programs faster than they could be followed");
+	for (struct tool_set *set = session->sets; *findings.escaped && set; set = set->next)
+		if (follows_threads(set) && !set->escape)
+			set->escape = tool_format(
+			        "the kernel took the counters off '%s', as it does for a program that is "
+			        "set-user-ID, set-group-ID or unreadable, or has file capabilities",
+			        findings.escaped);
+}
+
+static void take_parts(struct tool_event *event, size_t position, long long value)
+{
+	event->value = value;
+	for (size_t counter = 0; counter < event->plan->count; counter++) {
+		event->before[counter] = event->now[counter];
+		event->now[counter] = ps_set_part(event->set->set, position, counter);
+	}
+}
+
+void tool_session_read(struct tool_session *session)
+{
+	long long *values = tool_need(calloc(session->count + 1, sizeof *values));
+	struct ps_error error;
 
 	session->read_before = session->read_at;
 	session->read_at = tool_now();
-
-	int cause = ps_set_read(session->units, values, error);
-	if (!cause)
-		cause = ps_set_read(session->threads, values, error);
-	for (size_t i = 0; !cause && i < session->count; i++) {
-		struct tool_event *event = &session->events[i];
-
-		event->value = values[i];
-		for (size_t counter = 0; counter < event->plan->count; counter++) {
-			event->before[counter] = event->now[counter];
-			event->now[counter] = ps_set_part(event->set, i, counter);
-		}
-	}
+	for (struct tool_set *set = session->sets; set; set = set->next)
+		if (!set->failure && ps_set_read(set->set, values, &error))
+			set->failure = tool_format("%s", error.text);
+	for (size_t i = 0; i < session->count; i++)
+		if (!session->events[i].set->failure)
+			take_parts(&session->events[i], i, values[i]);
+	if (session->execs)
+		check_execs(session);
 	free(values);
-	return cause;
 }
 
 static double unscaled(struct ps_part part)
@@ -206,7 +289,7 @@ static bool is_within(struct tool_place inner, const struct ps_counter *counter,
 	return (!outer.pmu || outer.pmu == counter->pmu) && (!outer.domain || outer.domain == inner.domain);
 }
 
-struct tool_tally tool_tally(const struct tool_event *event, struct tool_place place, bool interval)
+static struct tool_tally sum_parts(const struct tool_event *event, struct tool_place place, bool interval)
 {
 	double value = 0, wanted = 0, counted = 0, missed = 0;
 	bool has_terms = false;
@@ -227,5 +310,18 @@ struct tool_tally tool_tally(const struct tool_event *event, struct tool_place p
 	}
 	return (struct tool_tally){.value = value < 0 && !event->plan->is_level ? 0 : value,
 	                           .share = wanted > 0 ? counted / wanted : -1,
-	                           .is_known = has_terms && missed <= negligible * wanted};
+	                           .reason = !has_terms                     ? LACKING
+	                                     : missed > negligible * wanted ? STARVED
+	                                                                    : NULL};
+}
+
+struct tool_tally tool_tally(const struct tool_event *event, struct tool_place place, bool interval)
+{
+	if (event->set->failure)
+		return (struct tool_tally){.share = -1, .reason = event->set->failure};
+
+	struct tool_tally tally = sum_parts(event, place, interval);
+	if (event->set->escape)
+		return (struct tool_tally){tally.value, -1, event->set->escape, !tally.reason};
+	return tally;
 }

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "counter/set.h"
+#include "tool/stat/execs.h"
 #include "tool/tool.h"
 
 enum tool_split {
@@ -21,9 +22,17 @@ struct tool_place {
 	const struct ps_domain *domain;
 };
 
+/* Events that are read together, and so fail together. */
+struct tool_set {
+	struct ps_set *set;
+	char *failure; /* or NULL */
+	char *escape;  /* why some of the command's processes are missing from it, or NULL */
+	struct tool_set *next;
+};
+
 struct tool_event {
 	const struct ps_plan *plan;
-	struct ps_set *set;
+	const struct tool_set *set;
 	struct tool_place *places;    /* of each counter */
 	struct ps_part *now, *before; /* of each counter, at the last two reads */
 	long long value;
@@ -33,6 +42,7 @@ struct tool_event {
 struct tool_name {
 	char *label, *name;
 	struct ps_expression *expression; /* or NULL */
+	char *refusal;                    /* why it has no events, or NULL */
 	size_t first, count;
 	bool is_exact;
 };
@@ -41,8 +51,10 @@ struct tool_session {
 	struct ps_machine *machine;
 	enum tool_split split;
 	enum ps_domain_type domain_type;
-	struct ps_set *threads,
-	        *units; /* uncore counters cannot be inherited, so they have a set of their own */
+	struct tool_set *sets;            /* all of them */
+	struct tool_set *threads, *units; /* uncore counters cannot be inherited */
+	struct tool_execs *execs;         /* or NULL */
+	json_t *notes;
 	struct tool_event *events;
 	struct tool_name *names;
 	size_t count, name_count;
@@ -52,19 +64,22 @@ struct tool_session {
 /* What an event counted in one place, over the whole run or the last interval. */
 struct tool_tally {
 	double value;
-	double share;  /* of the time, in which it had a counter; negative if nothing ran there */
-	bool is_known; /* false if it never had one, or has no counter there */
+	double share;       /* of the time, in which it had a counter; negative if nothing ran there */
+	const char *reason; /* why it is not counted, or NULL */
+	bool is_partial;    /* the value holds for the processes that kept their counters */
 };
 
-/* The machine, split and domain type are set first. Counting starts with the process's next exec. */
+/* The machine, split, domain type and notes are set first. Counting starts with the process's next exec. */
 int tool_session_open(struct tool_session *session, pid_t pid, unsigned privilege, struct ps_error *error);
 void tool_session_close(struct tool_session *session);
 
 /* Takes what it needs out of the meaning. */
 int tool_session_add(struct tool_session *session, const char *label, struct ps_meaning *meaning,
                      struct ps_error *error);
-int tool_session_start(struct tool_session *session, struct ps_error *error);
-int tool_session_read(struct tool_session *session, struct ps_error *error);
+
+/* What fails in these is not counted from then on, and the rest goes on. */
+void tool_session_start(struct tool_session *session);
+void tool_session_read(struct tool_session *session);
 
 struct tool_tally tool_tally(const struct tool_event *event, struct tool_place place, bool interval);
 

@@ -6,10 +6,12 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "tool/stat/child.h"
-#include "tool/stat/rows.h"
 #include "tool/name.h"
+#include "tool/stat/child.h"
+#include "tool/stat/output.h"
+#include "tool/stat/relay.h"
 #include "tool/stat/report.h"
+#include "tool/stat/rows.h"
 #include "tool/terminal.h"
 #include "tool/text.h"
 
@@ -58,8 +60,7 @@ struct run {
 	long rank;     /* or -1 */
 	bool counts_kernel;
 	char *path; /* NULL for standard error */
-	FILE *stream;
-	json_t *notes;
+	struct tool_output output;
 };
 
 /* -1 unless it is all digits, and fits an int. */
@@ -83,6 +84,8 @@ static long find_rank(void)
 
 static int choose_path(struct run *run, const char *pattern)
 {
+	if (strlen(pattern) >= PATH_MAX)
+		return tool_misused(run->call, "--output takes at most %d bytes", PATH_MAX - 1);
 	run->path = tool_format("%s", "");
 	for (const char *at = pattern; *at; at++) {
 		if (at[0] == '%' && at[1] == 'r') {
@@ -223,7 +226,7 @@ static int add_defaults(struct run *run)
 	int status = add_available(run, default_events);
 
 	if (!tool_can(run->call, "HARDWARE_COUNTERS"))
-		tool_json_add_once(run->notes,
+		tool_json_add_once(run->session.notes,
 		                   "No hardware events can be counted; 'pmuscope doctor' says why.");
 	/* Elsewhere, a hybrid's small cores included, top-down takes general counters. */
 	if (!status && tool_can(run->call, "X86_TOPDOWN_METRICS") && !tool_can(run->call, "HYBRID"))
@@ -238,7 +241,7 @@ static int add_events(struct run *run)
 	for (const struct tool_given *given = run->call->options; !status && given->name; given++)
 		if (!strcmp(given->name, "events"))
 			status = add_list(run, given->value);
-	return status || run->session.count ? status : add_defaults(run);
+	return status || run->session.name_count ? status : add_defaults(run);
 }
 
 /* After the fork, so that the command keeps its own limit. */
@@ -252,16 +255,6 @@ static void take_all_descriptors(void)
 	}
 }
 
-static int open_output(struct run *run)
-{
-	if (!run->path)
-		run->stream = stderr;
-	else
-		run->stream = strcmp(run->path, "-") ? fopen(run->path, "we") : stdout;
-	return run->stream ? TOOL_OK
-	                   : tool_fail(run->call, "cannot write %s: %s", run->path, strerror(errno));
-}
-
 static int prepare(struct run *run)
 {
 	struct ps_error error;
@@ -269,16 +262,15 @@ static int prepare(struct run *run)
 	take_all_descriptors();
 	run->counts_kernel = tool_can(run->call, "KERNEL_COUNTING");
 	if (!run->counts_kernel)
-		tool_json_add_once(run->notes, "Only user mode was counted; 'pmuscope doctor' says why.");
+		tool_json_add_once(run->session.notes,
+		                   "Only user mode was counted; 'pmuscope doctor' says why.");
 	if (tool_session_open(&run->session, run->child.pid, run->counts_kernel ? PS_ANY_PRIVILEGE : PS_USER,
 	                      &error))
 		return tool_fail(run->call, "%s", error.text);
 
 	int status = add_events(run);
 	if (!status)
-		status = open_output(run);
-	if (!status && tool_session_start(&run->session, &error))
-		status = tool_fail(run->call, "%s", error.text);
+		tool_session_start(&run->session);
 	return status;
 }
 
@@ -297,21 +289,33 @@ static json_t *make_report(const struct run *run, bool interval)
 	        run->rank < 0 ? json_null() : json_integer(run->rank), "exit_status",
 	        !interval && WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
 	        !interval && WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "kernel",
-	        run->counts_kernel, "counts", tool_rows(session, interval, run->notes), "notes", run->notes);
+	        run->counts_kernel, "counts", tool_rows(session, interval), "notes", run->session.notes);
 }
 
-static void print_report(const struct run *run, bool interval)
+static void print_report(const struct run *run, FILE *stream, bool interval)
 {
 	json_t *report = make_report(run, interval);
 
 	if (run->call->json)
-		tool_json_print(run->stream, report, run->interval != 0);
+		tool_json_print(stream, report, run->interval != 0);
 	else if (tool_option(run->call, "csv"))
-		tool_report_csv(run->stream, report);
+		tool_report_csv(stream, report);
 	else
-		tool_report_table(run->stream, report);
-	fflush(run->stream);
+		tool_report_table(stream, report);
 	json_decref(report);
+}
+
+static void put_report(struct run *run, bool interval)
+{
+	char *text;
+	size_t size;
+	FILE *stream = tool_need(open_memstream(&text, &size));
+
+	tool_terminal_aim(run->output.fd);
+	print_report(run, stream, interval);
+	text = tool_need(fclose(stream) ? NULL : text);
+	tool_output_put(&run->output, text, !interval);
+	free(text);
 }
 
 /* The next end of an interval. Those that a slow report has missed are passed over. */
@@ -323,27 +327,25 @@ static double next_deadline(const struct run *run)
 	                     : 0;
 }
 
-/* If counting fails, the command still runs to its end. */
-static int watch(struct run *run)
+/* At the hard limit of CPU time the kernel would kill us, and leave the command without its report. */
+static bool may_spend_time(const struct run *run)
 {
-	struct ps_error error;
+	if (tool_relay_is_out_of_time())
+		tool_json_add_once(run->session.notes,
+		                   "The last interval is longer, as pmuscope itself had reached the "
+		                   "limit of CPU time (ulimit -t).");
+	return !tool_relay_is_out_of_time();
+}
 
-	if (tool_option(run->call, "csv"))
-		tool_report_csv_heading(run->stream);
+static void watch(struct run *run)
+{
 	while (!run->child.has_ended) {
-		tool_child_wait(&run->child, next_deadline(run));
-		if (tool_session_read(&run->session, &error)) {
-			int status = tool_fail(run->call, "%s", error.text);
-
-			if (!run->child.has_ended)
-				tool_child_wait(&run->child, 0);
-			return status;
-		}
+		tool_child_wait(&run->child, may_spend_time(run) ? next_deadline(run) : 0);
+		tool_session_read(&run->session);
 		if (run->interval)
-			print_report(run, true);
+			put_report(run, true);
 	}
-	print_report(run, false);
-	return TOOL_OK;
+	put_report(run, false);
 }
 
 static int count_command(struct run *run)
@@ -353,7 +355,7 @@ static int count_command(struct run *run)
 
 	if (errnum)
 		return tool_fail(run->call, "cannot start %s: %s", program, strerror(errnum));
-	/* So that a report leaves in one piece, among those of other ranks. */
+	/* Signals are held, so a refusal must not block before the child is cancelled. */
 	setvbuf(stderr, NULL, _IOFBF, 0);
 
 	int status = prepare(run);
@@ -362,40 +364,38 @@ static int count_command(struct run *run)
 		return status;
 	}
 	errnum = tool_child_release(&run->child);
-	if (!errnum)
-		return watch(run);
+	if (!errnum) {
+		watch(run);
+		return TOOL_OK;
+	}
 	tool_fail(run->call, "cannot run %s: %s", program, strerror(errnum));
 	return errnum == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
 }
 
-static int close_output(const struct run *run)
+static int count_into_output(struct run *run)
 {
-	bool failed = ferror(run->stream);
+	char *heading = tool_option(run->call, "csv") ? tool_report_csv_heading() : NULL;
+	int status = tool_output_open(&run->output, run->call, run->path, heading ? heading : "");
 
-	if (run->stream != stdout && run->stream != stderr)
-		failed |= fclose(run->stream) != 0;
-	else
-		clearerr(run->stream);
-	return failed ? tool_fail(run->call, "cannot write the report to %s",
-	                          run->path ? run->path : "standard error")
-	              : TOOL_OK;
+	if (!status)
+		status = count_command(run);
+
+	int closing = tool_output_close(&run->output);
+	free(heading);
+	return status ? status : closing;
 }
 
 static int run_stat(struct tool_call *call)
 {
+	json_t *notes = json_array();
 	struct run run = {
-	        .call = call, .session.machine = call->machine, .rank = find_rank(), .notes = json_array()};
+	        .call = call, .session = {.machine = call->machine, .notes = notes}, .rank = find_rank()};
 	int status = read_options(&run);
 
 	if (!status)
-		status = count_command(&run);
-	if (run.stream) {
-		int closing = close_output(&run);
-
-		status = status ? status : closing;
-	}
+		status = count_into_output(&run);
 	tool_session_close(&run.session);
-	json_decref(run.notes);
+	json_decref(notes);
 	free(run.path);
 	fflush(stderr);
 	/* The command's failure outranks ours. */
@@ -408,7 +408,7 @@ const struct tool_verb tool_stat = {
         .summary = "Count a command and its children",
         .details =
                 "The report goes to standard error. Signals are passed to the command, and its exit status "
-                "becomes ours; 125 means that counting failed.",
+                "becomes ours; 125 means that it was not run, or its report not written.",
         .options =
                 (const struct tool_option[]){
                         {"events", 'e', "LIST",
