@@ -91,7 +91,9 @@ class Case(unittest.TestCase):
             options = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": folder, "env": environment()}
             if subprocess.run([command, "caps", "PERF_EVENTS"], capture_output=True, **options).returncode:
                 self.skipTest("an ordinary user can count nothing")
-            return subprocess.run([command, *arguments], capture_output=True, text=True, timeout=120, **options)
+            return subprocess.run(
+                [command, *arguments], capture_output=True, text=True, timeout=120, **options
+            )
 
     def need(self, capability):
         if run("caps", capability).returncode:

@@ -65,7 +65,11 @@ class Frame(Case):
             for path, cause in ("/dev/full", "No space left"), (self.scratch / "answer", "File too large"):
                 with self.subTest(words=words, path=path), open(path, "w") as full:
                     result = subprocess.run(
-                        [COMMAND, *words], stdout=full, stderr=subprocess.PIPE, text=True, preexec_fn=no_large_files
+                        [COMMAND, *words],
+                        stdout=full,
+                        stderr=subprocess.PIPE,
+                        text=True,
+                        preexec_fn=no_large_files,
                     )
                     self.assert_refused(result, 1, "cannot write the output: " + cause)
 

@@ -145,7 +145,8 @@ class Files(Stat):
         self.assertEqual(run(*CSV, "-o", self.old, "true").returncode, 0)
         after = self.old.stat()
         self.assertEqual(periods(self.old.read_text()), ["total"])
-        self.assertEqual((after.st_mode, after.st_uid, after.st_gid), (0o100640, before.st_uid, before.st_gid))
+        self.assertEqual(after.st_mode, 0o100640)
+        self.assertEqual((after.st_uid, after.st_gid), (before.st_uid, before.st_gid))
         self.assertEqual(list(self.scratch.iterdir()), [self.old])
         run(*CSV, "-o", self.scratch / "new", "true", preexec_fn=lambda: os.umask(0o027))
         self.assertEqual((self.scratch / "new").stat().st_mode, 0o100640)
@@ -229,7 +230,8 @@ class Streams(Stat):
 
 class Signals(Stat):
     WAITER = (
-        "import signal, sys; signal.pthread_sigmask(signal.SIG_BLOCK, [int(sys.argv[1])]); print(flush=True); "
+        "import signal, sys; signal.pthread_sigmask(signal.SIG_BLOCK, [int(sys.argv[1])]); "
+        "print(flush=True); "
         "print(signal.sigtimedwait([int(sys.argv[1])], 60).si_signo, flush=True)"
     )
 

@@ -177,7 +177,8 @@ class SpecialPrograms(Stat):
         self.need_set_id()
         program = self.copy("capable", 0o755)
         try:
-            os.setxattr(program, "security.capability", struct.pack("<5I", 0x02000001, 1 << CAP_KILL, 0, 0, 0))
+            capabilities = struct.pack("<5I", 0x02000001, 1 << CAP_KILL, 0, 0, 0)
+            os.setxattr(program, "security.capability", capabilities)
         except OSError as error:
             self.skipTest(f"no file can be given a capability: {error}")
         self.check_not_counted(program)
@@ -185,7 +186,9 @@ class SpecialPrograms(Stat):
     def test_the_table_and_csv_say_why(self):
         self.check_not_counted(program := self.copy("secret", 0o111))
         table = self.run_as_user("stat", "-e", "page-faults", program).stderr
-        self.assertRegex(table, r"page-faults +not counted +-\n\nNot counted \(page-faults\): the kernel took")
+        self.assertRegex(
+            table, r"page-faults +not counted +-\n\nNot counted \(page-faults\): the kernel took"
+        )
         row, = csv.DictReader(io.StringIO(self.run_as_user("stat", "--csv", "-e", "faults", program).stderr))
         self.assertEqual(row["value"], "")
         self.assertIn("'secret'", row["reason"])
@@ -199,7 +202,9 @@ class SpecialPrograms(Stat):
 
     def test_execs_that_went_unseen_are_noted_and_blame_no_program(self):
         loop = "kill -STOP $PPID; for i in $(seq 1000); do env true; done; kill -CONT $PPID"
-        total = report("-e", "page-faults", "sh", "-c", loop, preexec_fn=lambda: os.sched_setaffinity(0, {CPU}))
+        total = report(
+            "-e", "page-faults", "sh", "-c", loop, preexec_fn=lambda: os.sched_setaffinity(0, {CPU})
+        )
         self.assertGreater(total["counts"][0]["value"], 1000)
         self.assertIn("its part may be missing", " ".join(total["notes"]))
 

@@ -96,8 +96,7 @@ static void print_concepts(const json_t *concepts)
 	}
 	if (table)
 		tool_table_print(table, stdout, 2);
-	json_object_foreach(unchecked, reason, names)
-	{
+	json_object_foreach (unchecked, reason, names) {
 		char *list = tool_joined(names, ", ");
 
 		tool_paragraph(stdout, TOOL_WARN, 2, "Not measured: %s (%s)", list, reason);
