@@ -47,6 +47,7 @@ static const struct {
         {"perf::%s%n%s", PAPI_ENOEVNT, "%s%n%s"},
         {"perf::PAGE-FAULTS:colour=3", PAPI_EATTR, "colour"},
         {"perf::PAGE-FAULTS:period=many", PAPI_EATTR, "period"},
+        {"perf::PAGE-FAULTS:h", PAPI_EATTR, "no hypervisor level"},
         {"perf::PAGE-FAULTS:cpu=99999", PAPI_EATTR, "cpu"},
 };
 

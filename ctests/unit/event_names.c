@@ -109,6 +109,28 @@ TEST(no_qualifier_makes_a_silent_zero)
 	CHECK_NO_PLAN("perf::CYCLES:mg=0:mh=0", PS_BAD_QUALIFIER, "both");
 }
 
+TEST(the_hypervisor_level_alone_is_only_for_cores_that_have_one)
+{
+	static const char *const names[] = {
+	        "perf::PAGE-FAULTS:h", "task-clock:h",      "faults:u=0:k=0",     "cycles:h",
+	        "cycles:u=0:k=0",      "cpu::event=0xc0:h", "concept::TOT_INS:h", "r11:u=0:k=0:h=1"};
+
+	for (const char *const *x86 = (const char *const[]){"intel", "amd", NULL}; *x86; x86++) {
+		boot(describe(*x86));
+		for (size_t i = 0; i < PS_COUNT(names); i++) {
+			context("%s on %s", names[i], *x86);
+			CHECK_NO_PLAN(names[i], PS_BAD_QUALIFIER, "no hypervisor level");
+		}
+		check_privilege("cycles:k:h", PS_KERNEL | PS_HYPERVISOR, PS_USER);
+	}
+	for (const char *const *other = (const char *const[]){"arm", "power9", NULL}; *other; other++) {
+		context("%s", *other);
+		boot(describe(*other));
+		check_privilege("cycles:h", PS_HYPERVISOR, PS_USER | PS_KERNEL);
+		CHECK_NO_PLAN("perf::PAGE-FAULTS:h", PS_BAD_QUALIFIER, "no hypervisor level");
+	}
+}
+
 TEST(a_pmu_that_excludes_nothing_says_so)
 {
 	boot(describe("intel"));

@@ -189,6 +189,15 @@ bool ps_qualifiers_select(const struct ps_qualifiers *qualifiers, const struct p
 	return !domain || ps_cpuset_intersects(&domain->cpus, &core->cpus);
 }
 
+/* Linux's x86 drivers ignore exclude_hv, and its software events happen in user mode or in the kernel. */
+static bool has_hypervisor_level(const struct ps_pmu *pmu)
+{
+	const struct ps_identity *identity = &pmu->identity;
+	bool is_x86 = *identity->vendor && identity->maker != PS_ARM && identity->maker != PS_POWER;
+
+	return pmu->kind == PS_PMU_CORE && !is_x86;
+}
+
 /* The first three qualifiers have the bits of enum ps_privilege. A bare one excludes those not named. */
 static int apply_privilege(const struct ps_qualifiers *qualifiers, struct ps_counter *counter,
                            struct ps_error *error)
@@ -213,6 +222,11 @@ static int apply_privilege(const struct ps_qualifiers *qualifiers, struct ps_cou
 		               "the event happens only in the kernel, so it would count nothing without it");
 	encoding->always |= wanted;
 	encoding->never = (encoding->never & ~wanted) | excluded;
+	if ((encoding->never & PS_USER) && (encoding->never & PS_KERNEL) &&
+	    !has_hypervisor_level(counter->pmu))
+		return ps_fail(error, PS_BAD_QUALIFIER,
+		               "%s has no hypervisor level, so it would count nothing without u or k",
+		               counter->pmu->family);
 	return PS_OK;
 }
 
