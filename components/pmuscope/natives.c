@@ -105,12 +105,16 @@ int pmuscope_native_plan(const struct pmuscope_native *native, int cpu, struct p
                          struct ps_error *error)
 {
 	const char *name = native->stands_for ? native->stands_for : native->name;
-	char placed[PS_MAX_NAME + sizeof ":cpu=2147483647"];
+	char *placed;
 
 	if (native->side != PS_SIDE_UNCORE || cpu < 0 || ps_has_domain(name))
 		return plan_name(native->side, name, plan, error);
-	snprintf(placed, sizeof placed, "%s:cpu=%d", name, cpu);
-	return plan_name(native->side, placed, plan, error);
+	if (asprintf(&placed, "%s:cpu=%d", name, cpu) < 0)
+		return ps_fail_memory(error);
+
+	int cause = plan_name(native->side, placed, plan, error);
+	free(placed);
+	return cause;
 }
 
 static bool is_bare(const char *name)

@@ -21,6 +21,7 @@ papi_tests = \
 	ctests/papi/refusals \
 	ctests/papi/sampling \
 	ctests/papi/settings \
+	ctests/papi/stack \
 	ctests/papi/syscalls \
 	ctests/papi/targets \
 	ctests/papi/threads
@@ -39,6 +40,7 @@ ctests_papi_process_LDADD = $(papi_test_libraries)
 ctests_papi_refusals_LDADD = $(papi_test_libraries)
 ctests_papi_sampling_LDADD = $(papi_test_libraries)
 ctests_papi_settings_LDADD = $(papi_test_libraries)
+ctests_papi_stack_LDADD = $(papi_test_libraries)
 ctests_papi_targets_LDADD = $(papi_test_libraries)
 ctests_papi_threads_LDADD = $(papi_test_libraries)
 ctests_papi_openmp_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)

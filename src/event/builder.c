@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/builder.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,7 +41,7 @@ int ps_encode_sysfs(struct ps_pmu *pmu, const char *event, const char *terms, st
                     struct ps_error *error)
 {
 	const struct ps_pmu_event *named;
-	struct ps_text all;
+	char *all;
 
 	*encoded = ps_encoded_on(pmu);
 	if (!event)
@@ -48,13 +49,14 @@ int ps_encode_sysfs(struct ps_pmu *pmu, const char *event, const char *terms, st
 	if (ps_pmu_event(pmu, event, &named, error))
 		return (int)error->cause;
 	take_event(encoded, named);
-	ps_text_clear(&all);
-	ps_text_add(&all, named->terms);
-	if (*terms)
-		ps_text_join(&all, ",", terms);
-	if (all.length == sizeof all.data - 1)
-		return ps_fail(error, PS_INVALID, "the terms of %s are too long", named->name);
-	return ps_pmu_set_terms(pmu, &encoded->counter.encoding, all.data, error);
+	if (!*terms)
+		return ps_pmu_set_terms(pmu, &encoded->counter.encoding, named->terms, error);
+	if (asprintf(&all, "%s,%s", named->terms, terms) < 0)
+		return ps_fail_memory(error);
+
+	int cause = ps_pmu_set_terms(pmu, &encoded->counter.encoding, all, error);
+	free(all);
+	return cause;
 }
 
 static bool multiply(int64_t *value, int64_t factor)
@@ -80,9 +82,14 @@ bool ps_is_lack(int cause)
 	       cause == PS_BAD_QUALIFIER || cause == PS_INVALID || cause == PS_UNSUPPORTED;
 }
 
-void ps_builder_begin(struct ps_builder *builder, struct ps_context *context, enum ps_side side,
-                      struct ps_error *error)
+struct ps_builder *ps_builder_begin(struct ps_context *context, enum ps_side side, struct ps_error *error)
 {
+	struct ps_builder *builder = malloc(sizeof *builder);
+
+	if (!builder) {
+		ps_fail_memory(error);
+		return NULL;
+	}
 	builder->context = context;
 	builder->machine = context->machine;
 	builder->prober = context->prober;
@@ -95,6 +102,13 @@ void ps_builder_begin(struct ps_builder *builder, struct ps_context *context, en
 	builder->plan = (struct ps_plan){.units = "", .divisor = 1};
 	ps_text_clear(&builder->description);
 	ps_text_clear(&builder->approximation);
+	return builder;
+}
+
+void ps_builder_free(struct ps_builder *builder)
+{
+	free(builder->plan.counters);
+	free(builder);
 }
 
 bool ps_builder_claims(struct ps_builder *builder, const char *prefix)
@@ -370,8 +384,7 @@ static int finish(struct ps_builder *builder, struct ps_plan **out)
 
 int ps_builder_end(struct ps_builder *builder, int cause, struct ps_plan **out)
 {
-	bool has_failed = cause || finish(builder, out);
-
-	free(builder->plan.counters);
-	return has_failed ? (int)builder->error->cause : PS_OK;
+	cause = cause || finish(builder, out) ? (int)builder->error->cause : PS_OK;
+	ps_builder_free(builder);
+	return cause;
 }

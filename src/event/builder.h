@@ -49,8 +49,9 @@ int ps_encode_sysfs(struct ps_pmu *pmu, const char *event, const char *terms, st
 /* Whether a cause says only that a PMU lacks the event as it was named, so that another may be tried. */
 bool ps_is_lack(int cause);
 
-void ps_builder_begin(struct ps_builder *builder, struct ps_context *context, enum ps_side side,
-                      struct ps_error *error);
+/* NULL without memory, which the error then says. The caller ends it with one of the next two. */
+struct ps_builder *ps_builder_begin(struct ps_context *context, enum ps_side side, struct ps_error *error);
+void ps_builder_free(struct ps_builder *builder);
 
 /* Unless the cause is a failure, applies the qualifiers and makes a plan for the caller to free. */
 int ps_builder_end(struct ps_builder *builder, int cause, struct ps_plan **out);

@@ -138,10 +138,9 @@ int ps_natives_add(struct ps_builder *builder, const char *name)
 int ps_natives_plan(struct ps_context *context, enum ps_side side, const char *name, struct ps_plan **out,
                     struct ps_error *error)
 {
-	struct ps_builder builder;
+	struct ps_builder *builder = ps_builder_begin(context, side, error);
 
-	ps_builder_begin(&builder, context, side, error);
-	return ps_builder_end(&builder, ps_natives_add(&builder, name), out);
+	return builder ? ps_builder_end(builder, ps_natives_add(builder, name), out) : PS_NO_MEMORY;
 }
 
 bool ps_natives_is_uncore(struct ps_context *context, const char *name)

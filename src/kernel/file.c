@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -15,7 +16,13 @@ enum {
 	MAX_NAMES = 1 << 16
 };
 
-static bool join(char whole[PATH_MAX], const char *folder, const char *path)
+/* A path gets only the room that it needs, as a program may add events on a small stack. */
+static size_t room_for(const char *folder, const char *path)
+{
+	return MIN(strlen(folder) + strlen(path) + sizeof "/", PATH_MAX);
+}
+
+static bool join(char *whole, const char *folder, const char *path)
 {
 	if (strlen(folder) + strlen(path) + sizeof "/" > PATH_MAX)
 		return false;
@@ -25,7 +32,7 @@ static bool join(char whole[PATH_MAX], const char *folder, const char *path)
 
 static int open_below(const char *folder, const char *path)
 {
-	char whole[PATH_MAX];
+	char whole[room_for(folder, path)];
 
 	if (!join(whole, folder, path))
 		return -ENAMETOOLONG;
@@ -96,7 +103,7 @@ int ps_file_read_start(const char *folder, const char *path, char *text, size_t 
 
 int ps_file_find(const char *folder, const char *path)
 {
-	char whole[PATH_MAX];
+	char whole[room_for(folder, path)];
 
 	if (!join(whole, folder, path))
 		return -ENAMETOOLONG;
@@ -119,7 +126,7 @@ static int collect(DIR *directory, struct ps_names *names)
 
 int ps_file_list(const char *folder, const char *path, struct ps_names *names)
 {
-	char whole[PATH_MAX];
+	char whole[room_for(folder, path)];
 
 	*names = (struct ps_names){0};
 	if (!join(whole, folder, path))

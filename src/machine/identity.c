@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -113,10 +114,21 @@ static int compare_others(const char *root, const struct ps_cpuset *cpus, struct
 	return 0;
 }
 
+/* Returns 0 or -errno. */
+static int identify_by_cpuinfo(const char *root, const struct ps_cpuset *cpus, struct ps_identity *identity)
+{
+	char *cpuinfo = malloc(PS_MAX_TEXT);
+	int result = cpuinfo ? ps_read_cpuinfo(root, cpuinfo) : -ENOMEM;
+
+	if (!result)
+		parse_cpuinfo(cpuinfo, cpus, identity);
+	free(cpuinfo);
+	return result;
+}
+
 int ps_identity_read(const char *root, const struct ps_cpuset *cpus, struct ps_identity *identity,
                      struct ps_error *error)
 {
-	char cpuinfo[PS_MAX_TEXT];
 	int cpu = ps_cpuset_next(cpus, -1);
 
 	*identity = (struct ps_identity){0};
@@ -124,9 +136,7 @@ int ps_identity_read(const char *root, const struct ps_cpuset *cpus, struct ps_i
 	if (!result && !(result = compare_others(root, cpus, identity)))
 		return PS_OK;
 	if (!ps_file_exhausted(result))
-		result = ps_read_cpuinfo(root, cpuinfo);
-	if (!result)
-		parse_cpuinfo(cpuinfo, cpus, identity);
+		result = identify_by_cpuinfo(root, cpus, identity);
 	return ps_file_exhausted(result) ? ps_file_fail(error, result, root, "proc/cpuinfo") : PS_OK;
 }
 

@@ -167,24 +167,35 @@ static int read_terms(struct ps_pmu *pmu, const char *name, char terms[PS_MAX_TE
 	return cause == PS_INCOMPLETE ? PS_OK : cause;
 }
 
-static int load_event(struct ps_pmu *pmu, const char *name, void **out, struct ps_error *error)
+static int store_event(struct ps_pmu *pmu, const char *name, const char *terms, void **out,
+                       struct ps_error *error)
 {
-	char terms[PS_MAX_TEXT];
-	int cause = read_terms(pmu, name, terms, error);
-
-	if (cause)
-		return cause;
 	size_t size = strlen(terms) + 1;
 	struct stored_event *stored = calloc(1, sizeof *stored + size);
 	if (!stored)
 		return ps_fail_memory(error);
 	stored->event.name = name;
 	stored->event.terms = memcpy(stored->terms, terms, size);
-	cause = read_attributes(pmu->files, stored, error);
+
+	int cause = read_attributes(pmu->files, stored, error);
 	if (cause)
 		free(stored);
 	else
 		*out = stored;
+	return cause;
+}
+
+static int load_event(struct ps_pmu *pmu, const char *name, void **out, struct ps_error *error)
+{
+	char *terms = malloc(PS_MAX_TEXT);
+
+	if (!terms)
+		return ps_fail_memory(error);
+
+	int cause = read_terms(pmu, name, terms, error);
+	if (!cause)
+		cause = store_event(pmu, name, terms, out, error);
+	free(terms);
 	return cause;
 }
 

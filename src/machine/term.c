@@ -75,13 +75,11 @@ static int load_field(const char *folder, const char *term, void **out, struct p
 static int refuse_term(const struct ps_pmu *pmu, const char *term, struct ps_error *error)
 {
 	const struct ps_names *names = &pmu->files->terms.names;
-	struct ps_text choices;
 
-	ps_text_clear(&choices);
+	ps_fail(error, PS_BAD_QUALIFIER, "%s has no term named %.64s; it has ", pmu->name, term);
 	for (size_t i = 0; i < names->count; i++)
-		ps_text_format(&choices, "%s, ", names->names[i]);
-	return ps_fail(error, PS_BAD_QUALIFIER, "%s has no term named %.64s; it has %sconfig, config1, ...",
-	               pmu->name, term, choices.data);
+		ps_fail(error, PS_BAD_QUALIFIER, "%s%s, ", error->text, names->names[i]);
+	return ps_fail(error, PS_BAD_QUALIFIER, "%sconfig, config1, ...", error->text);
 }
 
 static int find_field(struct ps_pmu *pmu, const char *term, struct field *field, struct ps_error *error)
@@ -136,28 +134,41 @@ int ps_pmu_set_term(struct ps_pmu *pmu, struct ps_encoding *encoding, const char
 struct list {
 	struct setting settings[MAX_TERMS];
 	size_t count;
-	char text[PS_MAX_TEXT];
+	char text[];
 };
 
-static int split(struct list *list, const char *terms, struct ps_error *error)
+static bool cut_up(struct list *list)
 {
-	size_t length = strnlen(terms, sizeof list->text);
-	bool is_sound = length < sizeof list->text;
-	char *rest = is_sound && length ? memcpy(list->text, terms, length + 1) : NULL;
+	char *rest = *list->text ? list->text : NULL;
 
-	for (list->count = 0; is_sound && rest;) {
+	for (list->count = 0; rest;) {
 		char *value = strsep(&rest, ",");
 		char *term = ps_trim(strsep(&value, "="));
 
-		is_sound = *term && list->count < MAX_TERMS;
-		if (is_sound)
-			list->settings[list->count++] = (struct setting){term, value ? ps_trim(value) : NULL};
+		if (!*term || list->count == MAX_TERMS)
+			return false;
+		list->settings[list->count++] = (struct setting){term, value ? ps_trim(value) : NULL};
 	}
-	if (!is_sound)
-		return ps_fail(error, PS_INVALID,
-		               "\"%.64s\" is not a list of up to %d terms, such as event=0x3c,edge", terms,
-		               MAX_TERMS);
-	return PS_OK;
+	return true;
+}
+
+/* For the caller to free. NULL after a failure. */
+static struct list *split(const char *terms, struct ps_error *error)
+{
+	size_t size = strlen(terms) + 1;
+	struct list *list = malloc(sizeof *list + size);
+
+	if (!list) {
+		ps_fail_memory(error);
+		return NULL;
+	}
+	memcpy(list->text, terms, size);
+	if (size <= PS_MAX_TEXT && cut_up(list))
+		return list;
+	free(list);
+	ps_fail(error, PS_INVALID, "\"%.64s\" is not a list of up to %d terms, such as event=0x3c,edge",
+	        terms, MAX_TERMS);
+	return NULL;
 }
 
 static bool is_open(const struct setting *setting)
@@ -190,51 +201,62 @@ static bool is_set_later(const struct list *list, size_t index)
 
 static int check_complete(const struct ps_pmu *pmu, const struct list *list, struct ps_error *error)
 {
-	struct ps_text missing;
+	int cause = PS_OK;
 
-	ps_text_clear(&missing);
-	for (size_t i = 0; i < list->count; i++)
-		if (is_open(&list->settings[i]) && !is_set_later(list, i))
-			ps_text_format(&missing, ":%s=N", list->settings[i].term);
-	if (missing.length)
-		return ps_fail(error, PS_INCOMPLETE, "this event of %s needs a parameter; add %s", pmu->name,
-		               missing.data);
-	return PS_OK;
+	for (size_t i = 0; i < list->count; i++) {
+		if (!is_open(&list->settings[i]) || is_set_later(list, i))
+			continue;
+		if (!cause)
+			ps_fail(error, PS_INCOMPLETE, "this event of %s needs a parameter; add ", pmu->name);
+		cause = ps_fail(error, PS_INCOMPLETE, "%s:%s=N", error->text, list->settings[i].term);
+	}
+	return cause;
 }
 
 int ps_pmu_set_terms(struct ps_pmu *pmu, struct ps_encoding *encoding, const char *terms,
                      struct ps_error *error)
 {
 	struct ps_encoding result = *encoding;
-	struct list list;
-	int cause = split(&list, terms, error);
+	struct list *list = split(terms, error);
+	int cause = PS_OK;
 
-	for (size_t i = 0; !cause && i < list.count; i++)
-		cause = apply(pmu, &result, &list.settings[i], error);
-	if (cause)
-		return cause;
-	*encoding = result;
-	return check_complete(pmu, &list, error);
+	if (!list)
+		return (int)error->cause;
+	for (size_t i = 0; !cause && i < list->count; i++)
+		cause = apply(pmu, &result, &list->settings[i], error);
+	if (!cause) {
+		*encoding = result;
+		cause = check_complete(pmu, list, error);
+	}
+	free(list);
+	return cause;
+}
+
+static int check_setting(struct ps_pmu *pmu, const struct list *list, size_t index, struct ps_error *error)
+{
+	const struct setting *setting = &list->settings[index];
+	struct ps_encoding ignored = {0};
+	struct field field;
+
+	if (find_field(pmu, setting->term, &field, error) || apply(pmu, &ignored, setting, error))
+		return (int)error->cause;
+	if (!setting->value && __builtin_popcountll(field.bits) > 1)
+		return ps_fail(error, PS_BAD_QUALIFIER, "%s needs a value, as in %s=0x1", setting->term,
+		               setting->term);
+	if (is_set_later(list, index))
+		return ps_fail(error, PS_BAD_QUALIFIER, "%s stands twice", setting->term);
+	return PS_OK;
 }
 
 int ps_pmu_check_terms(struct ps_pmu *pmu, const char *terms, struct ps_error *error)
 {
-	struct ps_encoding ignored = {0};
-	struct list list;
+	struct list *list = split(terms, error);
+	int cause = PS_OK;
 
-	if (split(&list, terms, error))
-		return PS_INVALID;
-	for (size_t i = 0; i < list.count; i++) {
-		const struct setting *setting = &list.settings[i];
-		struct field field;
-
-		if (find_field(pmu, setting->term, &field, error) || apply(pmu, &ignored, setting, error))
-			return (int)error->cause;
-		if (!setting->value && __builtin_popcountll(field.bits) > 1)
-			return ps_fail(error, PS_BAD_QUALIFIER, "%s needs a value, as in %s=0x1",
-			               setting->term, setting->term);
-		if (is_set_later(&list, i))
-			return ps_fail(error, PS_BAD_QUALIFIER, "%s stands twice", setting->term);
-	}
-	return PS_OK;
+	if (!list)
+		return (int)error->cause;
+	for (size_t i = 0; !cause && i < list->count; i++)
+		cause = check_setting(pmu, list, i, error);
+	free(list);
+	return cause;
 }

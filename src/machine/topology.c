@@ -134,15 +134,17 @@ static int read_cache_sharers(const char *root, int cpu, int cache, struct ps_cp
                               struct ps_error *error)
 {
 	char path[PS_MAX_PATH];
-	char mask[PS_MAX_TEXT];
+	char *mask = malloc(PS_MAX_TEXT);
 
+	if (!mask)
+		return ps_fail_memory(error);
 	snprintf(path, sizeof path, PS_CPU_FOLDER "/cpu%d/cache/index%d/shared_cpu_map", cpu, cache);
-	int result = ps_file_read(root, path, mask, sizeof mask);
+	int result = ps_file_read(root, path, mask, PS_MAX_TEXT);
+	bool is_sound = ps_cpuset_parse_mask(cpus, mask) && ps_cpuset_has(cpus, cpu);
+	free(mask);
 	if (result)
 		return ps_file_absent(result) ? PS_OK : ps_file_fail(error, result, root, path);
-	if (!ps_cpuset_parse_mask(cpus, mask) || !ps_cpuset_has(cpus, cpu))
-		return ps_file_malformed(error, root, path, "a mask with its own CPU");
-	return PS_OK;
+	return is_sound ? PS_OK : ps_file_malformed(error, root, path, "a mask with its own CPU");
 }
 
 static int read_l3(const char *root, const struct type *type, int cpu, struct ps_cpuset *cpus,
@@ -206,16 +208,28 @@ int ps_read_siblings(const char *root, enum ps_domain_type type, int cpu, struct
 	return types[type].read(root, &types[type], cpu, cpus, error);
 }
 
-static int append(struct ps_domains *list, enum ps_domain_type type, const struct ps_cpuset *cpus,
-                  struct ps_error *error)
+/* Reads the CPU's domain into the list's next place, and keeps it if there is one. */
+static int add_domain(const struct ps_machine *machine, enum ps_domain_type type, int cpu,
+                      struct ps_domains *list, struct ps_cpuset *placed, struct ps_error *error)
 {
 	struct ps_domain *domains = ps_make_room(list->domains, list->count, sizeof *domains);
 
 	if (!domains)
 		return ps_fail_memory(error);
-	domains[list->count] = (struct ps_domain){type, (int)list->count, *cpus};
 	list->domains = domains;
-	list->count++;
+
+	struct ps_domain *domain = &domains[list->count];
+	int cause = ps_read_siblings(machine->root, type, cpu, &domain->cpus, error);
+	if (cause || !ps_cpuset_has(&domain->cpus, cpu))
+		return cause;
+	ps_cpuset_intersect(&domain->cpus, &machine->topology->online);
+	if (ps_cpuset_intersects(&domain->cpus, placed))
+		return ps_fail(error, PS_INVALID,
+		               "the topology is malformed: the %s of CPU %d overlaps another",
+		               types[type].name, cpu);
+	ps_cpuset_unite(placed, &domain->cpus);
+	domain->type = type;
+	domain->index = (int)list->count++;
 	return PS_OK;
 }
 
@@ -223,29 +237,16 @@ static int append(struct ps_domains *list, enum ps_domain_type type, const struc
 static int read_domains(const struct ps_machine *machine, enum ps_domain_type type, struct ps_domains *list,
                         struct ps_error *error)
 {
-	const struct ps_cpuset *online = &machine->topology->online;
-	struct ps_cpuset placed = {0};
-	struct ps_cpuset cpus;
+	struct ps_cpuset *placed = calloc(1, sizeof *placed);
+	int cause = PS_OK;
 
-	ps_cpuset_each (cpu, online) {
-		if (ps_cpuset_has(&placed, cpu))
-			continue;
-		int cause = ps_read_siblings(machine->root, type, cpu, &cpus, error);
-		if (cause)
-			return cause;
-		if (!ps_cpuset_has(&cpus, cpu))
-			continue;
-		ps_cpuset_intersect(&cpus, online);
-		if (ps_cpuset_intersects(&cpus, &placed))
-			return ps_fail(error, PS_INVALID,
-			               "the topology is malformed: the %s of CPU %d overlaps another",
-			               types[type].name, cpu);
-		ps_cpuset_unite(&placed, &cpus);
-		cause = append(list, type, &cpus, error);
-		if (cause)
-			return cause;
-	}
-	return PS_OK;
+	if (!placed)
+		return ps_fail_memory(error);
+	ps_cpuset_each (cpu, &machine->topology->online)
+		if (!cause && !ps_cpuset_has(placed, cpu))
+			cause = add_domain(machine, type, cpu, list, placed, error);
+	free(placed);
+	return cause;
 }
 
 static int load_type(struct ps_machine *machine, enum ps_domain_type type, struct ps_error *error)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/source/concept.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "event/expansion.h"
@@ -199,23 +200,30 @@ static int add_plan(struct ps_builder *builder, const struct ps_plan *plan, cons
 	return PS_OK;
 }
 
+/* A CSV line while its operands are added. It is too large for a small stack, with libpfm4 below it. */
+struct line_sum {
+	struct ps_expression expression;
+	struct ps_sum sum;
+	struct ps_cpuset covered, cpus; /* by all operands, and by the latest */
+};
+
 /* Each operand is a whole name, so it is planned for the whole machine. All must cover the same CPUs. */
-static int add_addend(struct ps_builder *builder, const struct addend *addend, struct ps_cpuset *covered)
+static int add_addend(struct ps_builder *builder, const struct addend *addend, struct line_sum *whole)
 {
-	struct ps_builder operand;
-	struct ps_cpuset cpus;
+	struct ps_builder *operand = ps_builder_begin(builder->context, PS_SIDE_CORE, builder->error);
 	struct ps_plan *plan;
 
-	ps_builder_begin(&operand, builder->context, PS_SIDE_CORE, builder->error);
-	operand.is_operand = true;
-	if (ps_builder_end(&operand, ps_natives_add(&operand, addend->name), &plan))
+	if (!operand)
+		return PS_NO_MEMORY;
+	operand->is_operand = true;
+	if (ps_builder_end(operand, ps_natives_add(operand, addend->name), &plan))
 		return (int)builder->error->cause;
-	ps_plan_cpus(plan, &cpus);
-	if (!ps_cpuset_count(covered))
-		*covered = cpus;
+	ps_plan_cpus(plan, &whole->cpus);
+	if (!ps_cpuset_count(&whole->covered))
+		whole->covered = whole->cpus;
 
 	int cause = ps_plan_check_own(plan, builder->error);
-	if (!cause && ps_cpuset_count(&cpus) && memcmp(&cpus, covered, sizeof cpus) != 0)
+	if (!cause && ps_cpuset_count(&whole->cpus) && !ps_cpuset_equal(&whole->cpus, &whole->covered))
 		cause = ps_fail(builder->error, PS_NO_EVENT, "its events belong to different core types");
 	if (!cause)
 		cause = add_plan(builder, plan, addend);
@@ -223,36 +231,45 @@ static int add_addend(struct ps_builder *builder, const struct addend *addend, s
 	return cause;
 }
 
-static int add_line(struct ps_builder *builder, struct search *search, const struct ps_definition *line)
+static int add_sum(struct ps_builder *builder, struct search *search, const struct ps_definition *line,
+                   struct line_sum *whole)
 {
 	const char *source =
 	        builder->context->settings.preset_file ? "PAPI_CSV_EVENT_FILE" : "PAPI's own table";
-	struct ps_expression expression;
-	struct ps_cpuset covered = {0};
-	struct ps_sum sum;
+	struct ps_expression *expression = &whole->expression;
+	struct ps_sum *sum = &whole->sum;
 	int cause =
-	        ps_expand(&(struct ps_expansion){builder->context, &expression, NULL, builder->error}, line);
+	        ps_expand(&(struct ps_expansion){builder->context, expression, NULL, builder->error}, line);
 
-	if (!cause && (cause = ps_expression_sum(&expression, &sum, builder->error)) == PS_UNSUPPORTED) {
+	if (!cause && (cause = ps_expression_sum(expression, sum, builder->error)) == PS_UNSUPPORTED) {
 		search->line = line;
 		return ps_fail(builder->error, PS_UNSUPPORTED,
 		               "it is no weighted sum, so it counts only as %s", line->name);
 	}
-	for (size_t i = 0; !cause && i < expression.operand_count; i++)
+	for (size_t i = 0; !cause && i < expression->operand_count; i++)
 		cause = add_addend(
 		        builder,
-		        &(struct addend){expression.operands[i], source, sum.weights[i], sum.divisor},
-		        &covered);
+		        &(struct addend){expression->operands[i], source, sum->weights[i], sum->divisor},
+		        whole);
 	if (cause)
 		return cause;
 	if (!builder->plan.count)
 		return ps_fail(builder->error, PS_NO_EVENT, "no formula for this core");
-	if ((builder->qualifiers.core || builder->qualifiers.domain) && ps_cpuset_count(&covered) &&
+	if ((builder->qualifiers.core || builder->qualifiers.domain) && ps_cpuset_count(&whole->covered) &&
 	    ps_machine_is_hybrid(builder->machine))
 		builder->plan.coverage = PS_COVERS_SHARE;
 	search->line = line;
 	note_approximation(builder, line->note);
 	return ps_builder_gather(builder);
+}
+
+static int add_line(struct ps_builder *builder, struct search *search, const struct ps_definition *line)
+{
+	struct line_sum *whole = calloc(1, sizeof *whole);
+	int cause = whole ? add_sum(builder, search, line, whole) : ps_fail_memory(builder->error);
+
+	free(whole);
+	return cause;
 }
 
 static const struct ps_definition *line_for(const struct ps_definition *last,
@@ -309,26 +326,31 @@ int ps_concept_plan(struct ps_context *context, const struct ps_concept *concept
                     const struct ps_definition **line, struct ps_error *error)
 {
 	struct search search = {.concept = concept};
-	struct ps_builder builder;
+	struct ps_builder *builder = ps_builder_begin(context, PS_SIDE_CORE, error);
 
-	ps_builder_begin(&builder, context, PS_SIDE_CORE, error);
-	builder.name.prefix = "concept";
+	if (!builder)
+		return PS_NO_MEMORY;
+	builder->name.prefix = "concept";
 
-	int cause = ps_builder_end(&builder, add_concept(&builder, &search), out);
+	int cause = ps_builder_end(builder, add_concept(builder, &search), out);
 	*line = search.line;
 	return cause;
 }
 
 void ps_concepts_review(struct ps_context *context, const struct ps_reporter *reporter)
 {
-	struct ps_builder builder;
 	struct ps_error error;
 
 	for (size_t i = 0; i < ps_concept_count; i++) {
-		ps_builder_begin(&builder, context, PS_SIDE_CORE, &error);
-		add_from_tables(&builder, &(struct search){.concept = &ps_concepts[i], .reporter = reporter},
+		struct ps_builder *builder = ps_builder_begin(context, PS_SIDE_CORE, &error);
+
+		if (!builder) {
+			reporter->report(reporter->context, NULL, error.text);
+			return;
+		}
+		add_from_tables(builder, &(struct search){.concept = &ps_concepts[i], .reporter = reporter},
 		                PS_RANK_SITE);
-		ps_builder_end(&builder, ps_fail_plainly(&error, PS_UNCLAIMED, ""), NULL);
+		ps_builder_free(builder);
 	}
 }
 

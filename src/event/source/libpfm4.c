@@ -15,6 +15,11 @@ enum {
 	MAX_MODIFIER = 32,
 };
 
+/* What is said to libpfm4 and of its event. It is on the heap, as libpfm4 takes most of a small stack. */
+struct texts {
+	struct ps_text string, description;
+};
+
 /* A unit mask may have a modifier's name, but takes no value. */
 static const struct ps_pfm_attribute *find_attribute(const struct ps_pfm_event *event, const char *key,
                                                      bool has_value)
@@ -92,28 +97,27 @@ static int write_fields(struct ps_builder *builder, const struct ps_pfm_event *e
 
 static int encode_event(struct ps_builder *builder, const struct ps_pfm_pmu *pmu,
                         const struct ps_pfm_event *event, const struct ps_pmu *core,
-                        struct ps_counter *counter)
+                        struct ps_counter *counter, struct texts *texts)
 {
-	struct ps_text description;
-	struct ps_text string;
+	struct ps_text *string = &texts->string, *description = &texts->description;
 
 	/* An alias is found as the event that it stands for, perhaps less its unit masks. */
 	if (!ps_compare_caseless(builder->name.event, event->name))
 		builder->name.event = event->name;
 	counter->label = event->name;
-	ps_text_clear(&string);
-	ps_text_format(&string, "%s::%s", pmu->name, builder->name.event);
-	ps_text_clear(&description);
-	ps_text_add(&description, event->description);
-	if (write_fields(builder, event, &string, &description))
+	ps_text_clear(string);
+	ps_text_format(string, "%s::%s", pmu->name, builder->name.event);
+	ps_text_clear(description);
+	ps_text_add(description, event->description);
+	if (write_fields(builder, event, string, description))
 		return (int)builder->error->cause;
 
-	int cause = ps_pfm_encode(string.data, core, &counter->encoding, builder->error);
+	int cause = ps_pfm_encode(string->data, core, &counter->encoding, builder->error);
 
 	if (cause == PS_INCOMPLETE)
 		return add_choices(event, event->mask_count, builder->error);
 	if (!cause && !builder->description.length)
-		ps_text_add(&builder->description, description.data);
+		ps_text_add(&builder->description, description->data);
 	return cause;
 }
 
@@ -129,8 +133,11 @@ static int encode(struct ps_builder *builder, const struct ps_pfm_pmu *pmu, cons
 	if (ps_pfm_describe(number, &event, builder->error))
 		return (int)builder->error->cause;
 
-	int cause = encode_event(builder, pmu, &event, core, counter);
+	struct texts *texts = malloc(sizeof *texts);
+	int cause = texts ? encode_event(builder, pmu, &event, core, counter, texts)
+	                  : ps_fail_memory(builder->error);
 
+	free(texts);
 	free(event.attributes);
 	return cause;
 }
