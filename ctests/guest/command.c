@@ -3,6 +3,7 @@
 #include "x86.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Its default events include top-down, which must not read a counter that a hypervisor leaves out. */
@@ -17,6 +18,90 @@ TEST(every_machine_counts_the_default_events_of_stat)
 TEST(every_machine_has_the_top_down_capability_only_if_it_counts)
 {
 	output_of("./pmuscope caps X86_TOPDOWN_METRICS", has_top_down(CORE_CPU) ? 0 : 1);
+}
+
+/* The cases named "stat*" suit Sapphire Rapids and Zen 4. */
+static int general_counters(void)
+{
+	return is_amd() ? 6 : 8;
+}
+
+/* The row of an event in stat's CSV, from its value on. It lasts until the next call. */
+static const char *row_of(const char *report, const char *event)
+{
+	static char row[1024];
+
+	snprintf(row, sizeof row, "\"%s\",,,,", event);
+	CHECK_CONTAINS(report, row);
+	const char *value = strstr(report, row) + strlen(row);
+	snprintf(row, sizeof row, "%.*s", (int)strcspn(value, "\n"), value);
+	return row;
+}
+
+static void check_not_counted(const char *report, const char *event, const char *reason)
+{
+	context("%s", event);
+	CHECK_EQ(row_of(report, event)[0], ',');
+	CHECK_CONTAINS(row_of(report, event), reason);
+}
+
+TEST(stat_reports_the_rest_beside_a_monitor)
+{
+	for (int cpu = 0; cpu < X86_CPUS; cpu++)
+		hold_counters(pmu_of(cpu), RIVAL_EVENT, cpu, general_counters());
+	become_ordinary_user();
+
+	const char *report = output_of(
+	        "./pmuscope stat --csv -e PAPI_BR_INS,PAPI_BR_MSP:pinned,PAPI_TOT_INS:pinned,faults "
+	        "sh -c 'echo 1234 >/proc/testpmu'",
+	        0);
+	check_not_counted(report, "PAPI_BR_INS", "no free counter");
+	check_not_counted(report, "PAPI_BR_MSP:pinned", "no free counter");
+	CHECK(strtoll(row_of(report, "faults"), NULL, 10) > 0);
+	if (is_amd())
+		check_not_counted(report, "PAPI_TOT_INS:pinned", "no free counter");
+	else /* it has a counter of its own */
+		CHECK_EQ(strtoll(row_of(report, "PAPI_TOT_INS:pinned"), NULL, 10), 1234);
+}
+
+/* The monitor is on one CPU only, and the event is lost when the command gets there. */
+TEST(stat_tells_when_a_pinned_event_is_stopped)
+{
+	static const char command[] =
+	        "taskset -c 0 ./pmuscope stat --csv -e PAPI_BR_INS:pinned,PAPI_BR_INS:pinned:cpu=0 "
+	        "sh -c 'echo 100 >/proc/testpmu; exec taskset -c 1 sh -c \"echo 100 >/proc/testpmu\"'";
+	long long branches = 100 * rate_of(is_amd() ? 0xc2 : 0xc4);
+
+	CHECK_EQ(strtoll(row_of(output_of(command, 0), "PAPI_BR_INS:pinned"), NULL, 10), 2 * branches);
+	hold_counters(pmu_of(1), RIVAL_EVENT, 1, general_counters());
+
+	const char *report = output_of(command, 0);
+	check_not_counted(report, "PAPI_BR_INS:pinned", "it is pinned");
+	CHECK_EQ(strtoll(strrchr(row_of(report, "PAPI_BR_INS:pinned"), ',') + 1, NULL, 10), branches);
+	CHECK_EQ(strtoll(row_of(report, "PAPI_BR_INS:pinned:cpu=0"), NULL, 10), branches);
+}
+
+/* The program that the next case counts. All of its work is done while it holds every general counter. */
+TEST(a_full_set_counts_its_own_work)
+{
+	long long values[8];
+
+	init_papi();
+	int set = with_events(empty_set(0), general_counters());
+	OK(PAPI_start(set));
+	work(1234);
+	OK(PAPI_stop(set, values));
+	check_work(set, values, 1234);
+}
+
+TEST(stat_shows_no_zero_for_a_program_that_takes_the_counters)
+{
+	const char *report = output_of(
+	        "./pmuscope stat --csv -e PAPI_BR_INS,faults ctests/guest/command 'a_full_set*'", 0);
+
+	CHECK_CONTAINS(report, "1 passed, 0 failed");
+	check_not_counted(report, "PAPI_BR_INS", "others held them");
+	CHECK(strtoll(row_of(report, "faults"), NULL, 10) > 0);
 }
 
 static const char *diagnosis(void)

@@ -12,6 +12,7 @@
 #define STARVED                                                                                              \
 	"no free counter: a monitor, the command itself or another user of the PMU held them, or the time "  \
 	"was too short for a turn"
+#define EVICTED "no free counter: it is pinned, and the kernel stopped it when others held the counters"
 
 /* A visit to a core type can be too short for a turn on its counters. Up to this share is let pass. */
 static const double negligible = 0.01;
@@ -151,6 +152,43 @@ static int choose_set(struct tool_session *session, const struct ps_plan *plan, 
 	return PS_OK;
 }
 
+/* The CPUs on which a thread's plan counts, if those are not all. */
+static bool is_confined(const struct ps_plan *plan, struct ps_cpuset *cpus)
+{
+	*cpus = (struct ps_cpuset){0};
+	if (plan->counters->cpu < 0) {
+		ps_plan_cpus(plan, cpus);
+		return plan->coverage != PS_COVERS_ALL;
+	}
+	for (size_t i = 0; i < plan->count; i++)
+		ps_cpuset_add(cpus, plan->counters[i].cpu);
+	return true;
+}
+
+/*
+ * The kernel stops a pinned event that finds no counter, and its times with it. Once the thread has ended,
+ * only a clock that ran beside it can show that.
+ */
+static int add_clock(struct tool_session *session, struct tool_event *event, struct ps_error *error)
+{
+	struct ps_meaning meaning;
+	struct tool_set *clock;
+	struct ps_cpuset cpus;
+
+	if (add_set(session, ps_set_options(event->set->set), &clock, error) ||
+	    ps_catalog_resolve(session->catalog, PS_SIDE_CORE, "perf::TASK-CLOCK", &meaning, error))
+		return (int)error->cause;
+
+	struct ps_plan *plan = meaning.plans[0];
+	if (is_confined(event->plan, &cpus)) {
+		plan = tool_need(ps_plan_on_each_cpu(plan, &cpus));
+		ps_meaning_free(&meaning);
+	}
+	event->clock = clock;
+	event->clock_count = plan->count;
+	return ps_set_add(clock->set, session->count, plan, false, error);
+}
+
 static int add_event(struct tool_session *session, struct ps_plan **taken, struct ps_error *error)
 {
 	struct tool_set *set;
@@ -160,9 +198,12 @@ static int add_event(struct tool_session *session, struct ps_plan **taken, struc
 
 	struct ps_plan *plan = *taken;
 	struct tool_event event = {.plan = plan, .set = set};
+	bool needs_clock =
+	        (plan->counters->encoding.flags & PS_PINNED) && plan->counters->pmu->kind == PS_PMU_CORE;
 
 	*taken = NULL;
-	if (ps_set_add(set->set, session->count, plan, false, error))
+	if (ps_set_add(set->set, session->count, plan, false, error) ||
+	    (needs_clock && add_clock(session, &event, error)))
 		return (int)error->cause;
 	event.places = tool_need(calloc(plan->count, sizeof *event.places));
 	event.now = tool_need(calloc(plan->count, sizeof *event.now));
@@ -240,6 +281,19 @@ static void check_execs(const struct tool_session *session)
 			        findings.escaped);
 }
 
+static void check_pinned(const struct tool_event *event, size_t position)
+{
+	const struct ps_plan *plan = event->plan;
+	double wanted = 0, counted = 0;
+
+	for (size_t i = 0; i < event->clock_count; i++)
+		wanted += (double)ps_set_part(event->clock->set, position, i).counted;
+	for (size_t i = 0; i < plan->count; i += ps_counters_together(&plan->counters[i], plan->count - i))
+		counted += (double)event->now[i].counted;
+	if (wanted - counted > negligible * wanted && !event->set->escape)
+		event->set->escape = tool_format("%s", EVICTED);
+}
+
 static void take_parts(struct tool_event *event, size_t position, long long value)
 {
 	event->value = value;
@@ -247,6 +301,8 @@ static void take_parts(struct tool_event *event, size_t position, long long valu
 		event->before[counter] = event->now[counter];
 		event->now[counter] = ps_set_part(event->set->set, position, counter);
 	}
+	if (event->clock && !event->clock->failure)
+		check_pinned(event, position);
 }
 
 void tool_session_read(struct tool_session *session)
@@ -256,6 +312,7 @@ void tool_session_read(struct tool_session *session)
 
 	session->read_before = session->read_at;
 	session->read_at = tool_now();
+	/* A clock is read before its event: so it is never ahead, and the event's value replaces its own. */
 	for (struct tool_set *set = session->sets; set; set = set->next)
 		if (!set->failure && ps_set_read(set->set, values, &error))
 			set->failure = tool_format("%s", error.text);

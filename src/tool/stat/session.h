@@ -26,16 +26,18 @@ struct tool_place {
 struct tool_set {
 	struct ps_set *set;
 	char *failure; /* or NULL */
-	char *escape;  /* why some of the command's processes are missing from it, or NULL */
+	char *escape;  /* why a part of the command's work is missing from it, or NULL */
 	struct tool_set *next;
 };
 
 struct tool_event {
 	const struct ps_plan *plan;
-	const struct tool_set *set;
+	struct tool_set *set;
 	struct tool_place *places;    /* of each counter */
 	struct ps_part *now, *before; /* of each counter, at the last two reads */
 	long long value;
+	const struct tool_set *clock; /* beside a pinned event: the time in which it should have counted */
+	size_t clock_count;
 };
 
 /* What was asked for: one event, or a formula over several that stand together. */
@@ -48,6 +50,7 @@ struct tool_name {
 };
 
 struct tool_session {
+	struct ps_catalog *catalog;
 	struct ps_machine *machine;
 	enum tool_split split;
 	enum ps_domain_type domain_type;
@@ -66,10 +69,11 @@ struct tool_tally {
 	double value;
 	double share;       /* of the time, in which it had a counter; negative if nothing ran there */
 	const char *reason; /* why it is not counted, or NULL */
-	bool is_partial;    /* the value holds for the processes that kept their counters */
+	bool is_partial;    /* the value holds for the work that kept its counters */
 };
 
-/* The machine, split, domain type and notes are set first. Counting starts with the process's next exec. */
+/* Set the catalog, machine, split, domain type and notes first. Counting starts at the process's next exec.
+ */
 int tool_session_open(struct tool_session *session, pid_t pid, unsigned privilege, struct ps_error *error);
 void tool_session_close(struct tool_session *session);
 

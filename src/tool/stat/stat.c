@@ -388,8 +388,9 @@ static int count_into_output(struct run *run)
 static int run_stat(struct tool_call *call)
 {
 	json_t *notes = json_array();
-	struct run run = {
-	        .call = call, .session = {.machine = call->machine, .notes = notes}, .rank = find_rank()};
+	struct run run = {.call = call,
+	                  .session = {.catalog = call->catalog, .machine = call->machine, .notes = notes},
+	                  .rank = find_rank()};
 	int status = read_options(&run);
 
 	if (!status)
