@@ -3,6 +3,7 @@
 """caps, topology, list, explain and snapshot, on described machines and on this one."""
 import json
 import os
+import resource
 import shutil
 import socket
 import subprocess
@@ -135,6 +136,18 @@ class Topology(Case):
         self.assertEqual(
             sum(domain["type"] == "cpu" for node in nodes(tree) for domain in node["domains"]), 512
         )
+
+    def test_time_grows_with_the_machine_and_no_faster(self):
+        def cpu_seconds(env):
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            self.assertEqual(run("topology", "--depth", "cpu", env=env).returncode, 0)
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+            return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+        machines = self.machine("large"), self.machine("huge")
+        once, tenfold = (min(cpu_seconds(env) for _ in range(3)) for env in machines)
+        print(f"512 CPUs: {once:.3f} s; 5120 CPUs: {tenfold:.3f} s")
+        self.assertLess(tenfold, 25 * once)  # room for noise: square growth would be 100
 
     def test_a_malformed_pmu_costs_only_itself(self):
         answer = ask("topology", env=self.machine("xeon", f"file {DEVICES}/uncore_imc_1/cpumask junk"))

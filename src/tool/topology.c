@@ -13,11 +13,13 @@ struct item {
 	const struct ps_domain *domain;
 	const struct ps_unit *unit;
 	bool is_placed;
+	struct item *next; /* with the same lowest CPU */
 };
 
 struct items {
 	struct item *at;
 	size_t count;
+	struct item **by_cpu; /* so that a node looks only at the items that start within it */
 };
 
 struct survey {
@@ -30,6 +32,24 @@ static void add_item(struct items *items, struct item item)
 {
 	items->at = tool_need(ps_make_room(items->at, items->count, sizeof item));
 	items->at[items->count++] = item;
+}
+
+static void index_items(struct items *items)
+{
+	items->by_cpu = tool_need(calloc(PS_MAX_CPUS, sizeof(struct item *)));
+	for (size_t i = items->count; i--;) {
+		struct item *item = &items->at[i];
+		int cpu = MAX(ps_cpuset_next(item->unit ? &item->unit->cpus : &item->domain->cpus, -1), 0);
+
+		item->next = items->by_cpu[cpu];
+		items->by_cpu[cpu] = item;
+	}
+}
+
+static void free_items(struct items *items)
+{
+	free((void *)items->by_cpu);
+	free(items->at);
 }
 
 /* Each comes before those that it contains. */
@@ -91,7 +111,7 @@ static enum ps_domain_type usual_depth(const struct survey *survey)
 	return PS_DOMAIN_L3;
 }
 
-static void add_unit(json_t *families, const struct ps_unit *unit)
+static void add_unit(json_t *families, const struct ps_unit *unit, bool is_new_pmu)
 {
 	json_t *name = tool_json_text(unit->pmu->family), *family;
 
@@ -104,22 +124,41 @@ static void add_unit(json_t *families, const struct ps_unit *unit)
 		json_array_append_new(families, family);
 	}
 	json_object_set_new(family, "count", json_integer(tool_number_at(family, "count") + 1));
-	tool_json_add_once(json_object_get(family, "pmus"), unit->pmu->name);
+	if (is_new_pmu)
+		json_array_append_new(json_object_get(family, "pmus"), tool_json_text(unit->pmu->name));
 	json_decref(name);
 }
 
-static json_t *place_units(struct survey *survey, const struct ps_cpuset *cpus)
+static int compare_indices(const void *first, const void *second)
+{
+	size_t a = *(const size_t *)first, b = *(const size_t *)second;
+
+	return (a > b) - (a < b);
+}
+
+/* In the survey's order, where the units of a PMU stand together. */
+static json_t *place_units(struct items *units, const struct ps_cpuset *cpus)
 {
 	json_t *families = json_array();
+	size_t *placed = NULL, count = 0;
 
-	for (size_t i = 0; i < survey->units.count; i++) {
-		struct item *item = &survey->units.at[i];
-
-		if (!item->is_placed && ps_cpuset_within(&item->unit->cpus, cpus)) {
+	ps_cpuset_each (cpu, cpus) {
+		for (struct item *item = units->by_cpu[cpu]; item; item = item->next) {
+			if (item->is_placed || !ps_cpuset_within(&item->unit->cpus, cpus))
+				continue;
 			item->is_placed = true;
-			add_unit(families, item->unit);
+			placed = tool_need(ps_make_room(placed, count, sizeof *placed));
+			placed[count++] = (size_t)(item - units->at);
 		}
 	}
+	if (count)
+		qsort(placed, count, sizeof *placed, compare_indices);
+	for (size_t i = 0; i < count; i++) {
+		const struct ps_unit *unit = units->at[placed[i]].unit;
+
+		add_unit(families, unit, !i || unit->pmu != units->at[placed[i - 1]].unit->pmu);
+	}
+	free(placed);
 	return families;
 }
 
@@ -152,29 +191,30 @@ static bool has_one_core_type(const struct survey *survey, const struct ps_cpuse
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than there are domain types */
-static json_t *make_node(struct survey *survey, size_t first, struct ps_cpuset *shown)
+static json_t *make_node(struct survey *survey, const struct ps_cpuset *cpus, struct ps_cpuset *shown)
 {
-	const struct ps_cpuset *cpus = &survey->domains.at[first].domain->cpus;
 	json_t *domains = json_array(), *children = json_array();
 	json_t *cores = has_one_core_type(survey, cpus) ? place_cores(survey, cpus, shown) : NULL;
 
-	for (size_t i = first; i < survey->domains.count; i++) {
-		struct item *item = &survey->domains.at[i];
+	ps_cpuset_each (cpu, cpus) {
+		for (struct item *item = survey->domains.by_cpu[cpu]; item; item = item->next) {
+			const struct ps_domain *domain = item->domain;
 
-		if (item->is_placed || !ps_cpuset_within(&item->domain->cpus, cpus))
-			continue;
-		if (!ps_cpuset_within(cpus, &item->domain->cpus)) {
-			json_array_append_new(children, make_node(survey, i, shown));
-			continue;
+			if (item->is_placed || !ps_cpuset_within(&domain->cpus, cpus))
+				continue;
+			if (!ps_cpuset_equal(&domain->cpus, cpus)) {
+				json_array_append_new(children, make_node(survey, &domain->cpus, shown));
+				continue;
+			}
+			item->is_placed = true;
+			json_array_append_new(domains,
+			                      json_pack("{sssi}", "type", ps_domain_type_name(domain->type),
+			                                "index", domain->index));
 		}
-		item->is_placed = true;
-		json_array_append_new(domains,
-		                      json_pack("{sssi}", "type", ps_domain_type_name(item->domain->type),
-		                                "index", item->domain->index));
 	}
 	return json_pack("{so so so so so}", "domains", domains, "cpus", tool_json_cpus(cpus), "core_pmus",
-	                 cores ? cores : place_cores(survey, cpus, shown), "units", place_units(survey, cpus),
-	                 "children", children);
+	                 cores ? cores : place_cores(survey, cpus, shown), "units",
+	                 place_units(&survey->units, cpus), "children", children);
 }
 
 static json_t *core_pmus(const struct tool_call *call)
@@ -317,9 +357,9 @@ static int show(const struct tool_call *call, struct survey *survey)
 		                         ? json_string_value(json_array_get(survey->problems, 0))
 		                         : "no CPU is online");
 
-	json_t *document =
-	        json_pack("{so so sO sO}", "tree", make_node(survey, 0, &shown), "core_pmus", core_pmus(call),
-	                  "other_pmus", survey->others, "problems", survey->problems);
+	json_t *document = json_pack(
+	        "{so so sO sO}", "tree", make_node(survey, &survey->domains.at->domain->cpus, &shown),
+	        "core_pmus", core_pmus(call), "other_pmus", survey->others, "problems", survey->problems);
 	if (call->json)
 		tool_json_print(stdout, document, false);
 	else
@@ -339,12 +379,14 @@ static int run(struct tool_call *call)
 	struct survey survey = {.machine = call->machine, .others = json_array(), .problems = json_array()};
 	survey_pmus(&survey);
 	survey_domains(&survey, asked ? depth : usual_depth(&survey));
+	index_items(&survey.domains);
+	index_items(&survey.units);
 
 	int status = show(call, &survey);
 	json_decref(survey.problems);
 	json_decref(survey.others);
-	free(survey.units.at);
-	free(survey.domains.at);
+	free_items(&survey.units);
+	free_items(&survey.domains);
 	return status;
 }
 
