@@ -45,6 +45,7 @@ static void check_not_counted(const char *report, const char *event, const char 
 	CHECK_CONTAINS(row_of(report, event), reason);
 }
 
+/* The kernel tries no pinned event after one that does not fit, so their order matters. */
 TEST(stat_reports_the_rest_beside_a_monitor)
 {
 	for (int cpu = 0; cpu < X86_CPUS; cpu++)
@@ -52,7 +53,7 @@ TEST(stat_reports_the_rest_beside_a_monitor)
 	become_ordinary_user();
 
 	const char *report = output_of(
-	        "./pmuscope stat --csv -e PAPI_BR_INS,PAPI_BR_MSP:pinned,PAPI_TOT_INS:pinned,faults "
+	        "./pmuscope stat --csv -e PAPI_BR_INS,PAPI_TOT_INS:pinned,PAPI_BR_MSP:pinned,faults "
 	        "sh -c 'echo 1234 >/proc/testpmu'",
 	        0);
 	check_not_counted(report, "PAPI_BR_INS", "no free counter");
