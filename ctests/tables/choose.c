@@ -46,9 +46,11 @@ static const struct ps_core_facts *facts(size_t core)
 static const struct ps_formula *candidate(const char *name, size_t rank)
 {
 	const struct ps_concept *concept = ps_concept_named(name);
+	struct ps_formulas formulas;
 
-	return ps_tables_formula(tables, concept->is_uncore ? NULL : ps_machine_core(machine, 0), concept,
-	                         rank);
+	CHECK_OK(ps_tables_formulas(tables, concept->is_uncore ? NULL : ps_machine_core(machine, 0), concept,
+	                            &formulas, &why));
+	return rank < formulas.count ? &formulas.at[rank] : NULL;
 }
 
 /* The tables of a concept's candidates, best first. */

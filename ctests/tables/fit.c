@@ -187,6 +187,7 @@ TEST(misfits_are_found)
 
 	load_all();
 	CHECK_EQ(ps_table_parse(&table, "t", text, strlen(text), false, &error), PS_OK);
+	CHECK_EQ(ps_table_index_labels(table, &error), PS_OK);
 	CHECK(!first_misfit(table, 0x3e));
 	CHECK_TEXT(first_misfit(table, 0x1e), "FP_OPS");  /* too few */
 	CHECK_TEXT(first_misfit(table, 0xf8), "FP_OPS");  /* none for C */

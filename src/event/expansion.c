@@ -22,14 +22,17 @@ struct frame {
 static int push_line(const struct ps_expansion *expansion, const struct ps_definition *line, int depth);
 
 /* Gives the line to write out, or else the name to push. */
-static int look_up(const struct frame *frame, const char **name, const struct ps_definition **line)
+static int look_up(const struct frame *frame, size_t index, const char **name,
+                   const struct ps_definition **line)
 {
 	const struct ps_expansion *expansion = frame->expansion;
-	const char *preset = ps_preset_named(*name), *own = ps_text_after(*name, "perf_event:::");
 
-	*line = ps_definition_named(frame->line->earlier, *name);
+	*name = frame->line->operands[index];
+	*line = frame->line->operand_lines[index];
 	if (*line)
 		return PS_OK;
+
+	const char *preset = ps_preset_named(*name), *own = ps_text_after(*name, "perf_event:::");
 	if (preset && expansion->find_preset) {
 		*name = preset;
 		return expansion->find_preset(expansion->context, preset, line, expansion->error);
@@ -49,14 +52,13 @@ static int push_operand(struct frame *frame, size_t index)
 {
 	const struct ps_expansion *expansion = frame->expansion;
 	const struct ps_definition *line;
+	const char *name;
 
 	if (index >= frame->line->count)
 		return ps_fail_plainly(expansion->error, PS_INVALID,
 		                       "the formula needs more events than the line names");
-
-	const char *name = frame->line->operands[index];
 	frame->used |= 1U << index;
-	if (look_up(frame, &name, &line))
+	if (look_up(frame, index, &name, &line))
 		return (int)expansion->error->cause;
 	if (!line)
 		return ps_push_operand(expansion->expression, name, expansion->error);
@@ -177,11 +179,11 @@ static int push_value(struct frame *frame)
 	}
 }
 
-static int add_unused(const struct frame *frame, const char *name)
+static int add_unused(const struct frame *frame, size_t index)
 {
 	const struct ps_definition *line;
-	size_t index;
-	int cause = look_up(frame, &name, &line);
+	const char *name;
+	int cause = look_up(frame, index, &name, &line);
 
 	return cause || line
 	               ? cause
@@ -199,7 +201,7 @@ static int push_line(const struct ps_expansion *expansion, const struct ps_defin
 		                       "the formula uses none of the line's events");
 	for (size_t i = 0; !cause && i < line->count; i++)
 		if (!(frame.used & 1U << i))
-			cause = add_unused(&frame, line->operands[i]);
+			cause = add_unused(&frame, i);
 	return cause;
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -213,6 +213,9 @@ static int define(struct reader *reader, bool is_event, struct ps_error *error)
 		definition->mistake = "no CPU line comes before it; \"CPU,perf\" applies everywhere";
 	else
 		definition->mistake = read_definition(reader, definition);
+	for (size_t i = 0; i < definition->count; i++)
+		definition->operand_lines[i] =
+		        ps_definition_named(definition->earlier, definition->operands[i]);
 	if (reader->csv->last)
 		reader->csv->last->later = definition;
 	else

@@ -32,6 +32,8 @@ struct ps_definition {
 	enum ps_derivation derivation;
 	const char *formula; /* if it is postfix or infix */
 	const char *operands[PS_CSV_MAX_OPERANDS];
+	const struct ps_definition
+	        *operand_lines[PS_CSV_MAX_OPERANDS]; /* earlier ones of those names, or NULL */
 	size_t count;
 	const char *short_description, *long_description, *note; /* each may be NULL */
 };

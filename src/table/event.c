@@ -164,7 +164,6 @@ int ps_table_parse_event(struct ps_table *table, const char *at, struct ps_table
 	int cause = parse_label(table, &at, &event->label, error);
 	if (cause)
 		return cause;
-	event->length = strlen(event->label);
 	if (ps_scan_keyword(&at, "none"))
 		return ps_scan_peek(&at) ? ps_fail_expected(error, "the end of the line", at) : PS_OK;
 

@@ -11,6 +11,7 @@ enum {
 	PS_TABLE_FORMAT = 1,
 	PS_TABLE_MAX_BYTES = 256 * 1024,
 	PS_TABLE_MAX_FILES = 256,
+	PS_TABLE_MAX_INHERITED = 256 * 1024, /* events and operands, summed over a folder's tables */
 	PS_TABLE_MAX_MATCHES = 64,
 	PS_TABLE_MAX_WORD = 127,
 	PS_TABLE_MAX_TERMS = 255, /* the characters of one event's terms */
@@ -25,7 +26,6 @@ enum ps_constraint {
 
 struct ps_table_event {
 	const char *label, *family;
-	size_t length;      /* of the label */
 	const char *terms;  /* NULL if this core lacks the event */
 	const char *leader; /* a label, or NULL */
 	bool is_code;       /* raw terms, which no kernel can vouch for */
@@ -38,6 +38,7 @@ struct ps_table_event {
 /* A line about a concept. Its operands have only their weights and labels. */
 struct ps_table_rule {
 	struct ps_formula formula;
+	const struct ps_table *table;
 	int line;
 	struct ps_table_rule *next; /* the next alternative */
 };
@@ -52,12 +53,17 @@ struct ps_table {
 	int extends_line;
 	const char *matches[PS_TABLE_MAX_MATCHES + 1]; /* what follows each "match"; ends with NULL */
 
-	struct ps_table_event *events; /* in the order of ps_table_compare_labels() */
+	struct ps_table_event *events; /* its own */
 	size_t event_count;
+
+	/* These hold what it inherits too, once it is joined. */
+	struct ps_label *labels;
 	struct ps_table_rule **rules; /* a list for each of ps_concepts[] */
 
-	const struct ps_table *parent; /* set by the store */
-	struct ps_table *next;         /* in the store */
+	/* Set by the store: */
+	struct ps_table *parent, *next;
+	bool is_joined;
+	const struct ps_pmu *checked_on; /* the last core PMU that was found to have its events' terms */
 	struct ps_arena *arena;
 };
 
@@ -75,8 +81,9 @@ void ps_table_free(struct ps_table *table);
 /* Puts "FILE:LINE: " before the error's text, and returns its cause. */
 int ps_table_blame(const struct ps_table *table, int line, struct ps_error *error);
 
-/* Orders two events by label, the shorter first: many labels start alike. */
-int ps_table_compare_labels(const void *first, const void *second);
+/* Makes the table's events known by their labels, over those of its parent. Refuses a label that it has
+ * twice. */
+int ps_table_index_labels(struct ps_table *table, struct ps_error *error);
 
 /* The event of that label in the table, or in the nearest one that it extends. NULL if there is none. */
 const struct ps_table_event *ps_table_event(const struct ps_table *table, const char *label);

@@ -7,6 +7,7 @@ libpmuscope_la_SOURCES += \
 	src/table/event.c \
 	src/table/file.c \
 	src/table/file.h \
+	src/table/labels.c \
 	src/table/match.c \
 	src/table/parse.c \
 	src/table/scan.c \

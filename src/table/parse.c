@@ -19,6 +19,7 @@ struct parser {
 	unsigned seen; /* a bit for each of keywords[] */
 	bool in_body;
 	size_t match_count;
+	struct ps_table_rule **last_rules; /* for each of ps_concepts[] */
 };
 
 static int expect_end(struct parser *parser, const char *at)
@@ -171,18 +172,21 @@ static int parse_formula(struct parser *parser, const char *at, struct ps_formul
 
 static int add_rule(struct parser *parser, const struct ps_concept *concept, const char *at)
 {
-	struct ps_table_rule **end = &parser->table->rules[concept - ps_concepts];
+	struct ps_table *table = parser->table;
+	struct ps_table_rule **last = &parser->last_rules[concept - ps_concepts];
 
-	for (; *end; end = &(*end)->next)
-		if ((*end)->formula.unavailable)
-			return ps_fail(parser->error, PS_INVALID,
-			               "line %d has already declared %s unavailable", (*end)->line,
-			               concept->name);
-	*end = ps_arena_allocate(&parser->table->arena, sizeof **end);
-	if (!*end)
+	if (*last && (*last)->formula.unavailable)
+		return ps_fail(parser->error, PS_INVALID, "line %d has already declared %s unavailable",
+		               (*last)->line, concept->name);
+
+	struct ps_table_rule *rule = ps_arena_allocate(&table->arena, sizeof *rule);
+	if (!rule)
 		return ps_fail_memory(parser->error);
-	(*end)->line = parser->line;
-	return parse_formula(parser, at, &(*end)->formula);
+	rule->table = table;
+	rule->line = parser->line;
+	*(*last ? &(*last)->next : &table->rules[concept - ps_concepts]) = rule;
+	*last = rule;
+	return parse_formula(parser, at, &rule->formula);
 }
 
 static int unknown_concept(struct parser *parser, const char *name)
@@ -260,38 +264,15 @@ static int parse_line(struct parser *parser, const char *at)
 	return concept ? parse_rule(parser, concept, at) : parse_header(parser, name, at);
 }
 
-static int compare_events(const void *first, const void *second)
-{
-	const struct ps_table_event *a = first, *b = second;
-	int order = ps_table_compare_labels(a, b);
-
-	return order ? order : a->line - b->line;
-}
-
-static int sort_events(struct parser *parser)
-{
-	struct ps_table_event *events = parser->table->events;
-	size_t count = parser->table->event_count;
-
-	if (count)
-		qsort(events, count, sizeof *events, compare_events);
-	for (size_t i = 1; i < count; i++) {
-		if (ps_table_compare_labels(&events[i - 1], &events[i]) == 0) {
-			parser->line = events[i].line;
-			return ps_fail(parser->error, PS_INVALID, "line %d has already defined %s",
-			               events[i - 1].line, events[i].label);
-		}
-	}
-	return PS_OK;
-}
-
 static int parse_text(struct parser *parser, const char *text, size_t size, bool is_tidy)
 {
 	if (size > PS_TABLE_MAX_BYTES)
 		return ps_fail(parser->error, PS_INVALID, "a table has at most %d bytes", PS_TABLE_MAX_BYTES);
 
 	char *next = ps_arena_copy(&parser->table->arena, text, size);
-	if (!next)
+	parser->last_rules =
+	        ps_arena_allocate(&parser->table->arena, ps_concept_count * sizeof(struct ps_table_rule *));
+	if (!next || !parser->last_rules)
 		return ps_fail_memory(parser->error);
 
 	int cause = is_tidy ? PS_OK : ps_table_tidy(next, size, &parser->line, parser->error);
@@ -310,7 +291,7 @@ static int parse_text(struct parser *parser, const char *text, size_t size, bool
 	parser->line = 1;
 	if (!parser->seen)
 		return ps_fail(parser->error, PS_INVALID, "the table is empty; it starts with \"format 1\"");
-	return sort_events(parser);
+	return PS_OK;
 }
 
 static struct ps_table *new_table(const char *path)

@@ -31,7 +31,7 @@ static struct ps_table *find(const struct ps_store *store, const char *name, boo
 	return table;
 }
 
-static int adopt(struct ps_table *table, const struct ps_table *parent, struct ps_error *error)
+static int adopt(struct ps_table *table, struct ps_table *parent, struct ps_error *error)
 {
 	for (const struct ps_table *ancestor = parent; ancestor; ancestor = ancestor->parent)
 		if (ancestor == table)
@@ -45,9 +45,23 @@ static int adopt(struct ps_table *table, const struct ps_table *parent, struct p
 	return PS_OK;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than there are tables */
+static int inherit(struct ps_table *table, struct ps_error *error)
+{
+	if (table->is_joined)
+		return PS_OK;
+	if (table->parent && inherit(table->parent, error))
+		return (int)error->cause;
+	for (size_t i = 0; table->parent && i < ps_concept_count; i++)
+		if (!table->rules[i])
+			table->rules[i] = table->parent->rules[i];
+	table->is_joined = true;
+	return ps_table_index_labels(table, error);
+}
+
 /* A site's table may take the name of the built-in one that it extends. */
-static int join(struct ps_store *store, struct ps_table *table,
-                struct ps_error *error) /* NOLINT(misc-no-recursion) */
+static int find_parent(struct ps_store *store, struct ps_table *table,
+                       struct ps_error *error) /* NOLINT(misc-no-recursion) */
 {
 	if (!table->extends)
 		return PS_OK;
@@ -84,10 +98,9 @@ int ps_store_built_in(struct ps_store *store, const char *name, struct ps_table 
 		int cause = ps_table_parse(&table, file->name, file->text, strlen(file->text), true, error);
 		if (cause)
 			return cause;
-		cause = join(store, table, error);
-		if (cause) {
+		if (find_parent(store, table, error) || inherit(table, error)) {
 			ps_table_free(table);
-			return cause;
+			return (int)error->cause;
 		}
 		insert(store, table);
 	}
@@ -143,18 +156,53 @@ static int check_rules(const struct ps_table *table, const struct ps_concept *co
 	return cause;
 }
 
+/* An heir has all of its parent's labels, so the leaders above a table that is checked itself are known. */
+static const struct ps_table *unchecked_parent(const struct ps_table *table)
+{
+	return table->parent && !table->parent->matches[0] ? table->parent : NULL;
+}
+
 int ps_table_check_labels(const struct ps_table *table, struct ps_error *error)
 {
 	int cause = PS_OK;
 
 	for (size_t i = 0; !cause && i < ps_concept_count; i++)
 		cause = check_rules(table, &ps_concepts[i], error);
-	for (const struct ps_table *owner = table; owner; owner = owner->parent)
+	for (const struct ps_table *owner = table; owner; owner = unchecked_parent(owner))
 		for (size_t i = 0; !cause && i < owner->event_count; i++)
 			if (owner->events[i].leader)
 				cause = check_label(table, owner->events[i].leader, owner,
 				                    owner->events[i].line, error);
 	return cause;
+}
+
+/* What the table makes its own again, with its own labels. */
+static size_t count_inherited(const struct ps_table *table)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < ps_concept_count; i++)
+		for (const struct ps_table_rule *rule = table->rules[i]; rule && rule->table != table;
+		     rule = rule->next)
+			count += rule->formula.count;
+	for (const struct ps_table *owner = unchecked_parent(table); owner; owner = unchecked_parent(owner))
+		count += owner->event_count;
+	return count;
+}
+
+static int check_inheritance(const struct ps_store *store, struct ps_error *error)
+{
+	size_t count = 0;
+
+	for (const struct ps_table *table = store->first; table; table = table->next) {
+		if (!table->is_site || !table->matches[0] ||
+		    (count += count_inherited(table)) <= PS_TABLE_MAX_INHERITED)
+			continue;
+		ps_fail(error, PS_INVALID, "a folder's tables inherit at most %d events and operands in all",
+		        PS_TABLE_MAX_INHERITED);
+		return ps_table_blame(table, table->extends_line, error);
+	}
+	return PS_OK;
 }
 
 /* A table that is only for extending may leave labels to its heirs. One that can never apply is a mistake. */
@@ -175,7 +223,11 @@ int ps_store_join(struct ps_store *store, struct ps_error *error)
 
 	for (struct ps_table *table = store->first; table && !cause; table = table->next)
 		if (table->is_site)
-			cause = join(store, table, error);
+			cause = find_parent(store, table, error);
+	for (struct ps_table *table = store->first; table && !cause; table = table->next)
+		cause = inherit(table, error);
+	if (!cause)
+		cause = check_inheritance(store, error);
 	for (const struct ps_table *table = store->first; table && !cause; table = table->next)
 		if (table->is_site)
 			cause = check(store, table, error);

@@ -9,7 +9,6 @@ struct view {
 	struct ps_table *table;
 	int closeness;
 	bool trusts_codes;
-	struct ps_table_rule **bound; /* a list for each of ps_concepts[]; NULL until its first use */
 	struct view *next;
 };
 
@@ -18,17 +17,16 @@ struct stack {
 	struct ps_pmu *core; /* NULL for the uncore units */
 	struct view *views;  /* best first */
 	struct ps_core_facts facts;
-	bool is_chosen;
+	struct ps_formulas
+	        *formulas; /* for each of ps_concepts[], each without an array until its first use */
 };
 
 struct ps_tables {
 	struct ps_store store;
+	struct ps_arena *arena;
 	size_t core_count;
 	struct stack stacks[]; /* each core type's, then the uncore units' */
 };
-
-/* Ends each bound list, so that an empty one differs from one that was never made. */
-static struct ps_table_rule no_rule;
 
 static int closeness(const struct ps_tables *tables, const struct stack *stack, const char *const *matches)
 {
@@ -63,9 +61,9 @@ static int decide_trust(struct view *view, struct ps_pmu *core, struct ps_error 
 }
 
 /* Only the PMU knows its terms and their widths. */
-static int check_codes(const struct ps_table *table, struct ps_pmu *core, struct ps_error *error)
+static int check_codes(struct ps_table *table, struct ps_pmu *core, struct ps_error *error)
 {
-	for (; core && table && table->is_site; table = table->parent) {
+	for (; core && table && table->is_site && table->checked_on != core; table = table->parent) {
 		for (size_t i = 0; i < table->event_count; i++) {
 			const struct ps_table_event *event = &table->events[i];
 
@@ -75,6 +73,7 @@ static int check_codes(const struct ps_table *table, struct ps_pmu *core, struct
 				error->cause = PS_INVALID;
 			return ps_table_blame(table, event->line, error);
 		}
+		table->checked_on = core;
 	}
 	return PS_OK;
 }
@@ -82,12 +81,10 @@ static int check_codes(const struct ps_table *table, struct ps_pmu *core, struct
 static int add_view(struct stack *stack, struct ps_table *table, int score, struct ps_error *error)
 {
 	struct view *view = ps_arena_allocate(&table->arena, sizeof *view);
-	struct ps_table_rule **bound =
-	        ps_arena_allocate(&table->arena, ps_concept_count * sizeof(struct ps_table_rule *));
 
-	if (!view || !bound)
+	if (!view)
 		return ps_fail_memory(error);
-	*view = (struct view){.table = table, .closeness = score, .bound = bound};
+	*view = (struct view){.table = table, .closeness = score};
 
 	struct view **link = &stack->views;
 	while (*link && !precedes(view, *link))
@@ -154,17 +151,12 @@ static void gather_facts(struct stack *stack)
 
 static int choose(struct ps_tables *tables, struct stack *stack, struct ps_error *error)
 {
-	int cause = choose_site(tables, stack, error);
-
-	if (!cause)
-		cause = choose_built_in(tables, stack, error);
-	if (cause) {
-		stack->views = NULL;
-		return cause;
-	}
+	stack->views = NULL;
+	if (choose_site(tables, stack, error) || choose_built_in(tables, stack, error))
+		return (int)error->cause;
 	gather_facts(stack);
-	stack->is_chosen = true;
-	return PS_OK;
+	stack->formulas = ps_arena_allocate(&tables->arena, ps_concept_count * sizeof *stack->formulas);
+	return stack->formulas ? PS_OK : ps_fail_memory(error);
 }
 
 int ps_tables_open(struct ps_tables **out, struct ps_machine *machine, const char *site,
@@ -191,8 +183,10 @@ int ps_tables_open(struct ps_tables **out, struct ps_machine *machine, const cha
 
 void ps_tables_close(struct ps_tables *tables)
 {
-	if (tables)
-		ps_store_clear(&tables->store);
+	if (!tables)
+		return;
+	ps_store_clear(&tables->store);
+	ps_arena_free(tables->arena);
 	free(tables);
 }
 
@@ -258,60 +252,64 @@ static bool bind_operand(const struct view *view, struct ps_formula *formula,
 	return true;
 }
 
-/* The view's alternatives for a concept, ended by no_rule. NULL if there is no memory. */
-static struct ps_table_rule *bind_rules(const struct view *view, const struct ps_concept *concept)
+/* False if the core lacks one of its events. */
+static bool bind_rule(const struct view *view, const struct ps_table_rule *rule, struct ps_formula *bound,
+                      struct ps_operand *operands)
 {
-	const struct ps_table *owner = NULL;
-	struct ps_table_rule *first = &no_rule, **end = &first;
-
-	for (const struct ps_table_rule *rule = ps_table_rules(view->table, concept, &owner); rule;
-	     rule = rule->next) {
-		const struct ps_formula *formula = &rule->formula;
-		struct ps_table_rule *bound = ps_arena_allocate(&view->table->arena, sizeof *bound);
-		struct ps_operand *operands =
-		        ps_arena_allocate(&view->table->arena, formula->count * sizeof *operands);
-		size_t count = 0;
-
-		if (!bound || !operands)
-			return NULL;
-		*bound = (struct ps_table_rule){*formula, rule->line, &no_rule};
-		note_site(&bound->formula, owner, rule->line);
-		while (count < formula->count &&
-		       bind_operand(view, &bound->formula, &formula->operands[count], &operands[count]))
-			count++;
-		if (count < formula->count)
-			continue;
-		bound->formula.closeness = view->closeness;
-		bound->formula.rank = view->table->rank;
-		bound->formula.table = view->table->name;
-		bound->formula.operands = operands;
-		*end = bound;
-		end = &bound->next;
-	}
-	return first;
+	*bound = rule->formula;
+	bound->closeness = view->closeness;
+	bound->rank = view->table->rank;
+	bound->table = view->table->name;
+	bound->operands = operands;
+	note_site(bound, rule->table, rule->line);
+	for (size_t i = 0; i < bound->count; i++)
+		if (!bind_operand(view, bound, &rule->formula.operands[i], &operands[i]))
+			return false;
+	return true;
 }
 
-const struct ps_formula *ps_tables_formula(struct ps_tables *tables, const struct ps_pmu *core,
-                                           const struct ps_concept *concept, size_t index)
+static size_t count_rules(const struct stack *stack, size_t concept)
 {
-	struct stack *stack = &tables->stacks[stack_index(tables, core)];
-	struct ps_error error;
+	size_t count = 0;
 
-	if (!stack->is_chosen && choose(tables, stack, &error))
-		return NULL;
-	for (const struct view *view = stack->views; view; view = view->next) {
-		struct ps_table_rule **rules = &view->bound[concept - ps_concepts];
+	for (const struct view *view = stack->views; view; view = view->next)
+		for (const struct ps_table_rule *rule = view->table->rules[concept]; rule; rule = rule->next)
+			count++;
+	return count;
+}
 
-		if (!*rules)
-			*rules = bind_rules(view, concept);
-		if (!*rules)
-			return NULL; /* rather than a formula that this table may overrule */
-		for (const struct ps_table_rule *rule = *rules; rule != &no_rule; rule = rule->next) {
-			if (index-- == 0)
-				return &rule->formula;
+/* The result has no array if there is no memory. */
+static struct ps_formulas bind_rules(struct ps_arena **arena, const struct stack *stack, size_t concept)
+{
+	struct ps_formula *bound = ps_arena_allocate(arena, count_rules(stack, concept) * sizeof *bound);
+	size_t count = 0;
+
+	for (const struct view *view = stack->views; bound && view; view = view->next) {
+		for (const struct ps_table_rule *rule = view->table->rules[concept]; rule;
+		     rule = rule->next) {
+			struct ps_operand *operands =
+			        ps_arena_allocate(arena, rule->formula.count * sizeof *operands);
+
+			if (!operands)
+				return (struct ps_formulas){0};
+			count += bind_rule(view, rule, &bound[count], operands);
 			if (rule->formula.unavailable)
-				return NULL;
+				return (struct ps_formulas){bound, count};
 		}
 	}
-	return NULL;
+	return (struct ps_formulas){bound, count};
+}
+
+int ps_tables_formulas(struct ps_tables *tables, const struct ps_pmu *core, const struct ps_concept *concept,
+                       struct ps_formulas *out, struct ps_error *error)
+{
+	struct stack *stack = &tables->stacks[stack_index(tables, core)];
+	size_t index = (size_t)(concept - ps_concepts);
+
+	if (!stack->formulas && choose(tables, stack, error))
+		return (int)error->cause;
+	if (!stack->formulas[index].at)
+		stack->formulas[index] = bind_rules(&tables->arena, stack, index);
+	*out = stack->formulas[index];
+	return out->at ? PS_OK : ps_fail_memory(error);
 }

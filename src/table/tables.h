@@ -72,11 +72,16 @@ const struct ps_core_facts *ps_tables_facts(const struct ps_tables *tables, cons
 /* Whether the facts have a code, unit mask << 8 | event, as restricted: whole, or by its event. */
 bool ps_facts_restrict(const struct ps_core_facts *facts, unsigned code);
 
+struct ps_formulas {
+	const struct ps_formula *at;
+	size_t count;
+};
+
 /*
- * The candidates for a concept on a core PMU (NULL: on uncore units), best first: the index-th, or NULL after
- * the last. The first whose events exist on the machine serves. The tables own the result.
+ * The candidates for a concept on a core PMU (NULL: on uncore units), best first. The first whose events
+ * exist on the machine serves. The tables own the result.
  */
-const struct ps_formula *ps_tables_formula(struct ps_tables *tables, const struct ps_pmu *core,
-                                           const struct ps_concept *concept, size_t index);
+int ps_tables_formulas(struct ps_tables *tables, const struct ps_pmu *core, const struct ps_concept *concept,
+                       struct ps_formulas *out, struct ps_error *error);
 
 #endif

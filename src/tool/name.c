@@ -83,22 +83,26 @@ bool tool_is_exact(const struct ps_meaning *meaning)
 
 struct mistakes {
 	const char *subject;
-	json_t *texts;
+	json_t *texts, *seen;
 };
 
 static void add_mistake(void *context, const char *subject, const char *text)
 {
 	const struct mistakes *mistakes = context;
 
-	if (!subject || !mistakes->subject || !ps_compare_caseless(subject, mistakes->subject))
-		tool_json_add_once(mistakes->texts, text);
+	if ((subject && mistakes->subject && ps_compare_caseless(subject, mistakes->subject)) ||
+	    json_object_get(mistakes->seen, text))
+		return;
+	json_object_set_new_nocheck(mistakes->seen, text, json_true());
+	json_array_append_new(mistakes->texts, tool_json_text(text));
 }
 
 json_t *tool_mistakes(const struct tool_call *call, const char *subject)
 {
-	struct mistakes mistakes = {subject, json_array()};
+	struct mistakes mistakes = {subject, json_array(), json_object()};
 
 	ps_catalog_review(call->catalog, &(struct ps_reporter){add_mistake, &mistakes});
+	json_decref(mistakes.seen);
 	return mistakes.texts;
 }
 

@@ -106,13 +106,12 @@ static void blame_site(const struct search *search, const struct ps_formula *for
 }
 
 /* Between two of the site's tables that match equally well, only their names decide. */
-static void report_hidden(struct ps_builder *builder, struct ps_pmu *core, const struct search *search,
-                          const struct ps_formula *chosen, size_t index)
+static void report_hidden(const struct search *search, const struct ps_formula *chosen,
+                          const struct ps_formula *end)
 {
-	const struct ps_formula *other;
 	struct ps_error error;
 
-	while ((other = ps_tables_formula(builder->context->tables, core, search->concept, ++index)))
+	for (const struct ps_formula *other = chosen + 1; other < end; other++)
 		if (other->site_path && other->table != chosen->table &&
 		    other->closeness == chosen->closeness &&
 		    (other->site_path != chosen->site_path || other->site_line != chosen->site_line)) {
@@ -132,22 +131,22 @@ static int add_best(struct ps_builder *builder, struct ps_pmu *core, void *argum
 {
 	struct search *search = argument;
 	size_t mark = builder->plan.count;
-	const struct ps_formula *formula;
+	struct ps_formulas formulas;
 	bool site_failed = false;
 	struct ps_error lack;
 
 	lack.cause = PS_OK;
-	if (core && ps_prober_check_core(builder->prober, core, builder->error))
+	if ((core && ps_prober_check_core(builder->prober, core, builder->error)) ||
+	    ps_tables_formulas(builder->context->tables, core, search->concept, &formulas, builder->error))
 		return (int)builder->error->cause;
-	for (size_t i = 0;
-	     (formula = ps_tables_formula(builder->context->tables, core, search->concept, i)) &&
-	     formula->rank <= search->worst && (formula->site_path || !site_failed);
-	     i++) {
+	for (const struct ps_formula *formula = formulas.at, *end = formula + formulas.count;
+	     formula < end && formula->rank <= search->worst && (formula->site_path || !site_failed);
+	     formula++) {
 		int cause = add_formula(builder, core, formula);
 
 		search->is_settled |= !cause || formula->site_path;
 		if (!cause && search->reporter)
-			report_hidden(builder, core, search, formula, i);
+			report_hidden(search, formula, end);
 		if (formula->unavailable)
 			return ps_fail_plainly(builder->error, PS_NO_EVENT, formula->unavailable);
 		if (cause != PS_NO_EVENT && cause != PS_NO_PMU)
