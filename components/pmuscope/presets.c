@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "presets.h"
 
+#include "kernel/file.h"
 #include "natives.h"
 #include "papi_compat.h"
 
@@ -146,19 +147,38 @@ static int fill(struct entry *entry, struct ps_error *error)
 }
 
 /* The core refuses an unavailable preset without asking us, so its note is the only place to say why. */
-static int fill_preset(struct ps_catalog *catalog, int index, struct ps_error *error)
+static int resolve_preset(struct ps_catalog *catalog, int index, struct entry *entry, struct ps_error *error)
 {
-	struct entry entry = {.code = (unsigned)PAPI_PRESET_MASK | (unsigned)index,
-	                      .name = _papi_hwi_presets[index].symbol};
-	int cause = ps_catalog_resolve(catalog, PS_ANY_SIDE, entry.name, &entry.meaning, error);
+	entry->code = (unsigned)PAPI_PRESET_MASK | (unsigned)index;
+	entry->name = _papi_hwi_presets[index].symbol;
 
-	entry.event = pmuscope_preset_entry(index, entry.meaning.definition);
-	if (!cause)
-		return fill(&entry, error);
+	int cause = ps_catalog_resolve(catalog, PS_ANY_SIDE, entry->name, &entry->meaning, error);
+
+	entry->event = pmuscope_preset_entry(index, entry->meaning.definition);
 	if (cause == PS_UNSUPPORTED)
 		pmuscope_explain(error->text);
-	entry.event->note = copy_text(error->text);
-	return cause == PS_NO_MEMORY ? cause : PS_OK;
+	if (cause)
+		entry->event->note = copy_text(error->text);
+	return ps_is_shortage(cause) ? cause : PS_OK;
+}
+
+/* The core has one answer for each until it shuts down. So if a shortage hides one, none is offered. */
+static int fill_presets(struct ps_catalog *catalog, PAPI_component_info_t *info, struct ps_error *error)
+{
+	struct entry *entries = calloc(PAPI_MAX_PRESET_EVENTS, sizeof *entries);
+	int cause = PS_OK;
+
+	if (!entries)
+		return ps_fail_memory(error);
+	for (int i = 0; !cause && i < PAPI_MAX_PRESET_EVENTS && _papi_hwi_presets[i].symbol; i++)
+		cause = resolve_preset(catalog, i, &entries[i], error);
+	for (struct entry *entry = entries; entry < entries + PAPI_MAX_PRESET_EVENTS; entry++) {
+		if (!cause && entry->meaning.count && !(cause = fill(entry, error)))
+			info->num_preset_events++;
+		ps_meaning_free(&entry->meaning);
+	}
+	free(entries);
+	return cause;
 }
 
 static int fill_user_event(struct ps_catalog *catalog, const char *name, struct ps_error *error)
@@ -196,16 +216,16 @@ int pmuscope_presets_fill(struct ps_catalog *catalog, PAPI_component_info_t *inf
 {
 	const struct ps_names *user_events;
 
+	if (!info->num_cntrs && ps_prober_check_counters(ps_catalog_prober(catalog), error))
+		return (int)error->cause;
 	ps_prober_begin_batch(ps_catalog_prober(catalog));
 
 	int cause = ps_catalog_user_events(catalog, &user_events, error);
 
 	if (!cause && pmuscope.settings.verbose)
 		explain_all(catalog);
-	for (int i = 0; !cause && i < PAPI_MAX_PRESET_EVENTS && _papi_hwi_presets[i].symbol; i++) {
-		cause = fill_preset(catalog, i, error);
-		info->num_preset_events += _papi_hwi_presets[i].count > 0;
-	}
+	if (!cause)
+		cause = fill_presets(catalog, info, error);
 	for (size_t i = 0; !cause && i < user_events->count; i++)
 		cause = fill_user_event(catalog, user_events->names[i], error);
 	ps_prober_end_batch(ps_catalog_prober(catalog));

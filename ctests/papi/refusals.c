@@ -2,6 +2,7 @@
 /* A refusal has the code that fits, leaves the set as it was, and explains itself only when asked. */
 #include "support.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -201,6 +202,60 @@ TEST(no_descriptor_for_a_sysfs_event)
 {
 	need_msr_tsc();
 	check_no_descriptor_for("msr::tsc");
+}
+
+static int count_presets(void)
+{
+	int count = 0;
+
+	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++)
+		count += PAPI_query_event(PAPI_PRESET_MASK | i) == PAPI_OK;
+	return count;
+}
+
+/* The limit at which that many descriptors are free. */
+static rlim_t limit_leaving(int spare)
+{
+	int fd = 0;
+
+	while (spare)
+		spare -= fcntl(fd++, F_GETFD) < 0;
+	return (rlim_t)fd;
+}
+
+TEST(a_start_with_few_descriptors_offers_all_or_says_why)
+{
+	int whole = 0, disabled = 0;
+
+	/* So that a machine without a PMU has a preset too. */
+	use_event_file("PAPI_USER_EVENTS_FILE", "EVENT,MINE,NOT_DERIVED,PAPI_TLB_SD\n");
+	write_file("site.csv", "CPU,perf\nPRESET,PAPI_TLB_SD,DERIVED_ADD,faults,minor-faults,major-faults\n");
+	setenv("PAPI_CSV_EVENT_FILE", "site.csv", 1);
+	init_papi();
+	int presets = count_presets();
+	PAPI_shutdown();
+
+	for (int spare = 2; spare <= 32; spare++) {
+		context("%d free", spare);
+		rlim_t limit = limit_descriptors(limit_leaving(spare));
+		init_papi();
+		limit_descriptors(limit);
+
+		const PAPI_component_info_t *info = PAPI_get_component_info(0);
+		if (info->disabled) {
+			CHECK_PAPI(info->disabled, PAPI_ECOUNT);
+			CHECK_CONTAINS(info->disabled_reason, "ulimit -n");
+			CHECK_EQ(count_presets(), 0);
+		} else {
+			CHECK_EQ(count_presets(), presets);
+			CHECK_EQ(info->num_cntrs > 0, has_hardware_pmu());
+			OK(PAPI_query_named_event("MINE"));
+		}
+		++*(info->disabled ? &disabled : &whole);
+		PAPI_shutdown();
+	}
+	note("%d presets; %d starts had them, and %d said why not", presets, whole, disabled);
+	CHECK(whole > 0);
 }
 
 TEST(one_event_more_than_the_counters_hold)

@@ -121,7 +121,7 @@ TEST(an_unusable_core_pmu_costs_only_itself)
 		CHECK_EQ(ps_machine_core_count(machine), 1);
 		CHECK_REFUSED(ps_machine_find_pmu(machine, "cpu_atom", &pmu, &why), cases[i].cause,
 		              cases[i].reason);
-		ps_quirks_mark(machine);
+		CHECK_OK(ps_quirks_mark(machine, &why));
 		CHECK(ps_machine_core(machine, 0)->quirks & PS_QUIRK_HYBRID_USER_READ);
 		ps_machine_close(machine);
 	}
@@ -185,7 +185,7 @@ static unsigned quirks_of(const char *root)
 {
 	struct ps_machine *machine = open_machine(root);
 
-	ps_quirks_mark(machine);
+	CHECK_OK(ps_quirks_mark(machine, &why));
 
 	unsigned quirks = ps_machine_core(machine, 0)->quirks;
 	ps_machine_close(machine);

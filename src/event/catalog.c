@@ -27,9 +27,9 @@ static int open_parts(struct ps_catalog *catalog, struct ps_error *error)
 
 	if (ps_machine_open(&context->machine, context->settings.sysroot, error) ||
 	    ps_tables_open(&context->tables, context->machine, context->settings.tables, error) ||
-	    ps_prober_open(&context->prober, context->machine, error))
+	    ps_prober_open(&context->prober, context->machine, error) ||
+	    ps_quirks_mark(context->machine, error))
 		return (int)error->cause;
-	ps_quirks_mark(context->machine);
 	for (size_t i = 0; i < PS_COUNT(sources); i++) {
 		void *state = sources[i]->open ? sources[i]->open(context) : NULL;
 

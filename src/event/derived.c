@@ -9,6 +9,7 @@
 #include "event/expansion.h"
 #include "event/natives.h"
 #include "event/source/concept.h"
+#include "kernel/file.h"
 
 /* What PAPI's core can evaluate. It asserts that its stack suffices. */
 enum {
@@ -128,7 +129,8 @@ int ps_resolve_preset(struct ps_context *context, const char *preset, struct ps_
 	else if (!(line = ps_definition_named(context->preset_lines.last, preset)))
 		return ps_fail_plainly(error, PS_NO_EVENT, "no formula for this core");
 	if (cause)
-		return line ? resolve_unsummable(context, line, meaning, error) : cause;
+		return line && !ps_is_shortage(cause) ? resolve_unsummable(context, line, meaning, error)
+		                                      : cause;
 	meaning->count = 1;
 	meaning->definition = line;
 	cause = check_preset(context, meaning->plans[0], error);
@@ -171,7 +173,9 @@ int ps_find_user_events(struct ps_context *context, struct ps_names *names, stru
 		int cause = ps_resolve_user_event(context, last, &meaning, error);
 
 		ps_meaning_free(&meaning);
-		if (cause == PS_NO_MEMORY || (!cause && !ps_names_add(names, last->name)))
+		if (ps_is_shortage(cause))
+			return cause;
+		if (!cause && !ps_names_add(names, last->name))
 			return ps_fail_memory(error);
 	}
 	return PS_OK;

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/expansion.h"
 
+#include <errno.h>
 #include <string.h>
+
+#include "kernel/file.h"
 
 enum {
 	MAX_CHAIN = 32, /* of lines that build on each other */
@@ -93,6 +96,8 @@ static int push_hertz(const struct frame *frame)
 {
 	unsigned megahertz = ps_machine_megahertz(frame->expansion->context->machine);
 
+	if (!megahertz && ps_file_exhausted(-errno))
+		return ps_fail_errno(frame->expansion->error, errno, "read", "the clock rate");
 	if (!megahertz)
 		return ps_fail_plainly(frame->expansion->error, PS_UNSUPPORTED,
 		                       "it needs the clock rate, which this kernel does not tell");

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "kernel/file.h"
+
 static int check_cores(struct ps_context *context, struct ps_error *error)
 {
 	int cause = ps_fail_plainly(error, PS_NO_PMU, "no hardware PMU");
@@ -22,22 +24,45 @@ int ps_context_access(struct ps_context *context, enum ps_side side, struct ps_e
 	return ps_fail_plainly(error, PS_NO_PMU, "no uncore PMU");
 }
 
-static bool has_pmu(void *context, const char *name)
+/* Asks the sources about a CSV file's CPU lines. */
+struct inquiry {
+	struct ps_context *context;
+	struct ps_error failure; /* after which no answer can be trusted */
+};
+
+static bool has_pmu(void *argument, const char *name)
 {
-	ps_each_source (open, (struct ps_context *)context)
-		if (open->source->has_pmu && open->source->has_pmu(open->state, name))
+	struct inquiry *inquiry = argument;
+
+	ps_each_source (open, inquiry->context)
+		if (!inquiry->failure.cause && open->source->has_pmu &&
+		    open->source->has_pmu(open->state, name, &inquiry->failure))
 			return true;
 	return false;
 }
 
-/* PAPI's table has one formula for the whole machine, so it cannot serve several core types. */
-static bool needs_papi_table(struct ps_context *context)
+static int read_csv(struct ps_context *context, struct ps_csv *csv, const char *path, struct ps_error *error)
 {
-	struct ps_error ignored;
+	struct inquiry inquiry = {.context = context};
+	int cause = ps_csv_read(csv, path, has_pmu, &inquiry, error);
 
-	return ps_machine_core_count(context->machine) == 1 &&
-	       !ps_tables_facts(context->tables, ps_machine_core(context->machine, 0))->table &&
-	       !check_cores(context, &ignored);
+	if (!inquiry.failure.cause)
+		return cause;
+	*error = inquiry.failure;
+	return (int)error->cause;
+}
+
+/* PAPI's table has one formula for the whole machine, so it cannot serve several core types. */
+static int read_papi_table(struct ps_context *context, struct ps_error *error)
+{
+	if (ps_machine_core_count(context->machine) != 1 ||
+	    ps_tables_facts(context->tables, ps_machine_core(context->machine, 0))->table)
+		return PS_OK;
+
+	int cause = check_cores(context, error);
+	if (cause)
+		return ps_is_shortage(cause) ? cause : PS_OK;
+	return read_csv(context, &context->preset_lines, NULL, error);
 }
 
 int ps_context_read_csv(struct ps_context *context, struct ps_error *error)
@@ -46,9 +71,9 @@ int ps_context_read_csv(struct ps_context *context, struct ps_error *error)
 
 	if (context->has_read_csv)
 		return PS_OK;
-	if (((presets || needs_papi_table(context)) &&
-	     ps_csv_read(&context->preset_lines, presets, has_pmu, context, error)) ||
-	    (events && ps_csv_read(&context->user_lines, events, has_pmu, context, error)))
+	if ((presets ? read_csv(context, &context->preset_lines, presets, error)
+	             : read_papi_table(context, error)) ||
+	    (events && read_csv(context, &context->user_lines, events, error)))
 		return (int)error->cause;
 	context->has_read_csv = true;
 	return PS_OK;

@@ -39,8 +39,8 @@ struct ps_source {
 	int (*add_prefixes)(struct ps_context *context, void *state, struct ps_prefixes *prefixes,
 	                    struct ps_error *error);
 
-	/* Whether a CPU line of a CSV file with that name applies. */
-	bool (*has_pmu)(void *state, const char *name);
+	/* Whether a CPU line of a CSV file with that name applies. Fills the error only if it cannot tell. */
+	bool (*has_pmu)(void *state, const char *name, struct ps_error *error);
 };
 
 /* The first that claims a name gives its meaning. */

@@ -151,6 +151,25 @@ bool ps_file_exhausted(int result)
 	return result == -EMFILE || result == -ENFILE || result == -ENOMEM;
 }
 
+bool ps_is_shortage(int cause)
+{
+	return cause == PS_NO_DESCRIPTOR || cause == PS_NO_MEMORY;
+}
+
+int ps_file_spare(void)
+{
+	int first = open("/", O_PATH | O_CLOEXEC);
+
+	if (first < 0)
+		return -errno;
+
+	int second = open("/", O_PATH | O_CLOEXEC), result = second < 0 ? -errno : 0;
+	if (second >= 0)
+		close(second);
+	close(first);
+	return result;
+}
+
 static enum ps_cause cause_of(int errnum)
 {
 	switch (errnum) {

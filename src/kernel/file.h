@@ -33,6 +33,12 @@ bool ps_file_absent(int result);
 /* Whether we ran out of descriptors or memory, so that no default may stand in for the file. */
 bool ps_file_exhausted(int result);
 
+/* The same for a cause. It says nothing of what was asked, so no answer may be kept or passed over. */
+bool ps_is_shortage(int cause);
+
+/* Returns 0 if a folder and a file can be open at once, or -errno. It goes before code that hides why not. */
+int ps_file_spare(void);
+
 /* Records why a file could not be read. Returns the cause: PS_INVALID if the fault is in the file itself. */
 int ps_file_fail(struct ps_error *error, int result, const char *folder, const char *path);
 

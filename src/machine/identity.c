@@ -140,14 +140,20 @@ int ps_identity_read(const char *root, const struct ps_cpuset *cpus, struct ps_i
 	return ps_file_exhausted(result) ? ps_file_fail(error, result, root, "proc/cpuinfo") : PS_OK;
 }
 
+/* With 0, errno tells a file that could not be read from one that does not say. */
 unsigned ps_machine_megahertz(const struct ps_machine *machine)
 {
 	char text[PS_MAX_TEXT];
+	int result = ps_file_read(machine->root, PS_MAX_FREQUENCY_FILE, text, sizeof text);
+	bool has_maximum = !result;
 
-	if (!ps_file_read(machine->root, PS_MAX_FREQUENCY_FILE, text, sizeof text))
-		return number_at(text, 10) / 1000;
-	if (ps_read_cpuinfo(machine->root, text))
+	if (!has_maximum && !ps_file_exhausted(result))
+		result = ps_read_cpuinfo(machine->root, text);
+	errno = -result;
+	if (result)
 		return 0;
+	if (has_maximum)
+		return number_at(text, 10) / 1000;
 	return number_of(text, *value_of(text, "cpu MHz") ? "cpu MHz" : "clock");
 }
 

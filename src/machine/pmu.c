@@ -236,7 +236,12 @@ int ps_pmu_encode(struct ps_pmu *pmu, const char *name, struct ps_encoding *enco
 	return cause ? cause : ps_pmu_set_terms(pmu, encoding, event->terms, error);
 }
 
+int ps_pmu_read(const struct ps_pmu *pmu, const char *file, char *text, size_t size)
+{
+	return ps_file_read(pmu->files->folder, file, text, size);
+}
+
 bool ps_pmu_attribute(const struct ps_pmu *pmu, const char *file, char *text, size_t size)
 {
-	return size && ps_file_read(pmu->files->folder, file, text, size) == 0;
+	return size && ps_pmu_read(pmu, file, text, size) == 0;
 }

@@ -112,4 +112,7 @@ int ps_pmu_encode(struct ps_pmu *pmu, const char *name, struct ps_encoding *enco
 /* The text of another file of the PMU, such as "identifier" or "caps/max_precise". False if it is absent. */
 bool ps_pmu_attribute(const struct ps_pmu *pmu, const char *file, char *text, size_t size);
 
+/* The same as 0 or -errno, for an answer that is kept. */
+int ps_pmu_read(const struct ps_pmu *pmu, const char *file, char *text, size_t size);
+
 #endif

@@ -29,6 +29,12 @@ int ps_probe_result(struct ps_probe *probe, int result)
 	return result;
 }
 
+bool ps_probe_succeeds(struct ps_probe *probe, int cause)
+{
+	probe->starved |= ps_is_shortage(cause);
+	return !cause;
+}
+
 static bool opens(struct ps_probe *probe, const struct ps_encoding *encoding,
                   const struct ps_request *request)
 {
@@ -48,10 +54,7 @@ static bool passes(struct ps_probe *probe, int (*check)(struct ps_prober *, stru
 {
 	struct ps_error error;
 
-	if (!check(probe->prober, &error))
-		return true;
-	ps_probe_result(probe, -error.errnum);
-	return false;
+	return ps_probe_succeeds(probe, check(probe->prober, &error));
 }
 
 static bool with_number(struct ps_probe *probe, long long number)
@@ -67,11 +70,12 @@ static bool made_by(const struct ps_probe *probe, enum ps_maker maker)
 }
 
 /* Whether a number in the core PMU's folder is there, and not 0. */
-static bool publishes(const struct ps_probe *probe, const char *file)
+static bool publishes(struct ps_probe *probe, const char *file)
 {
 	char text[32];
 
-	return ps_pmu_attribute(probe->core, file, text, sizeof text) && strcmp(text, "0") != 0;
+	return !ps_probe_result(probe, ps_pmu_read(probe->core, file, text, sizeof text)) &&
+	       strcmp(text, "0") != 0;
 }
 
 static bool some_pmu(struct ps_probe *probe, const char *pattern,
@@ -82,7 +86,8 @@ static bool some_pmu(struct ps_probe *probe, const char *pattern,
 
 	for (size_t i = 0; i < ps_machine_pmu_count(probe->machine); i++)
 		if (!fnmatch(pattern, ps_machine_pmu_name(probe->machine, i), 0) &&
-		    !ps_machine_pmu(probe->machine, i, &pmu, &error) && works(probe, pmu))
+		    ps_probe_succeeds(probe, ps_machine_pmu(probe->machine, i, &pmu, &error)) &&
+		    works(probe, pmu))
 			return true;
 	return false;
 }
@@ -132,7 +137,8 @@ static bool tracepoints(struct ps_probe *probe)
 	struct ps_encoding encoding = {.type = PERF_TYPE_TRACEPOINT, .always = PS_KERNEL};
 	struct ps_error error;
 
-	return !ps_machine_tracepoint(probe->machine, "sched", "sched_switch", &encoding.config[0], &error) &&
+	return ps_probe_succeeds(probe, ps_machine_tracepoint(probe->machine, "sched", "sched_switch",
+	                                                      &encoding.config[0], &error)) &&
 	       opens(probe, &encoding, &ps_trial_request);
 }
 
@@ -183,11 +189,20 @@ static bool hardware_sampling(struct ps_probe *probe)
 	return records(probe, &probe->core->cycles, PERF_SAMPLE_IP);
 }
 
-static bool counters(struct ps_probe *probe)
+int ps_probe_counters(struct ps_probe *probe)
 {
 	int count = ps_prober_counters(probe->prober, probe->core);
+	struct ps_error error;
 
-	probe->starved |= !count && ps_probe_cycles(probe); /* one descriptor is left, but not enough */
+	if (!count)
+		ps_probe_succeeds(probe, ps_prober_check_counters(probe->prober, &error));
+	return count;
+}
+
+static bool counters(struct ps_probe *probe)
+{
+	int count = ps_probe_counters(probe);
+
 	return count && with_number(probe, count);
 }
 
@@ -211,16 +226,16 @@ static bool user_read(struct ps_probe *probe)
 }
 
 /* Its first event that needs no parameter. A PMU that names none takes raw codes, 0 among them. */
-static struct ps_encoding some_event(struct ps_pmu *pmu)
+static struct ps_encoding some_event(struct ps_probe *probe, struct ps_pmu *pmu)
 {
 	struct ps_encoding encoding;
 	struct ps_error error;
 	const char *const *names;
 	size_t count;
 
-	if (!ps_pmu_event_names(pmu, &names, &count, &error))
+	if (ps_probe_succeeds(probe, ps_pmu_event_names(pmu, &names, &count, &error)))
 		for (size_t i = 0; i < count; i++)
-			if (!ps_pmu_encode(pmu, names[i], &encoding, &error))
+			if (ps_probe_succeeds(probe, ps_pmu_encode(pmu, names[i], &encoding, &error)))
 				return encoding;
 	return (struct ps_encoding){.type = pmu->type};
 }
@@ -232,11 +247,11 @@ static bool counts_units(struct ps_probe *probe, struct ps_pmu *pmu)
 	struct ps_error error;
 	size_t count;
 
-	if (ps_machine_units(probe->machine, pmu, &units, &count, &error) || !count ||
-	    ps_unit_cpu(units, &request.cpu, &error))
+	if (!ps_probe_succeeds(probe, ps_machine_units(probe->machine, pmu, &units, &count, &error)) ||
+	    !count || !ps_probe_succeeds(probe, ps_unit_cpu(units, &request.cpu, &error)))
 		return false;
 
-	struct ps_encoding encoding = some_event(pmu);
+	struct ps_encoding encoding = some_event(probe, pmu);
 	return opens(probe, &encoding, &request);
 }
 
@@ -288,8 +303,8 @@ static bool topdown_metrics(struct ps_probe *probe)
 	struct ps_error error;
 
 	return !(probe->core->quirks & PS_QUIRK_VIRTUAL_TOPDOWN) &&
-	       !ps_pmu_encode(probe->core, "slots", &slots, &error) &&
-	       !ps_pmu_encode(probe->core, "topdown-retiring", &retiring, &error) &&
+	       ps_probe_succeeds(probe, ps_pmu_encode(probe->core, "slots", &slots, &error)) &&
+	       ps_probe_succeeds(probe, ps_pmu_encode(probe->core, "topdown-retiring", &retiring, &error)) &&
 	       !ps_probe_result(probe, ps_prober_try(probe->prober, &retiring, &slots, &ps_trial_request));
 }
 
@@ -304,7 +319,8 @@ static bool long_counters(struct ps_probe *probe)
 	struct ps_encoding encoding = {.type = probe->core->type, .config = {ARM_INST_RETIRED}};
 	struct ps_error error;
 
-	return made_by(probe, PS_ARM) && !ps_pmu_set_terms(probe->core, &encoding, "long,rdpmc", &error) &&
+	return made_by(probe, PS_ARM) &&
+	       ps_probe_succeeds(probe, ps_pmu_set_terms(probe->core, &encoding, "long,rdpmc", &error)) &&
 	       opens(probe, &encoding, &ps_trial_request);
 }
 
@@ -315,7 +331,8 @@ static bool thresholding(struct ps_probe *probe)
 	struct ps_encoding encoding = {.type = probe->core->type};
 	struct ps_error error;
 
-	return made_by(probe, PS_POWER) && !ps_pmu_set_terms(probe->core, &encoding, terms, &error) &&
+	return made_by(probe, PS_POWER) &&
+	       ps_probe_succeeds(probe, ps_pmu_set_terms(probe->core, &encoding, terms, &error)) &&
 	       opens(probe, &encoding, &ps_trial_request);
 }
 

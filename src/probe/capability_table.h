@@ -43,8 +43,12 @@ extern const size_t ps_capability_row_count;
 
 /* What the quirks' probes share with those. */
 extern const struct ps_encoding ps_probe_page_faults;
-int ps_probe_result(struct ps_probe *probe,
-                    int result); /* passes a trial's result on, and notes starvation */
+
+/* These pass on a trial's result, or whether a cause is none, and note starvation. */
+int ps_probe_result(struct ps_probe *probe, int result);
+bool ps_probe_succeeds(struct ps_probe *probe, int cause);
+
+int ps_probe_counters(struct ps_probe *probe);
 bool ps_probe_cycles(struct ps_probe *probe);
 bool ps_probe_extended_type(struct ps_probe *probe);
 

@@ -49,7 +49,7 @@ struct ps_prober {
 	struct core {
 		const struct ps_pmu *pmu;
 		bool is_usable;
-		int counters; /* 0 until they are known */
+		int counters; /* 0 until they are known, or -errno after a shortage */
 	} cores[];
 };
 
@@ -347,6 +347,15 @@ int ps_prober_counters(struct ps_prober *prober, const struct ps_pmu *core)
 		known->counters = ps_trial_group_size(core, &request);
 	known->is_usable |= known->counters > 0;
 	return known->counters > 0 ? known->counters : 0;
+}
+
+int ps_prober_check_counters(const struct ps_prober *prober, struct ps_error *error)
+{
+	for (size_t i = 0; i < ps_machine_core_count(prober->machine); i++)
+		if (prober->cores[i].counters < 0)
+			return ps_fail_errno(error, -prober->cores[i].counters, "count the counters of",
+			                     prober->cores[i].pmu->name);
+	return PS_OK;
 }
 
 int ps_prober_free_counters(struct ps_prober *prober, const struct ps_pmu *core)

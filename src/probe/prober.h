@@ -50,6 +50,9 @@ int ps_prober_check_counting(const struct ps_prober *prober, struct ps_error *er
 /* How many cycles events one group holds: the general counters and any cycle counter. 0 if it is unknown. */
 int ps_prober_counters(struct ps_prober *prober, const struct ps_pmu *core);
 
+/* Fails if the last such count of some core PMU was 0 only for want of descriptors or memory. */
+int ps_prober_check_counters(const struct ps_prober *prober, struct ps_error *error);
+
 /* Those of them that the watchdog is likely to leave. */
 int ps_prober_free_counters(struct ps_prober *prober, const struct ps_pmu *core);
 

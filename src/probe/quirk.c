@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "kernel/file.h"
 #include "kernel/syscall.h"
 #include "probe/trial.h"
 
@@ -12,45 +13,52 @@ enum {
 	ZEN1_FRONTEND_STALLS = 0x287
 };
 
-static bool is_arm(const struct ps_machine *machine, const struct ps_pmu *core)
+static int is_arm(const struct ps_machine *machine, const struct ps_pmu *core)
 {
 	(void)machine;
 	return core->identity.maker == PS_ARM;
 }
 
-static bool is_zen(const struct ps_machine *machine, const struct ps_pmu *core)
+static int is_zen(const struct ps_machine *machine, const struct ps_pmu *core)
 {
 	(void)machine;
 	return ps_is_zen(&core->identity);
 }
 
-static bool has_watchdog(const struct ps_machine *machine, const struct ps_pmu *core)
+static int has_watchdog(const struct ps_machine *machine, const struct ps_pmu *core)
 {
 	(void)core;
 	return ps_machine_policy(machine)->watchdog;
 }
 
-static bool has_core_types(const struct ps_machine *machine, const struct ps_pmu *core)
+static int has_core_types(const struct ps_machine *machine, const struct ps_pmu *core)
 {
 	(void)core;
 	return ps_machine_has_core_types(machine);
 }
 
-/* Intel's driver has that name for a model that it does not know. */
-static bool has_generic_driver(const struct ps_machine *machine, const struct ps_pmu *core)
+/* 1 if the PMU has that file and it begins so, 0 if not, or -errno if a shortage hides it. */
+static int file_begins(const struct ps_pmu *core, const char *file, const char *beginning)
 {
-	char name[64];
+	char text[64];
+	int result = ps_pmu_read(core, file, text, sizeof text);
 
-	(void)machine;
-	return core->identity.maker == PS_INTEL &&
-	       ps_pmu_attribute(core, "caps/pmu_name", name, sizeof name) && ps_text_after(name, "generic");
+	return ps_file_exhausted(result) ? result : !result && ps_text_after(text, beginning);
 }
 
-static bool has_virtual_topdown(const struct ps_machine *machine, const struct ps_pmu *core)
+/* Intel's driver has that name for a model that it does not know. */
+static int has_generic_driver(const struct ps_machine *machine, const struct ps_pmu *core)
 {
 	(void)machine;
-	return core->identity.is_virtual && core->identity.maker == PS_INTEL &&
-	       ps_pmu_has_event(core, "slots");
+	return core->identity.maker == PS_INTEL ? file_begins(core, "caps/pmu_name", "generic") : 0;
+}
+
+static int has_virtual_topdown(const struct ps_machine *machine, const struct ps_pmu *core)
+{
+	(void)machine;
+	return core->identity.is_virtual && core->identity.maker == PS_INTEL
+	               ? file_begins(core, "events/slots", "")
+	               : 0;
 }
 
 static bool takes_a_counter(struct ps_probe *probe)
@@ -77,7 +85,7 @@ static bool reset_keeps_times(struct ps_probe *probe)
 
 static bool overlooks_the_leader(struct ps_probe *probe)
 {
-	int counters = ps_prober_counters(probe->prober, probe->core);
+	int counters = ps_probe_counters(probe);
 
 	return ps_probe_result(probe, ps_trial_group_size(probe->core, &ps_trial_request)) > counters &&
 	       counters;
@@ -102,7 +110,9 @@ static bool has_zen1_stalls(struct ps_probe *probe)
 	struct ps_encoding stalls;
 	struct ps_error error;
 
-	return !is_zen1 && !ps_pmu_encode(probe->core, "stalled-cycles-frontend", &stalls, &error) &&
+	return !is_zen1 &&
+	       ps_probe_succeeds(probe,
+	                         ps_pmu_encode(probe->core, "stalled-cycles-frontend", &stalls, &error)) &&
 	       stalls.config[0] == ZEN1_FRONTEND_STALLS;
 }
 
@@ -152,13 +162,19 @@ const struct ps_quirk_row ps_quirks[] = {
 
 const size_t ps_quirk_count = PS_COUNT(ps_quirks);
 
-void ps_quirks_mark(struct ps_machine *machine)
+int ps_quirks_mark(struct ps_machine *machine, struct ps_error *error)
 {
 	for (size_t i = 0; i < ps_machine_core_count(machine); i++) {
 		struct ps_pmu *core = ps_machine_core(machine, i);
 
-		for (const struct ps_quirk_row *row = ps_quirks; row < ps_quirks + ps_quirk_count; row++)
-			if (row->may_have && row->may_have(machine, core))
+		for (const struct ps_quirk_row *row = ps_quirks; row < ps_quirks + ps_quirk_count; row++) {
+			int result = row->may_have ? row->may_have(machine, core) : 0;
+
+			if (result < 0)
+				return ps_fail_errno(error, -result, "examine", core->name);
+			if (result)
 				core->quirks |= row->bit;
+		}
 	}
+	return PS_OK;
 }

@@ -11,13 +11,13 @@ struct ps_quirk_row {
 
 	/* Turns the workaround on for each core PMU that may have the fault; 0 if it is always on. */
 	enum ps_quirk bit;
-	bool (*may_have)(const struct ps_machine *machine, const struct ps_pmu *core);
+	int (*may_have)(const struct ps_machine *machine, const struct ps_pmu *core); /* 1, 0 or -errno */
 };
 
 extern const struct ps_quirk_row ps_quirks[];
 extern const size_t ps_quirk_count;
 
-/* Sets each core PMU's quirks. Opens nothing. */
-void ps_quirks_mark(struct ps_machine *machine);
+/* Sets each core PMU's quirks. Opens no counter. */
+int ps_quirks_mark(struct ps_machine *machine, struct ps_error *error);
 
 #endif

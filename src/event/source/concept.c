@@ -9,6 +9,7 @@
 #include "event/natives.h"
 #include "event/source/generic.h"
 #include "event/uncore.h"
+#include "kernel/file.h"
 #include "machine/driver.h"
 
 struct search {
@@ -285,7 +286,9 @@ static int add_from_csv(struct ps_builder *builder, struct search *search, const
 {
 	bool is_users = builder->context->settings.preset_file;
 
-	add_from_tables(builder, search, (is_users ? PS_RANK_CSV_FILE : PS_RANK_PAPI) - 1);
+	if (ps_is_shortage(
+	            add_from_tables(builder, search, (is_users ? PS_RANK_CSV_FILE : PS_RANK_PAPI) - 1)))
+		return (int)builder->error->cause;
 	for (; line && !search->is_settled; line = line_for(line->earlier, search->concept)) {
 		ps_builder_rewind(builder, 0);
 

@@ -235,9 +235,10 @@ static int add_prefixes(struct ps_context *context, void *state, struct ps_prefi
 	return PS_OK;
 }
 
-static bool has_pmu(void *state, const char *name)
+static bool has_pmu(void *state, const char *name, struct ps_error *error)
 {
 	(void)state;
+	(void)error;
 	return ps_has_word("perf perf_raw", name);
 }
 

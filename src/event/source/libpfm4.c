@@ -7,6 +7,7 @@
 #include "event/listing.h"
 #include "event/source/pfm.h"
 #include "event/uncore.h"
+#include "kernel/file.h"
 #include "machine/driver.h"
 
 enum {
@@ -124,13 +125,11 @@ static int encode_event(struct ps_builder *builder, const struct ps_pfm_pmu *pmu
 static int encode(struct ps_builder *builder, const struct ps_pfm_pmu *pmu, const struct ps_pmu *core,
                   struct ps_counter *counter)
 {
-	int number = ps_pfm_find(pmu, builder->name.event);
 	struct ps_pfm_event event;
+	int number;
 
-	if (number < 0)
-		return ps_fail(builder->error, PS_NO_EVENT, "%s has no event %.128s", pmu->name,
-		               builder->name.event);
-	if (ps_pfm_describe(number, &event, builder->error))
+	if (ps_pfm_find(pmu, builder->name.event, &number, builder->error) ||
+	    ps_pfm_describe(number, &event, builder->error))
 		return (int)builder->error->cause;
 
 	struct texts *texts = malloc(sizeof *texts);
@@ -140,6 +139,14 @@ static int encode(struct ps_builder *builder, const struct ps_pfm_pmu *pmu, cons
 	free(texts);
 	free(event.attributes);
 	return cause;
+}
+
+/* After a shortage it may have it, and encoding the event tells. */
+static bool may_have(struct ps_builder *builder, const struct ps_pfm_pmu *pmu)
+{
+	int number;
+
+	return ps_pfm_find(pmu, builder->name.event, &number, builder->error) != PS_NO_EVENT;
 }
 
 static int add_core(struct ps_builder *builder, struct ps_pmu *core, void *pmu)
@@ -184,7 +191,7 @@ static int add_bare(struct ps_builder *builder, void *state, struct ps_pmu *core
 		return (int)builder->error->cause;
 	ps_pfm_each (pmu, pfm)
 		if ((!best || best->is_architectural) && !pmu->is_superseded && ps_pfm_serves(pmu, core) &&
-		    ps_pfm_find(pmu, builder->name.event) >= 0)
+		    may_have(builder, pmu))
 			best = pmu;
 	if (!best)
 		return PS_UNCLAIMED;
@@ -249,7 +256,7 @@ static int add_family(struct ps_builder *builder, struct ps_pfm_pmu *first)
 	builder->name.prefix = first->family;
 	if (encode(builder, first, NULL, &counter) || find_directory(builder, first, counter.encoding.type))
 		return (int)builder->error->cause;
-	if (ps_pfm_find(last, builder->name.event) < 0)
+	if (!may_have(builder, last))
 		return ps_fail(builder->error, PS_NO_EVENT, "not every unit has %s; name one, such as %s",
 		               builder->name.event, first->name);
 	return ps_uncore_add(builder, first->sysfs->family, copy_counter, &counter);
@@ -263,8 +270,7 @@ static int plan_uncore(struct ps_builder *builder, struct ps_pfm *pfm)
 	ps_pfm_each (pmu, pfm) {
 		if (pmu->side != PS_SIDE_UNCORE)
 			continue;
-		if (name->prefix ? !ps_compare_caseless(pmu->name, name->prefix)
-		                 : ps_pfm_find(pmu, name->event) >= 0)
+		if (name->prefix ? !ps_compare_caseless(pmu->name, name->prefix) : may_have(builder, pmu))
 			return add_unit(builder, pmu);
 		if (name->prefix && !ps_compare_caseless(pmu->family, name->prefix))
 			return add_family(builder, pmu);
@@ -400,21 +406,20 @@ static int add_prefixes(struct ps_context *context, void *state, struct ps_prefi
 			cause = add_core_prefixes(pfm, ps_machine_core(context->machine, i), prefixes, error);
 		return cause;
 	}
-	if (!prefixes->wants_units && !ps_context_access(context, PS_SIDE_UNCORE, error))
+	if (!prefixes->wants_units && !(cause = ps_context_access(context, PS_SIDE_UNCORE, error)))
 		cause = ps_pfm_start(pfm, error);
 	ps_pfm_each (pmu, pfm)
 		if (pmu->side == PS_SIDE_UNCORE)
 			ps_prefixes_add(prefixes, prefixes->wants_units ? pmu->name : pmu->family);
-	return cause;
+	return ps_is_shortage(cause) ? cause : PS_OK;
 }
 
 /* It applies even where the kernel has no core PMU. */
-static bool has_pmu(void *state, const char *name)
+static bool has_pmu(void *state, const char *name, struct ps_error *error)
 {
 	struct ps_pfm *pfm = state;
-	struct ps_error error;
 
-	if (!pfm->has_asked && ps_pfm_start(pfm, &error))
+	if (!pfm->has_asked && ps_pfm_start(pfm, error))
 		return false;
 	ps_pfm_each (pmu, pfm)
 		if (pmu->is_confirmed && !ps_compare_caseless(pmu->name, name))

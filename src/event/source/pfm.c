@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/source/pfm.h"
 
+#include <errno.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "kernel/file.h"
 
 enum {
 	ARM_EVENT_NUMBER = 0xffff,
@@ -79,7 +82,15 @@ static int find_pmus(struct ps_pfm *pfm, struct ps_error *error)
  */
 int ps_pfm_start(struct ps_pfm *pfm, struct ps_error *error)
 {
-	return pfm_initialize() != PFM_SUCCESS || pfm->has_asked ? PS_OK : find_pmus(pfm, error);
+	/* It would take a file that it cannot open for a PMU that is not there, and never look again. */
+	int result = pfm->has_asked ? 0 : ps_file_spare();
+
+	if (ps_file_exhausted(result))
+		return ps_fail_errno(error, -result, "start", "libpfm4");
+	result = pfm_initialize();
+	if (result == PFM_ERR_NOMEM)
+		return ps_fail_memory(error);
+	return result != PFM_SUCCESS || pfm->has_asked ? PS_OK : find_pmus(pfm, error);
 }
 
 static bool table_names(const struct ps_pfm_pmu *pmu, const struct ps_pmu *core)
@@ -138,13 +149,16 @@ bool ps_pfm_serves(const struct ps_pfm_pmu *pmu, const struct ps_pmu *core)
 	       (pmu->is_architectural || pmu->is_superseded || are_left_over(pmu->pfm, pmu, core));
 }
 
-int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event)
+int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event, int *number, struct ps_error *error)
 {
 	struct ps_text name;
 
 	ps_text_clear(&name);
 	ps_text_format(&name, "%s::%s", pmu->name, event);
-	return pfm_find_event(name.data);
+	*number = pfm_find_event(name.data);
+	if (*number == PFM_ERR_NOMEM)
+		return ps_fail_memory(error);
+	return *number < 0 ? ps_fail(error, PS_NO_EVENT, "%s has no event %.128s", pmu->name, event) : PS_OK;
 }
 
 int ps_pfm_next(int number)
@@ -167,8 +181,13 @@ int ps_pfm_describe(int number, struct ps_pfm_event *event, struct ps_error *err
 	for (int i = 0; i < info.nattrs; i++) {
 		pfm_event_attr_info_t attribute = {.size = sizeof attribute};
 
-		if (pfm_get_event_attr_info(number, i, PFM_OS_PERF_EVENT, &attribute) != PFM_SUCCESS ||
-		    attribute.ctrl != PFM_ATTR_CTRL_PMU)
+		result = pfm_get_event_attr_info(number, i, PFM_OS_PERF_EVENT, &attribute);
+		if (result == PFM_ERR_NOMEM) {
+			free(event->attributes);
+			event->attributes = NULL;
+			return ps_fail_memory(error);
+		}
+		if (result != PFM_SUCCESS || attribute.ctrl != PFM_ATTR_CTRL_PMU)
 			continue;
 		event->mask_count += attribute.type == PFM_ATTR_UMASK;
 		event->attributes[event->count++] = (struct ps_pfm_attribute){
@@ -204,8 +223,13 @@ static int encode_for_arm(const char *name, struct ps_encoding *encoding)
 int ps_pfm_encode(const char *name, const struct ps_pmu *core, struct ps_encoding *encoding,
                   struct ps_error *error)
 {
+	errno = 0;
+
 	int result = encode_for_perf(name, encoding);
 
+	/* It reads an uncore PMU's type from sysfs, and takes any failure for its absence. */
+	if (!core && ps_file_exhausted(-errno))
+		return ps_fail_errno(error, errno, "encode", name);
 	if (result == PFM_ERR_NOTSUPP && core && core->identity.maker == PS_ARM)
 		result = encode_for_arm(name, encoding);
 	if (core)

@@ -48,7 +48,7 @@ int ps_pfm_start(struct ps_pfm *pfm, struct ps_error *error);
 bool ps_pfm_serves(const struct ps_pfm_pmu *pmu, const struct ps_pmu *core);
 
 /* Events go by libpfm4's numbers, which are negative where there is none. */
-int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event);
+int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event, int *number, struct ps_error *error);
 int ps_pfm_next(int number);
 int ps_pfm_describe(int number, struct ps_pfm_event *event, struct ps_error *error);
 
