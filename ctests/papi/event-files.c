@@ -2,8 +2,11 @@
 /* PAPI_USER_EVENTS_FILE and PAPI_CSV_EVENT_FILE. */
 #include "support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define USER_FILE "PAPI_USER_EVENTS_FILE"
 #define PRESET_FILE "PAPI_CSV_EVENT_FILE"
@@ -130,6 +133,52 @@ TEST(a_file_reads_the_same_however_it_was_saved)
 	PAPI_shutdown();
 }
 
+/* Saves two lines as a spreadsheet might, and points the variable at them. */
+static void save_as(const char *variable, const char *const cells[5], const char *start, const char *quote,
+                    const char *separator, const char *end)
+{
+	FILE *file = fopen("events.csv", "w");
+
+	CHECK(file);
+	fprintf(file, "%s%sCPU%s%s%sperf%s%s", start, quote, quote, separator, quote, quote, end);
+	for (int i = 0; i < 5; i++)
+		fprintf(file, "%s%s%s%s", quote, cells[i], quote, i < 4 ? separator : end);
+	CHECK_EQ(fclose(file), 0);
+	setenv(variable, "events.csv", 1);
+}
+
+TEST(every_dialect_counts_the_same)
+{
+	static const char *const variables[] = {USER_FILE, PRESET_FILE};
+	static const char *const cells[][5] = {{"EVENT", "TWO", "DERIVED_ADD", FAULTS, MINOR},
+	                                       {"PRESET", "PAPI_TLB_SD", "DERIVED_ADD", FAULTS, MINOR}};
+	static const char *const separators[] = {",", ";", "\t"}, *const ends[] = {"\n", "\r\n", "\r"};
+
+	enter_scratch_folder();
+	for (int i = 0; i < 2 * 2 * 2 * 3 * 3; i++) {
+		int kind = i % 2;
+
+		save_as(variables[kind], cells[kind], i / 2 % 2 ? "\xef\xbb\xbf" : "", i / 4 % 2 ? "\"" : "",
+		        separators[i / 8 % 3], ends[i / 24]);
+		CHECK(!strstr(init_and_listen(), "events.csv"));
+		check_multiple(cells[kind][1], 2);
+		PAPI_shutdown();
+		unsetenv(variables[kind]);
+	}
+}
+
+TEST(a_file_with_no_cpu_line_for_this_machine_is_reported)
+{
+	enter_scratch_folder();
+	setenv(USER_FILE, "events.csv", 1);
+	write_file("events.csv", "EVENT,ONE,NOT_DERIVED," FAULTS "\n");
+	CHECK_CONTAINS(init_and_listen(), "events.csv:1: no CPU line comes before it");
+	PAPI_shutdown();
+	write_file("events.csv", "CPU,pref\nEVENT,ONE,NOT_DERIVED," FAULTS "\n");
+	CHECK_CONTAINS(init_and_listen(), "events.csv:2: nothing in the file applies");
+	PAPI_shutdown();
+}
+
 TEST(a_preset_has_its_lines_texts_until_shutdown)
 {
 	PAPI_event_info_t info;
@@ -238,6 +287,54 @@ TEST(a_missing_file_is_reported)
 	check_disabled_for("no-such-events.csv");
 	setenv(PRESET_FILE, "no-such-presets.csv", 1);
 	check_disabled_for("no-such-presets.csv");
+}
+
+static void save_bytes(const char *bytes, size_t size)
+{
+	FILE *file = fopen("events.csv", "w");
+
+	CHECK(file && fwrite(bytes, 1, size, file) == size);
+	CHECK_EQ(fclose(file), 0);
+}
+
+/* Each in turn is at the path that the variable leads to. */
+static void check_unreadable_files(const char *variable, const char *value, const char *limit)
+{
+	static const char little[] = "\xff\xfe"
+	                             "C\0P\0U\0",
+	                  big[] = "\xfe\xff\0C\0P\0U";
+
+	context("%s", variable);
+	setenv(variable, value, 1);
+	save_bytes(little, sizeof little - 1);
+	check_disabled_for("UTF-16");
+	save_bytes(big, sizeof big - 1);
+	check_disabled_for("UTF-16");
+	CHECK_EQ(truncate("events.csv", 1 << 30), 0);
+	check_disabled_for(limit);
+	CHECK(!unlink("events.csv") && !mkfifo("events.csv", 0600));
+	check_disabled_for("it must be a regular file");
+	CHECK(!unlink("events.csv") && !symlink("/dev/zero", "events.csv"));
+	check_disabled_for("it must be a regular file");
+	CHECK_EQ(unlink("events.csv"), 0);
+	unsetenv(variable);
+}
+
+TEST(what_is_no_text_of_a_bounded_size_is_refused)
+{
+	enter_scratch_folder();
+	check_unreadable_files(USER_FILE, "events.csv", "over the limit of 4194304 bytes");
+	check_unreadable_files(PRESET_FILE, "events.csv", "over the limit of 4194304 bytes");
+	CHECK_EQ(symlink("events.csv", "site.table"), 0);
+	check_unreadable_files("PMUSCOPE_TABLES", ".", "over the limit of 262144 bytes");
+}
+
+TEST(the_null_device_defines_nothing)
+{
+	setenv(USER_FILE, "/dev/null", 1);
+	init_papi();
+	check_multiple(FAULTS, 1);
+	PAPI_shutdown();
 }
 
 TEST(an_endless_line_is_refused)

@@ -190,7 +190,7 @@ TEST(a_site_s_mistakes_are_refused)
 
 	snprintf(name, sizeof name, "%s/pipe.table", site);
 	CHECK_EQ(mkfifo(name, 0600), 0);
-	CHECK_REFUSED(open_tables(root, site), PS_INVALID, "pipe.table: a table must be a regular file");
+	CHECK_REFUSED(open_tables(root, site), PS_INVALID, "pipe.table: it must be a regular file");
 
 	for (int i = 0; i < PS_TABLE_MAX_FILES; i++) {
 		snprintf(name, sizeof name, "%d.table", i);

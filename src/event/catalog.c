@@ -250,11 +250,19 @@ static int review_line(struct ps_catalog *catalog, const struct ps_csv *csv, con
 	return ps_definition_blame(line, error);
 }
 
-static void review_csv(struct ps_catalog *catalog, const struct ps_csv *csv,
+static void review_csv(struct ps_catalog *catalog, const struct ps_csv *csv, const char *path,
                        const struct ps_reporter *reporter)
 {
 	struct ps_error error;
 
+	if (!csv->first && csv->passed_over) {
+		ps_fail(&error, PS_INVALID,
+		        "%s:%d: nothing in the file applies, as no CPU line names a PMU that libpfm4 finds "
+		        "here; "
+		        "\"CPU,perf\" applies everywhere",
+		        path, csv->passed_over);
+		reporter->report(reporter->context, NULL, error.text);
+	}
 	for (const struct ps_definition *line = csv->first; line; line = line->later) {
 		const char *preset = ps_preset_named(line->name);
 		const char *subject = preset ? preset + strlen("PAPI_") : line->name;
@@ -278,6 +286,6 @@ void ps_catalog_review(struct ps_catalog *catalog, const struct ps_reporter *rep
 		return;
 	}
 	if (context->settings.preset_file)
-		review_csv(catalog, &context->preset_lines, reporter);
-	review_csv(catalog, &context->user_lines, reporter);
+		review_csv(catalog, &context->preset_lines, context->settings.preset_file, reporter);
+	review_csv(catalog, &context->user_lines, context->settings.user_file, reporter);
 }

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -213,14 +215,28 @@ static int check_loaded(const char *path, const char *text, ssize_t length, size
 	return PS_OK;
 }
 
+/* A pipe or a device may never end, or block for good. /dev/null is the usual way to name no file. */
+static bool may_be_endless(const char *path)
+{
+	struct stat file;
+
+	if (stat(path, &file) || S_ISREG(file.st_mode) || S_ISDIR(file.st_mode))
+		return false;
+	return !S_ISCHR(file.st_mode) || file.st_rdev != makedev(1, 3);
+}
+
 int ps_file_load(const char *path, size_t limit, char **text, struct ps_error *error)
 {
+	if (may_be_endless(path))
+		return ps_fail(error, PS_INVALID,
+		               "cannot read %s: it must be a regular file, not a pipe or a device", path);
+
 	char *buffer = malloc(limit + 1); /* one byte more shows that it is too large */
 
 	if (!buffer)
 		return ps_fail_memory(error);
 
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	ssize_t length = fd < 0 ? -errno : fill(fd, buffer, limit + 1);
 	if (fd >= 0)
 		close(fd);

@@ -24,7 +24,7 @@ int ps_file_list(const char *folder, const char *path, struct ps_names *names);
 
 /*
  * A file of the user's, whole and with a NUL after it, for the caller to free. PS_INVALID if it is over the
- * limit or is not UTF-8 text; the error names the path.
+ * limit, is no regular file or holds a NUL, as UTF-16 does; the error names the path.
  */
 int ps_file_load(const char *path, size_t limit, char **text, struct ps_error *error);
 

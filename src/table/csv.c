@@ -252,8 +252,11 @@ static int read_line(struct reader *reader, struct ps_error *error)
 	}
 	if (reader->position == AMONG_CPUS)
 		reader->position = AMONG_EVENTS;
-	if (!reader->applies && reader->position != BEFORE_ANY_CPU)
+	if (!reader->applies && reader->position != BEFORE_ANY_CPU) {
+		if (!reader->csv->passed_over)
+			reader->csv->passed_over = reader->line;
 		return PS_OK;
+	}
 	return define(reader, ps_has_word("PRESET EVENT", keyword), error);
 }
 
@@ -281,7 +284,7 @@ int ps_csv_read(struct ps_csv *csv, const char *path, bool (*has_pmu)(void *cont
 	struct reader reader = {.csv = csv, .has_pmu = has_pmu, .context = context};
 	char *loaded = NULL;
 
-	csv->first = csv->last = NULL;
+	*csv = (struct ps_csv){.arena = csv->arena};
 	if (path && ps_file_load(path, MAX_BYTES, &loaded, error))
 		return (int)error->cause;
 

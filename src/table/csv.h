@@ -41,6 +41,7 @@ struct ps_definition {
 /* Starts zeroed, and ends with ps_arena_free(). */
 struct ps_csv {
 	struct ps_definition *first, *last;
+	int passed_over; /* the first line of a block for other machines, or 0 */
 	struct ps_arena *arena;
 };
 

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "kernel/file.h"
 #include "table/store.h"
@@ -40,12 +39,9 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 static int add_file(struct ps_store *store, const char *folder, const char *name, struct ps_error *error)
 {
 	char path[PATH_MAX], *text;
-	struct stat status;
 
 	if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path)
 		return fail_folder(error, ENAMETOOLONG, folder);
-	if (!stat(path, &status) && !S_ISREG(status.st_mode)) /* a FIFO would hang the program */
-		return ps_fail(error, PS_INVALID, "%s: a table must be a regular file", path);
 	if (ps_file_load(path, PS_TABLE_MAX_BYTES, &text, error))
 		return (int)error->cause;
 
