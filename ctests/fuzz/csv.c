@@ -48,7 +48,7 @@ static int read_file(int file, struct ps_text *found)
 	struct ps_settings settings = {
 	        .sysroot = getenv("PMUSCOPE_SYSROOT"), .preset_file = path, .user_file = path};
 	const struct ps_names *names;
-	struct ps_catalog *catalog;
+	struct ps_catalog *catalog = NULL;
 	struct ps_error error;
 
 	snprintf(path, sizeof path, "/proc/self/fd/%d", file);

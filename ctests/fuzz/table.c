@@ -49,7 +49,9 @@ static int add_files(struct ps_store *store, const char *text, size_t size, stru
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct ps_pmu core = {.name = "cpu", .identity = {"GenuineIntel", 6, 0xfa, 1}};
+	static const struct ps_pmu core = {
+	        .name = "cpu",
+	        .identity = {.vendor = "GenuineIntel", .family = 6, .model = 0xfa, .stepping = 1}};
 	struct ps_store store = {0};
 	struct ps_error error;
 

@@ -215,7 +215,9 @@ static int closeness(const char *match, const struct ps_pmu *core)
 
 TEST(narrower_matches_are_closer)
 {
-	static const struct ps_pmu core = {.name = "cpu_atom", .identity = {"GenuineIntel", 6, 0x97, 2}};
+	static const struct ps_pmu core = {
+	        .name = "cpu_atom",
+	        .identity = {.vendor = "GenuineIntel", .family = 6, .model = 0x97, .stepping = 2}};
 	static const char *const rising[] = {"any",
 	                                     "genuineintel",
 	                                     "GenuineIntel stepping 2 pmu cpu_atom",
