@@ -229,11 +229,11 @@ bool ps_pmu_has_event(const struct ps_pmu *pmu, const char *name)
 
 int ps_pmu_encode(struct ps_pmu *pmu, const char *name, struct ps_encoding *encoding, struct ps_error *error)
 {
-	const struct ps_pmu_event *event;
+	const struct ps_pmu_event *event = NULL;
 	int cause = ps_pmu_event(pmu, name, &event, error);
 
 	*encoding = (struct ps_encoding){.type = pmu->type};
-	return cause ? cause : ps_pmu_set_terms(pmu, encoding, event->terms, error);
+	return event ? ps_pmu_set_terms(pmu, encoding, event->terms, error) : cause;
 }
 
 int ps_pmu_read(const struct ps_pmu *pmu, const char *file, char *text, size_t size)

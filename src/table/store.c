@@ -98,9 +98,12 @@ int ps_store_built_in(struct ps_store *store, const char *name, struct ps_table 
 		int cause = ps_table_parse(&table, file->name, file->text, strlen(file->text), true, error);
 		if (cause)
 			return cause;
-		if (find_parent(store, table, error) || inherit(table, error)) {
+		cause = find_parent(store, table, error);
+		if (!cause)
+			cause = inherit(table, error);
+		if (cause) {
 			ps_table_free(table);
-			return (int)error->cause;
+			return cause;
 		}
 		insert(store, table);
 	}

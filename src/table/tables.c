@@ -305,9 +305,10 @@ int ps_tables_formulas(struct ps_tables *tables, const struct ps_pmu *core, cons
 {
 	struct stack *stack = &tables->stacks[stack_index(tables, core)];
 	size_t index = (size_t)(concept - ps_concepts);
+	int cause = stack->formulas ? PS_OK : choose(tables, stack, error);
 
-	if (!stack->formulas && choose(tables, stack, error))
-		return (int)error->cause;
+	if (!stack->formulas)
+		return cause;
 	if (!stack->formulas[index].at)
 		stack->formulas[index] = bind_rules(&tables->arena, stack, index);
 	*out = stack->formulas[index];
