@@ -2,6 +2,7 @@
 /* A runtime's user-level threads have small stacks, and an add must fit on one. */
 #include "support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -123,6 +124,17 @@ TEST(names_from_files)
 	               "EVENT,MINE,DERIVED_ADD,PAPI_L1_ICM,faults\n");
 	setenv("PAPI_USER_EVENTS_FILE", "events.csv", 1);
 	ADD_SOME("PAPI_L1_ICM", "PAPI_L2_ICM", "PAPI_L3_ICM", "PAPI_TLB_SD", "concept::TLB_SD", "MINE");
+}
+
+TEST(the_longest_chain_of_lines)
+{
+	char lines[4096] = "EVENT,E0,NOT_DERIVED,faults\n";
+
+	for (int i = 1; i < 32; i++)
+		sprintf(strchr(lines, '\0'), "EVENT,E%d,DERIVED_INFIX,N0+N1,E%d,faults\n", i, i - 1);
+	sprintf(strchr(lines, '\0'), "PRESET,PAPI_L1_ICM,NOT_DERIVED,E31\n");
+	use_event_file("PAPI_CSV_EVENT_FILE", lines);
+	CHECK_EQ(ADD_EACH("PAPI_L1_ICM"), 1);
 }
 
 TEST(mistakes)
