@@ -114,7 +114,7 @@ clean-local: $(CLEAN_HOOKS)
 	rm -rf stock papi/*.stamp papi/pfm papi/stage/bin papi/stage/lib/*
 	test ! -d papi/src || find papi/src -type f \( -name '*.[oa]' -o -name '*.so.*' -o -name '*.stamp' \) -delete
 
-distclean-local:
+distclean-local: clean-local
 	rm -rf papi papi-arguments
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-papi='$(PAPI_SOURCE)'
