@@ -47,7 +47,8 @@ static void check_both_ways(int set, long long units)
 
 	long long before = read_calls();
 	read_set(&own);
-	CHECK_EQ(read_calls() - before > 1, has_two_pmus());
+	bool has_called = read_calls() - before > 1;
+	CHECK_EQ(has_called, has_two_pmus());
 	check_work(set, own.values, units);
 
 	CHECK_EQ(pthread_create(&thread, NULL, read_set, &other), 0);

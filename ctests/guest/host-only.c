@@ -13,6 +13,7 @@
 
 static int core_events;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc uses a reserved one */
 long syscall(long number, ...)
 {
 	long (*next)(long, ...);

@@ -3,7 +3,6 @@
 #include "support.h"
 
 #include "kernel/file.h"
-#include "kernel/file.h"
 #include "machine/snapshot.h"
 
 #include <inttypes.h>

@@ -179,6 +179,8 @@ int ps_expression_sum(const struct ps_expression *expression, struct ps_sum *sum
 		struct ps_step step = expression->steps[i];
 
 		if (is_operator(step.kind)) {
+			if (expansion.depth < 2)
+				return ps_fail(error, PS_INVALID, "an operator lacks an operand");
 			if (expand_operator(&expansion, step.kind, error))
 				return (int)error->cause;
 			continue;
