@@ -7,11 +7,29 @@
 __attribute__((cold, noinline)) static int fail(struct pmuscope_eventset *eventset,
                                                 const struct ps_error *error)
 {
-	eventset->counting = false;
+	int code = pmuscope_refuse(error);
+
 	/* Nobody sees the timer's result, so the program's own next read is left to fail and stop the set. */
 	if (!eventset->polling)
-		pmuscope_mark_stopped(eventset->owner);
-	return pmuscope_refuse(error);
+		pmuscope_mark_failed(eventset, code);
+	return code;
+}
+
+static bool has_same_order(const struct pmuscope_eventset *eventset)
+{
+	const EventSetInfo_t *owner = eventset->owner;
+
+	for (int i = 0; i < owner->NumberOfEvents; i++)
+		if (owner->EventInfoArray[i].derived != NOT_DERIVED || owner->EventInfoArray[i].pos[0] != i)
+			return false;
+	return true;
+}
+
+__attribute__((noinline)) static int prepare(struct pmuscope_eventset *eventset, struct ps_error *error)
+{
+	pmuscope_mark_running(eventset->owner);
+	eventset->order = has_same_order(eventset) ? PMUSCOPE_SAME : PMUSCOPE_MAPPED;
+	return eventset->owner->state & PAPI_OVERFLOWING ? pmuscope_prepare_overflow(eventset, error) : PS_OK;
 }
 
 int pmuscope_start(hwd_context_t *context, hwd_control_state_t *state)
@@ -20,12 +38,13 @@ int pmuscope_start(hwd_context_t *context, hwd_control_state_t *state)
 	struct ps_error error;
 
 	(void)context;
-	if ((eventset->owner->state & PAPI_OVERFLOWING) && pmuscope_prepare_overflow(eventset, &error))
+	eventset->failure = PAPI_OK;
+	eventset->is_stopping = eventset->has_stopped = false;
+	if ((eventset->order == PMUSCOPE_CHANGED ||
+	     (eventset->owner->state & (PAPI_OVERFLOWING | PAPI_STOPPED))) &&
+	    prepare(eventset, &error))
 		return pmuscope_refuse(&error);
-	if (ps_set_start(eventset->set, &error))
-		return pmuscope_refuse(&error);
-	eventset->counting = true;
-	return PAPI_OK;
+	return ps_set_start(eventset->set, &error) ? pmuscope_refuse(&error) : PAPI_OK;
 }
 
 static bool has_value(const struct pmuscope_eventset *eventset, const EventInfo_t *event)
@@ -54,12 +73,32 @@ __attribute__((noinline)) static int check_formulas(struct pmuscope_eventset *ev
 		if (owner->EventInfoArray[i].derived != DERIVED_POSTFIX ||
 		    has_value(eventset, &owner->EventInfoArray[i]))
 			continue;
-		ps_set_stop(eventset->set, &error);
+		ps_set_stop(eventset->set, eventset->values, &error);
 		ps_fail_plainly(&error, PS_INVALID,
 		                "the formula of an event divides by 0, or its value passes 63 bits");
 		return fail(eventset, &error);
 	}
 	return PAPI_OK;
+}
+
+/* The core calls a set running from a little before its start until a little after its stop. */
+static int read_stopped(struct pmuscope_eventset *eventset)
+{
+	const EventSetInfo_t *owner = eventset->owner;
+	bool was_reset = !eventset->is_stopping;
+
+	if (eventset->failure || eventset->polling)
+		return eventset->failure ? eventset->failure : PAPI_ENOTRUN;
+	for (int i = 0; i < owner->NumberOfEvents; i++)
+		was_reset &= owner->sw_stop[i] == 0;
+	if (was_reset)
+		memset(eventset->values, 0, eventset->positions * sizeof *eventset->values);
+	return PAPI_OK;
+}
+
+__attribute__((cold)) int pmuscope_fail_read(struct pmuscope_eventset *eventset, const struct ps_error *error)
+{
+	return error->cause == PS_NOT_RUNNING ? read_stopped(eventset) : fail(eventset, error);
 }
 
 int pmuscope_read(hwd_context_t *context, hwd_control_state_t *state, long long **values, int flags)
@@ -70,8 +109,8 @@ int pmuscope_read(hwd_context_t *context, hwd_control_state_t *state, long long 
 	(void)context;
 	(void)flags;
 	*values = eventset->values;
-	if (ps_set_read(eventset->set, eventset->values, &error))
-		return fail(eventset, &error);
+	if (!eventset->has_stopped && ps_set_read(eventset->set, eventset->values, &error))
+		return pmuscope_fail_read(eventset, &error);
 	return pmuscope.formula_count ? check_formulas(eventset) : PAPI_OK;
 }
 
@@ -84,12 +123,28 @@ int pmuscope_reset(hwd_context_t *context, hwd_control_state_t *state)
 	return ps_set_reset(eventset->set, &error) ? fail(eventset, &error) : PAPI_OK;
 }
 
+__attribute__((cold)) int pmuscope_fail_stop(struct pmuscope_eventset *eventset, const struct ps_error *error)
+{
+	eventset->is_stopping = false;
+	if (error->cause != PS_NOT_RUNNING)
+		return fail(eventset, error);
+	/* A handler has interrupted a start or a stop, and may never go back to it. */
+	pmuscope_mark_stopped(eventset->owner);
+	return pmuscope_refuse(error);
+}
+
+/* Our PAPI_stop has stopped the set already. The core's own calls, at a shutdown, do not pass through that.
+ */
 int pmuscope_stop(hwd_context_t *context, hwd_control_state_t *state)
 {
 	struct pmuscope_eventset *eventset = state;
 	struct ps_error error;
 
 	(void)context;
-	eventset->counting = false;
-	return ps_set_stop(eventset->set, &error) ? fail(eventset, &error) : PAPI_OK;
+	if (!eventset->has_stopped && ps_set_is_running(eventset->set) &&
+	    ps_set_stop(eventset->set, eventset->values, &error))
+		return pmuscope_fail_stop(eventset, &error);
+	/* If a handler has stopped it too, the core must not flip its flags a second time. */
+	eventset->is_stopping = eventset->has_stopped = false;
+	return eventset->owner->state & PAPI_RUNNING ? PAPI_OK : PAPI_ENOTRUN;
 }

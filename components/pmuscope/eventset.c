@@ -16,22 +16,31 @@ static void unlock_eventsets(void)
 	pthread_mutex_unlock(&pmuscope.eventsets_lock);
 }
 
+static struct pmuscope_eventsets *list_for(const hwd_context_t *home)
+{
+	uint64_t hash = (uintptr_t)home * UINT64_C(0x9e3779b97f4a7c15); /* 2^64 over the golden ratio */
+
+	return &pmuscope.eventsets[(hash >> 32) % PS_COUNT(pmuscope.eventsets)];
+}
+
 static void release(struct pmuscope_eventset *eventset)
 {
-	if (!eventset->set)
+	struct ps_set *set = eventset->set;
+
+	if (!set)
 		return;
 	lock_eventsets();
 	LIST_REMOVE(eventset, links);
 	unlock_eventsets();
-	eventset->counting = false;
-	ps_set_free(eventset->set);
 	eventset->set = NULL;
+	ps_set_free(set);
 }
 
 void pmuscope_eventsets_free(void)
 {
-	while (!LIST_EMPTY(&pmuscope.eventsets))
-		release(LIST_FIRST(&pmuscope.eventsets));
+	for (size_t i = 0; i < PS_COUNT(pmuscope.eventsets); i++)
+		while (!LIST_EMPTY(&pmuscope.eventsets[i]))
+			release(LIST_FIRST(&pmuscope.eventsets[i]));
 }
 
 static void move_home(struct pmuscope_eventset *eventset, const hwd_context_t *home)
@@ -40,13 +49,15 @@ static void move_home(struct pmuscope_eventset *eventset, const hwd_context_t *h
 		return;
 	lock_eventsets();
 	eventset->home = home;
+	LIST_REMOVE(eventset, links);
+	LIST_INSERT_HEAD(list_for(home), eventset, links);
 	unlock_eventsets();
 }
 
 static struct pmuscope_eventset *eventset_at(const hwd_context_t *home)
 {
 	lock_eventsets();
-	struct pmuscope_eventset *eventset = LIST_FIRST(&pmuscope.eventsets);
+	struct pmuscope_eventset *eventset = LIST_FIRST(list_for(home));
 	while (eventset && eventset->home != home)
 		eventset = LIST_NEXT(eventset, links);
 	unlock_eventsets();
@@ -75,28 +86,17 @@ static void aim(struct ps_set_options *options, enum ps_side side, const struct 
 	options->cpu = options->pid < 0 && target->cpu < 0 ? sched_getcpu() : target->cpu;
 }
 
-/* The core's software multiplexer makes its sets with its timer's signal blocked; nothing else marks them. */
-static bool is_for_multiplexer(void)
-{
-	sigset_t blocked;
-
-	return !pthread_sigmask(SIG_BLOCK, NULL, &blocked) &&
-	       sigismember(&blocked, _papi_os_info.itimer_sig) > 0;
-}
-
 int pmuscope_eventset_init(struct pmuscope_eventset *eventset, enum ps_side side)
 {
 	const PAPI_component_info_t *info = &pmuscope.vectors[side].cmp_info;
 	struct ps_set_options options = {.cpu = -1,
 	                                 .privilege = privilege_of(info->default_domain),
 	                                 .partial = pmuscope.settings.partial,
-	                                 .release = pmuscope.settings.release};
+	                                 .keep = pmuscope.settings.keep};
 	struct ps_catalog *catalog;
 	struct ps_error error;
 
 	eventset->side = side;
-	eventset->is_for_multiplexer = is_for_multiplexer();
-	options.release |= eventset->is_for_multiplexer;
 	eventset->target =
 	        (struct pmuscope_target){.cpu = -1, .system = info->default_granularity == PAPI_GRN_SYS};
 	aim(&options, side, &eventset->target);
@@ -104,7 +104,7 @@ int pmuscope_eventset_init(struct pmuscope_eventset *eventset, enum ps_side side
 	    ps_set_new(&eventset->set, ps_catalog_machine(catalog), &options, &error))
 		return pmuscope_refuse(&error);
 	lock_eventsets();
-	LIST_INSERT_HEAD(&pmuscope.eventsets, eventset, links);
+	LIST_INSERT_HEAD(list_for(NULL), eventset, links);
 	unlock_eventsets();
 	return PAPI_OK;
 }
@@ -153,18 +153,20 @@ static int add(struct pmuscope_eventset *eventset, NativeInfo_t *event)
 
 static void remove_unlisted(struct pmuscope_eventset *eventset, NativeInfo_t *list, int count)
 {
-	bool listed[PMUSCOPE_POSITIONS];
+	bool listed[PMUSCOPE_POSITIONS], leaves[PMUSCOPE_POSITIONS], any_leaves = false;
 
 	memset(listed, 0, eventset->positions);
 	pmuscope_restore_codes(list, count, eventset->natives, listed);
-	for (size_t position = 0; position < eventset->positions; position++)
-		if (eventset->natives[position] && !listed[position]) {
-			ps_set_remove(eventset->set, position);
+	for (size_t position = 0; position < eventset->positions; position++) {
+		any_leaves |= leaves[position] = eventset->natives[position] && !listed[position];
+		if (leaves[position])
 			eventset->natives[position] = NULL;
-		}
+	}
+	if (any_leaves)
+		ps_set_remove(eventset->set, leaves, eventset->positions);
 }
 
-/* With an unchanged list it must do nothing: the software multiplexer calls it from a signal handler. */
+/* With an unchanged list it must do nothing: PAPI_start calls it, also from a signal handler. */
 int pmuscope_eventset_update(hwd_control_state_t *state, NativeInfo_t *list, int count,
                              hwd_context_t *context)
 {
@@ -177,11 +179,13 @@ int pmuscope_eventset_update(hwd_control_state_t *state, NativeInfo_t *list, int
 	}
 	if (!eventset->set)
 		return count ? PAPI_ENOMEM : PAPI_OK;
-	move_home(eventset, context);
+	eventset->order = PMUSCOPE_CHANGED;
 	remove_unlisted(eventset, list, count);
 	for (NativeInfo_t *event = list; !result && event < list + count; event++)
-		if (event->ni_position < 0)
+		if (event->ni_position < 0) {
+			move_home(eventset, context);
 			result = add(eventset, event);
+		}
 	return result;
 }
 

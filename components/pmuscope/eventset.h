@@ -22,8 +22,15 @@ struct pmuscope_target {
 /* The core allocates it, zeroed, and frees it after an update with no list. */
 struct pmuscope_eventset {
 	struct ps_set *set;
-	volatile sig_atomic_t counting; /* from the end of a start to the beginning of a stop */
-	volatile sig_atomic_t polling;  /* the core's overflow timer is reading the set */
+	volatile sig_atomic_t polling; /* the core's overflow timer is reading the set */
+	volatile sig_atomic_t failure; /* PAPI's code for what has stopped it since its last start */
+	/* Our part of PAPI_stop has begun, and is done: the values are then for the core's part to fetch. */
+	volatile sig_atomic_t is_stopping, has_stopped;
+	enum {
+		PMUSCOPE_CHANGED, /* since its last start */
+		PMUSCOPE_MAPPED,  /* the core makes the program's values from ours */
+		PMUSCOPE_SAME,    /* they are the same */
+	} order;
 	bool has_signal;
 	bool is_for_multiplexer;
 	EventSetInfo_t *owner;
@@ -55,5 +62,9 @@ int pmuscope_start(hwd_context_t *context, hwd_control_state_t *state);
 int pmuscope_read(hwd_context_t *context, hwd_control_state_t *state, long long **values, int flags);
 int pmuscope_reset(hwd_context_t *context, hwd_control_state_t *state);
 int pmuscope_stop(hwd_context_t *context, hwd_control_state_t *state);
+
+/* For calls.c, when the engine has refused a read or a stop. These return PAPI's code. */
+int pmuscope_fail_read(struct pmuscope_eventset *eventset, const struct ps_error *error);
+int pmuscope_fail_stop(struct pmuscope_eventset *eventset, const struct ps_error *error);
 
 #endif

@@ -83,14 +83,19 @@ int pmuscope_prepare_overflow(struct pmuscope_eventset *eventset, struct ps_erro
 {
 	EventSetInfo_t *owner = eventset->owner;
 
+	/* The signal would find no running set: the core files it under the thread that made it. */
+	if (!pmuscope_is_polled(owner) && _papi_hwi_lookup_thread(0) != owner->master)
+		return ps_fail_plainly(error, PS_INVALID,
+		                       "a set that overflows must be started by the thread that created it");
 	pmuscope_renumber_overflows(owner);
 	pmuscope_reset_deadlines(owner);
 	for (int i = 0; i < owner->overflow.event_counter; i++) {
 		size_t position = position_of(owner, owner->overflow.EventIndex[i]);
 
 		if (eventset->is_uncore[position])
-			return ps_fail(error, PS_UNSUPPORTED, "cannot sample %s: it counts a whole domain",
-			               eventset->natives[position]->name);
+			return ps_fail_joined(error, PS_UNSUPPORTED, "cannot sample ",
+			                      eventset->natives[position]->name,
+			                      ": it counts a whole domain");
 	}
 	return PS_OK;
 }
@@ -111,9 +116,15 @@ static void deliver_samples(EventSetInfo_t *const *running, _papi_hwi_context_t 
 {
 	EventSetInfo_t *owner = *running;
 	struct ps_set *set = ((struct pmuscope_eventset *)owner->ctl_state)->set;
+	const ucontext_t *program = (const ucontext_t *)context.ucontext;
 	struct ps_sample sample;
 
-	ps_set_pause(set, context.si->si_fd);
+	ps_set_pause(set, &(struct ps_interruption){.signal = PMUSCOPE_SIGNAL,
+	                                            .fd = context.si->si_fd,
+	                                            .frame = (uintptr_t)__builtin_frame_address(0),
+	                                            .address = (uintptr_t)GET_OVERFLOW_ADDRESS(context),
+	                                            .registers = &program->uc_mcontext,
+	                                            .size = sizeof program->uc_mcontext});
 	while (ps_set_next_sample(set, &sample)) {
 		deliver(owner, &sample, context);
 		if (*running != owner) /* the program's handler stopped the set, and may have destroyed it */
@@ -128,7 +139,7 @@ static void poll_overflows(ThreadInfo_t *thread, EventSetInfo_t *const *running,
 	EventSetInfo_t *owner = *running;
 	struct pmuscope_eventset *eventset = owner->ctl_state;
 
-	if (!eventset->counting)
+	if (!ps_set_is_running(eventset->set))
 		return;
 	eventset->polling = true;
 	_papi_hwi_dispatch_overflow_signal(&context, GET_OVERFLOW_ADDRESS(context), NULL, 0, 0, &thread,

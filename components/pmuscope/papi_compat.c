@@ -5,6 +5,8 @@
  */
 #include "papi_compat.h"
 
+#include <stdatomic.h>
+
 #include "natives.h"
 
 /* A member that a later PAPI adds to one of these would have to be kept in step below. */
@@ -186,24 +188,84 @@ void pmuscope_restore_codes(NativeInfo_t *list, int count, const struct pmuscope
 		}
 }
 
+static EventSetInfo_t **running_sets(const EventSetInfo_t *owner)
+{
+	return owner->state & PAPI_CPU_ATTACHED ? owner->CpuInfo->running_eventset
+	                                        : owner->master->running_eventset;
+}
+
+void pmuscope_unlist(EventSetInfo_t *owner)
+{
+	EventSetInfo_t **running = &running_sets(owner)[owner->CmpIdx];
+
+	if (*running == owner)
+		*running = NULL;
+}
+
+/* PAPI_start, 7.0 to 7.3: it marks the set before it asks us, and a handler's PAPI_stop may undo half of
+ * that. */
+void pmuscope_mark_running(EventSetInfo_t *owner)
+{
+	owner->state = (owner->state & ~PAPI_STOPPED) | PAPI_RUNNING;
+	if ((owner->state & (PAPI_ATTACHED | PAPI_CPU_ATTACHED)) != PAPI_ATTACHED)
+		running_sets(owner)[owner->CmpIdx] = owner;
+}
+
 /* PAPI_stop, 7.0 to 7.3: it returns early when its read fails, and takes the set for running ever after. */
 void pmuscope_mark_stopped(EventSetInfo_t *owner)
 {
-	EventSetInfo_t **running = owner->state & PAPI_CPU_ATTACHED ? owner->CpuInfo->running_eventset
-	                                                            : owner->master->running_eventset;
-
 	if (!(owner->state & PAPI_RUNNING))
 		return;
 	if (pmuscope_is_polled(owner)) {
 		_papi_hwi_stop_timer(_papi_os_info.itimer_num, _papi_os_info.itimer_sig);
 		_papi_hwi_stop_signal(_papi_os_info.itimer_sig);
 	}
-	if (running[owner->CmpIdx] == owner)
-		running[owner->CmpIdx] = NULL;
+	pmuscope_unlist(owner);
 	owner->state = (owner->state & ~PAPI_RUNNING) | PAPI_STOPPED;
-	/* A read of a stopped set repeats these without asking us. They must not pass for counts. */
-	for (int i = 0; i < owner->NumberOfEvents; i++)
-		owner->sw_stop[i] = -1;
+}
+
+/* PAPI_stop, 7.0 to 7.3: its own way to these few stores costs a third as much as the rest of a region. */
+void pmuscope_end_plain_stop(struct pmuscope_eventset *eventset, long long *values)
+{
+	EventSetInfo_t *owner = eventset->owner;
+
+	for (int i = 0; i < owner->NumberOfEvents; i++) {
+		owner->sw_stop[i] = eventset->values[i];
+		if (values)
+			values[i] = eventset->values[i];
+	}
+	atomic_signal_fence(memory_order_seq_cst);
+	owner->master->running_eventset[owner->CmpIdx] = NULL;
+	owner->state = PAPI_STOPPED;
+	atomic_signal_fence(memory_order_seq_cst);
+	eventset->is_stopping = false;
+}
+
+/* PAPI_read, 7.0 to 7.3: for a stopped set it repeats these values, and only PAPI_reset tells us of their
+ * end. */
+enum {
+	NO_VALUE = -1
+};
+
+void pmuscope_mark_failed(struct pmuscope_eventset *eventset, int code)
+{
+	eventset->failure = code;
+	for (int i = 0; i < eventset->owner->NumberOfEvents; i++)
+		eventset->owner->sw_stop[i] = NO_VALUE;
+	pmuscope_mark_stopped(eventset->owner);
+}
+
+int pmuscope_lasting_failure(const struct pmuscope_eventset *eventset)
+{
+	const EventSetInfo_t *owner = eventset->owner;
+
+	return eventset->failure && owner->NumberOfEvents && owner->sw_stop[0] == NO_VALUE ? eventset->failure
+	                                                                                   : PAPI_OK;
+}
+
+int pmuscope_return(int code)
+{
+	return _papi_hwi_errno = code;
 }
 
 /* _papi_hwi_remove_event, 7.0 to 7.3: it does not renumber these lists when an earlier event leaves. */

@@ -3,7 +3,7 @@
 #ifndef PMUSCOPE_PAPI_COMPAT_H
 #define PMUSCOPE_PAPI_COMPAT_H
 
-#include "state.h"
+#include "eventset.h"
 
 /* Makes each side's vector the one that the core knows by that name, and mends the core. Then undoes it. */
 void pmuscope_take_over(void);
@@ -31,7 +31,20 @@ static inline bool pmuscope_is_polled(const EventSetInfo_t *owner)
 	return (owner->state & PAPI_OVERFLOWING) && !(owner->overflow.flags & PAPI_OVERFLOW_HARDWARE);
 }
 
+void pmuscope_mark_running(EventSetInfo_t *owner);
 void pmuscope_mark_stopped(EventSetInfo_t *owner);
+void pmuscope_unlist(EventSetInfo_t *owner); /* as its thread's or CPU's running set */
+
+/* The rest of PAPI_stop, for a set with no option whose values are the program's. Those may be NULL. */
+void pmuscope_end_plain_stop(struct pmuscope_eventset *eventset, long long *values);
+
+/* The failure lasts until the set is started or reset. */
+void pmuscope_mark_failed(struct pmuscope_eventset *eventset, int code);
+int pmuscope_lasting_failure(const struct pmuscope_eventset *eventset);
+
+/* Records an error as the core does for each of its functions, and returns it. */
+int pmuscope_return(int code);
+
 void pmuscope_renumber_overflows(EventSetInfo_t *owner);
 void pmuscope_reset_deadlines(EventSetInfo_t *owner);
 void pmuscope_forget_overflow(EventSetInfo_t *owner, int at);

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "kernel/syscall.h"
 #include "pmuscope-version.h"
 
 static const int papi_codes[] = {
@@ -21,6 +22,7 @@ static const int papi_codes[] = {
         [PS_NO_MEMORY] = PAPI_ENOMEM,
         [PS_UNSUPPORTED] = PAPI_ENOSUPP,
         [PS_LOST] = PAPI_ECLOST,
+        [PS_NOT_RUNNING] = PAPI_ENOTRUN,
         [PS_SYSTEM] = PAPI_ESYS,
         [PS_UNCLAIMED] = PAPI_ENOEVNT,
 };
@@ -29,12 +31,19 @@ struct pmuscope_state pmuscope;
 
 void pmuscope_lock(void)
 {
+	int cancellation;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
 	pthread_mutex_lock(&pmuscope.lock);
+	pmuscope.cancellation = cancellation;
 }
 
 void pmuscope_unlock(void)
 {
+	int cancellation = pmuscope.cancellation;
+
 	pthread_mutex_unlock(&pmuscope.lock);
+	pthread_setcancelstate(cancellation, &cancellation);
 }
 
 static void lock_both(void)
@@ -76,8 +85,8 @@ void pmuscope_explain(const char *text)
 	struct iovec line[] = {
 	        {(void *)prefix, sizeof prefix - 1}, {(void *)text, strlen(text)}, {(void *)"\n", 1}};
 
-	if (pmuscope.settings.verbose && writev(STDERR_FILENO, line, PS_COUNT(line)) < 0)
-		return; /* there is nowhere left to say so */
+	if (pmuscope.settings.verbose)
+		ps_sys_write(STDERR_FILENO, line, PS_COUNT(line));
 }
 
 int pmuscope_refuse(const struct ps_error *error)

@@ -38,6 +38,7 @@ struct pmuscope_state {
 	size_t formula_count;
 
 	pthread_mutex_t lock;
+	int cancellation; /* the state that its holder had */
 	struct ps_catalog *catalog;
 	struct ps_error failure; /* of the settings or the catalog, for every later call */
 	struct ps_capabilities *capabilities;
@@ -48,12 +49,13 @@ struct pmuscope_state {
 
 	/* A second lock: the core frees sets under one of its own, which we take under the first. */
 	pthread_mutex_t eventsets_lock;
-	LIST_HEAD(, pmuscope_eventset) eventsets;
+	LIST_HEAD(pmuscope_eventsets, pmuscope_eventset) eventsets[1024]; /* by a hash of their homes */
 };
 
 /* A static link hides nothing, so the symbol has our prefix. */
 extern struct pmuscope_state pmuscope __asm__("pmuscope_state") __attribute__((visibility("hidden")));
 
+/* Its holder cannot be cancelled. */
 void pmuscope_lock(void);
 void pmuscope_unlock(void);
 

@@ -117,7 +117,8 @@ static int init_core(int index)
 	if (open_side(PS_SIDE_CORE, index, &catalog, &error))
 		return pmuscope_disable(info, &error);
 	describe_core(catalog, info);
-	if (pmuscope_presets_fill(catalog, info, &error) || claim_first_code(&error))
+	if (ps_prober_check_counters(ps_catalog_prober(catalog), &error) ||
+	    pmuscope_presets_fill(catalog, info, &error) || claim_first_code(&error))
 		return pmuscope_disable(info, &error);
 	return finish_side(PS_SIDE_CORE);
 }

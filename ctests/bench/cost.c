@@ -25,7 +25,8 @@ enum {
 	MOST_THREADS = 64,
 	BATCH = 25,
 	LEAST_BATCHES = 5,
-	READING_HEADER = 3
+	READING_HEADER = 1,
+	MOST_DESCRIPTORS = 1024
 };
 enum figure {
 	START_STOP,
@@ -152,16 +153,23 @@ static void bare_open(struct meter *meter)
 		                               .disabled = i == 0,
 		                               .exclude_kernel = 1,
 		                               .exclude_hv = 1,
-		                               .read_format = PERF_FORMAT_GROUP |
-		                                              PERF_FORMAT_TOTAL_TIME_ENABLED |
-		                                              PERF_FORMAT_TOTAL_TIME_RUNNING};
+		                               .read_format = PERF_FORMAT_GROUP};
 		int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, meter->handle, 0UL);
 
 		require(fd >= 0, "open an event");
 		if (i == 0)
 			meter->handle = fd;
 	}
+}
+
+static void bare_start(struct meter *meter)
+{
 	require(ioctl(meter->handle, PERF_EVENT_IOC_ENABLE, 0) == 0, "enable the group");
+}
+
+static void bare_stop(struct meter *meter)
+{
+	require(ioctl(meter->handle, PERF_EVENT_IOC_DISABLE, 0) == 0, "disable the group");
 }
 
 static void bare_read(struct meter *meter)
@@ -171,8 +179,10 @@ static void bare_read(struct meter *meter)
 
 static void bare_start_stop(struct meter *meter)
 {
-	bare_read(meter);
 	long long baseline = meter->values[READING_HEADER];
+
+	bare_start(meter);
+	bare_stop(meter);
 	bare_read(meter);
 	meter->values[0] = meter->values[READING_HEADER] - baseline;
 }
@@ -185,8 +195,9 @@ static void nothing(struct meter *meter)
 static const struct interface papi = {papi_open,       papi_start, papi_stop,
                                       papi_start_stop, papi_read,  papi_accum};
 
-/* The fewest system calls that could do each job: reads of a group that is always enabled. */
-static const struct interface bare = {bare_open, nothing, nothing, bare_start_stop, bare_read, bare_read};
+/* The fewest system calls that could do each job, if a stopped set is to hold no counter. */
+static const struct interface bare = {bare_open,       bare_start, bare_stop,
+                                      bare_start_stop, bare_read,  bare_read};
 
 static long long cpu_time(void)
 {
@@ -292,7 +303,7 @@ static int open_counters(void)
 	int count = 0;
 	__u64 id;
 
-	for (int fd = STDERR_FILENO + 1; fd < 4 * MOST_EVENTS; fd++)
+	for (int fd = STDERR_FILENO + 1; fd < MOST_DESCRIPTORS; fd++)
 		count += ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0;
 	return count;
 }

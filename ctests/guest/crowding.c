@@ -197,31 +197,28 @@ TEST(a_difference_below_zero_reads_zero)
 	CHECK_EQ(stop_first(set), 0);
 }
 
-/*
- * A plain A - B would read 0 also where B's estimate is the larger. This formula stays positive, and is a
- * multiple of the prime only if the two estimates are equal.
- */
+/* This formula is A if the two estimates are equal, and else magnifies their difference. */
 TEST(the_terms_of_a_multiplexed_difference_take_their_turns_together)
 {
-	const long long prime = 1000003;
+	long long values[2 + ATOM_COUNTERS];
 
 	pin_to_cpu(ATOM_CPU);
-	init_with_formula("1000004 * A - B");
+	init_with_formula("1001 * A - 1000 * B");
 	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS - 3);
 	int set = turn_taking_set(0);
-	ADD(set, "PAPI_BR_PRC");
+	ADD(set, "PAPI_BR_PRC", "cpu_atom::event=0xc4:umask=0x20");
 	with_events(set, ATOM_COUNTERS);
 	OK(PAPI_start(set));
 	work_for(ATOM_CPU, 40, 1);
 	for (int phase = 0; phase < 10; phase++) {
 		work_for(ATOM_CPU, 3, phase % 2 ? 1 : 1000);
-		long long value = read_first(set);
-		CHECK(value > 0);
-		CHECK_EQ(value % prime, 0);
+		OK(PAPI_read(set, values));
+		CHECK(values[1] > 0);
+		CHECK_RANGE(values[0], values[1] - 1, values[1] + 1);
 	}
 }
 
-TEST(work_between_stop_and_start_is_never_counted)
+TEST_BOTH_MODES(work_between_stop_and_start_is_never_counted)
 {
 	init_verbose();
 	int set = full_set();
@@ -232,7 +229,7 @@ TEST(work_between_stop_and_start_is_never_counted)
 	}
 }
 
-TEST(kept_counters_are_given_up_for_another_set)
+TEST_BOTH_MODES(a_stopped_set_leaves_room_for_another)
 {
 	init_verbose();
 	int first = full_set();
@@ -244,7 +241,7 @@ TEST(kept_counters_are_given_up_for_another_set)
 	}
 }
 
-TEST(kept_counters_do_not_crowd_a_set_on_their_cpu)
+TEST_BOTH_MODES(a_stopped_set_does_not_crowd_a_set_on_its_cpu)
 {
 	init_verbose();
 	check_exact(full_set(), ATOM_CPU);
@@ -282,8 +279,24 @@ TEST(a_rival_of_a_child_fails_an_inherited_read)
 	CHECK_CONTAINS(failed_read(set), "counter");
 }
 
-TEST(counters_are_kept_until_cleanup)
+TEST(a_rival_of_a_child_fails_an_inherited_read_on_one_cpu)
 {
+	pin_to_cpu(CORE_CPU);
+	init_verbose();
+	int set = inheriting_set();
+	OK(PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu = {set, ATOM_CPU}}));
+	with_events(set, ATOM_COUNTERS);
+	OK(PAPI_start(set));
+	join_child(fork_child(work_on_atom, NULL));
+	CHECK(read_first(set) > 0);
+	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, 1);
+	join_child(fork_child(work_on_atom, NULL));
+	CHECK_CONTAINS(failed_read(set), "counter");
+}
+
+TEST(counters_are_kept_until_cleanup_on_request)
+{
+	keep_counters();
 	init_verbose();
 	int set = full_set();
 	check_exact(set, ATOM_CPU);
@@ -293,9 +306,8 @@ TEST(counters_are_kept_until_cleanup)
 	CHECK(another_tool_counts());
 }
 
-TEST(counters_are_released_at_stop_on_request)
+TEST(a_stopped_set_holds_no_counter)
 {
-	setenv("PMUSCOPE_RELEASE", "1", 1);
 	init_verbose();
 	int set = full_set();
 	check_exact(set, ATOM_CPU);

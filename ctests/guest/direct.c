@@ -66,8 +66,9 @@ static void allow_only_exit(void)
 	CHECK_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){LENGTH(filter), filter}), 0);
 }
 
-TEST(with_access_there_is_no_system_call)
+TEST(kept_counters_with_access_take_no_system_call)
 {
+	keep_counters();
 	init_with_user_access(true);
 	int set = warm_set();
 	allow_only_exit();
@@ -75,13 +76,13 @@ TEST(with_access_there_is_no_system_call)
 	_exit(EXIT_SUCCESS);
 }
 
-TEST(without_access_each_call_is_one_read)
+TEST_BOTH_MODES(without_access_each_value_is_one_read)
 {
 	init_with_user_access(false);
 	int set = warm_set();
 	long long before = read_calls_so_far();
 	start_read_and_stop(set, 100);
-	CHECK_EQ(read_calls_so_far() - before, 3 * 100 + 1);
+	CHECK_EQ(read_calls_so_far() - before, (keeps_counters() ? 3 : 2) * 100 + 1);
 }
 
 /* Sleeping takes the counters off the PMU and back, which moves their offsets. */
@@ -116,13 +117,13 @@ static void check_every_call(void)
 	}
 }
 
-TEST(values_from_user_space)
+TEST_BOTH_MODES(values_from_user_space)
 {
 	init_with_user_access(true);
 	check_every_call();
 }
 
-TEST(the_same_values_from_the_kernel)
+TEST_BOTH_MODES(the_same_values_from_the_kernel)
 {
 	init_with_user_access(false);
 	check_every_call();
@@ -151,7 +152,7 @@ TEST(access_withdrawn_while_counting)
 	CHECK_NEAR(stop_first(set), 10 * MILLION, 0.1);
 }
 
-TEST(counters_pushed_off_the_pmu_fail_the_read)
+TEST_BOTH_MODES(counters_pushed_off_the_pmu_fail_the_read)
 {
 	init_with_user_access(true);
 	int set = SET_OF("PAPI_TOT_INS");
@@ -162,7 +163,7 @@ TEST(counters_pushed_off_the_pmu_fail_the_read)
 }
 
 /* By the time of the read the counter is back, so only the page's times can tell. */
-TEST(counters_lost_for_a_while_fail_the_read)
+TEST_BOTH_MODES(counters_lost_for_a_while_fail_the_read)
 {
 	struct perf_event_attr rival = {.type = PERF_TYPE_RAW, .config = INSTRUCTIONS_EVENT, .pinned = 1};
 	int rivals[GENERAL_COUNTERS];
@@ -177,6 +178,86 @@ TEST(counters_lost_for_a_while_fail_the_read)
 		close(rivals[i]);
 	usleep(1000);
 	CHECK_CONTAINS(failed_read(set), "counter");
+}
+
+static void check_rival_between_regions(bool has_access)
+{
+	long long values[2];
+
+	init_with_user_access(has_access);
+	int set = warm_set();
+	hold_counters("armv8_pmuv3", INSTRUCTIONS_EVENT, 0, GENERAL_COUNTERS);
+	capture_stderr();
+	/* A start that reads nothing cannot know. The next one can. */
+	if (!has_access && !keeps_counters()) {
+		OK(PAPI_start(set));
+		CHECK_PAPI(PAPI_stop(set, values), PAPI_ECLOST);
+	}
+	CHECK_PAPI(PAPI_start(set), PAPI_ECNFLCT);
+	CHECK_CONTAINS(captured_stderr(), "no free counter");
+}
+
+TEST_BOTH_MODES(a_rival_that_comes_between_regions)
+{
+	check_rival_between_regions(false);
+}
+
+TEST_BOTH_MODES(a_rival_that_comes_between_regions_with_access)
+{
+	check_rival_between_regions(true);
+}
+
+static void check_prctl(bool has_access)
+{
+	init_with_user_access(has_access);
+	int set = warm_set();
+	for (int round = 0; round < 6; round++) {
+		context("round %d", round);
+		CHECK_EQ(prctl(round % 3 == 1 ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE, 0,
+		               0, 0, 0),
+		         0);
+		run_instructions(3 * MILLION);
+		OK(PAPI_start(set));
+		run_instructions(MILLION);
+
+		long long values[2];
+		OK(PAPI_stop(set, values));
+		CHECK_RANGE(values[0], MILLION, MILLION + OVERHEAD);
+		CHECK_RANGE(values[1], MILLION, MILLION + OVERHEAD);
+	}
+}
+
+TEST_BOTH_MODES(prctl_between_regions)
+{
+	check_prctl(false);
+}
+
+TEST_BOTH_MODES(prctl_between_regions_with_access)
+{
+	check_prctl(true);
+}
+
+/* A mapped page keeps its event alive, and so on the PMU. */
+TEST(closed_descriptors_leave_no_counter_behind)
+{
+	long long values[2];
+
+	init_with_user_access(true);
+	for (int round = 0; round < 2 * GENERAL_COUNTERS; round++) {
+		int set = SET_OF("PAPI_TOT_INS", "PAPI_TOT_CYC");
+
+		context("round %d", round);
+		OK(PAPI_start(set));
+		closefrom(STDERR_FILENO + 1);
+		run_instructions(MILLION);
+		capture_stderr();
+		int status = PAPI_stop(set, values);
+		captured_stderr();
+		if (status == PAPI_OK)
+			CHECK_NEAR(values[0], MILLION, 2);
+		else
+			CHECK_PAPI(status, PAPI_ECLOST);
+	}
 }
 
 static void run_between_stops(void *unused)
@@ -213,7 +294,7 @@ static void stop_in_child(void *set)
 	PAPI_shutdown();
 }
 
-TEST(a_forked_child_leaves_the_count_alone)
+TEST_BOTH_MODES(a_forked_child_leaves_the_count_alone)
 {
 	init_with_user_access(true);
 	int set = SET_OF("PAPI_TOT_INS");

@@ -74,3 +74,65 @@ TEST(zen_memory_traffic)
 	long long truth = rate * work_for(0, 800, 1);
 	CHECK_NEAR(stop_first(set), truth, 2);
 }
+
+enum way {
+	REGIONS,
+	ACCUMULATIONS,
+	DIFFERENCES
+};
+
+/* Each region is a small part of a tick. Returns the first error. */
+static int sum_short_regions(enum way way, int regions, long long *sums)
+{
+	long long last[2 * ATOM_COUNTERS] = {0};
+	int set = with_events(turn_taking_set(0), LENGTH(last));
+	int status = way == REGIONS ? PAPI_OK : PAPI_start(set);
+
+	while (!status && regions--) {
+		long long values[LENGTH(last)] = {0};
+
+		if (way == REGIONS)
+			OK(PAPI_start(set));
+		work(1000);
+		status = (way == REGIONS         ? PAPI_stop
+		          : way == ACCUMULATIONS ? PAPI_accum
+		                                 : PAPI_read)(set, values);
+		for (int i = 0; !status && i < LENGTH(last); i++) {
+			CHECK(values[i] >= last[i]);
+			sums[i] += values[i] - last[i];
+			last[i] = way == DIFFERENCES ? values[i] : 0;
+		}
+	}
+	if (is_running(set))
+		OK(PAPI_stop(set, NULL));
+	destroy_set(set);
+	return status;
+}
+
+TEST(short_regions_add_up_to_the_truth)
+{
+	const int regions = 1500;
+
+	pin_to_cpu(ATOM_CPU);
+	init_verbose();
+	for (enum way way = REGIONS; way <= DIFFERENCES; way++) {
+		long long sums[2 * ATOM_COUNTERS] = {0};
+
+		OK(sum_short_regions(way, regions, sums));
+		for (int i = 0; i < LENGTH(sums); i++) {
+			context("way %d, event %d", way, i);
+			/* Most of the time goes to the reads, which take longer for a group that has its
+			 * turn. */
+			CHECK_NEAR(sums[i], regions * 1000LL * rate_of(nth_encoding(i)), 10);
+		}
+	}
+}
+
+TEST(short_regions_beside_a_rival_that_holds_every_counter_fail)
+{
+	pin_to_cpu(ATOM_CPU);
+	init_papi();
+	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, ATOM_COUNTERS);
+	for (enum way way = REGIONS; way <= DIFFERENCES; way++)
+		CHECK_PAPI(sum_short_regions(way, 1500, (long long[2 * ATOM_COUNTERS]){0}), PAPI_ECLOST);
+}

@@ -354,6 +354,27 @@ static void trace_opens(void)
 	replace_setting(TRACING "/events/kprobes/open/enable", "1");
 }
 
+static void check_late_core_type(int set)
+{
+	ADD(set, "perf::INSTRUCTIONS");
+	OK(PAPI_start(set));
+	work_on(ATOM_CPU, ATOM_WORK);
+	CHECK_EQ(read_first(set), ATOM_WORK);
+	work_for(CORE_CPU, 100, 1);
+	CHECK_CONTAINS(failed_read(set), "come online");
+}
+
+TEST_BOTH_MODES(a_core_type_that_was_offline_at_first_fails_the_read)
+{
+	pin_to_cpu(ATOM_CPU);
+	replace_file(DEVICES "/cpu_core/cpus", "\n");
+	replace_file("/sys/devices/system/cpu/online", "4-7\n");
+	init_verbose();
+	check_late_core_type(empty_set(0));
+	pin_to_cpu(ATOM_CPU);
+	check_late_core_type(turn_taking_set(0));
+}
+
 TEST(a_job_in_a_cpuset_keeps_to_its_cpus)
 {
 	char line[512];

@@ -19,7 +19,7 @@ EXTRA_DIST += \
 	ctests/guest/try-ctests
 
 x86_guest_programs = $(addprefix ctests/guest/,crowding estimates hybrid permission presets uncore)
-arm_guest_programs = $(addprefix ctests/guest/,clusters direct hang migrate pmu-names sampling selftest)
+arm_guest_programs = $(addprefix ctests/guest/,clusters direct hang migrate periods pmu-names sampling selftest)
 if HAVE_HWLOC
 x86_guest_programs += ctests/guest/domains
 endif
@@ -34,6 +34,8 @@ EXTRA_PROGRAMS += ctests/guest/clusters
 ctests_guest_clusters_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/crowding
 ctests_guest_crowding_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/periods
+ctests_guest_periods_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/direct
 ctests_guest_direct_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/domains

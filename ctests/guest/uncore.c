@@ -388,6 +388,47 @@ TEST(hotplug_of_a_whole_die_and_back_fails_the_read)
 	CHECK_CONTAINS(failed_read(set), "offline");
 }
 
+TEST_BOTH_MODES(hotplug_of_a_die_that_was_offline_at_first_fails_the_sums_that_lack_it)
+{
+	pin_to_cpu(0);
+	set_online(6, false);
+	set_online(7, false);
+	init_verbose();
+	int machine = SET_OF("uncore_imc::cas_count_read"),
+	    first = SET_OF("concept::MEM_READ_BYTES:package=0");
+	int second = SET_OF("concept::MEM_READ_BYTES:package=1");
+	OK(PAPI_start(machine));
+	OK(PAPI_start(first));
+	work_on(0, DIE_0);
+	CHECK_EQ(read_first(machine), READ_BYTES(DIE_0));
+
+	restore_last_die();
+	CHECK_CONTAINS(failed_read(machine), "come online");
+	CHECK_EQ(stop_first(first), READ_BYTES(DIE_0));
+	capture_stderr();
+	CHECK_PAPI(PAPI_start(second), PAPI_ECLOST);
+	CHECK_CONTAINS(captured_stderr(), "come online");
+
+	PAPI_shutdown();
+	init_verbose();
+	machine = SET_OF("uncore_imc::cas_count_read");
+	OK(PAPI_start(machine));
+	work_on_every_die();
+	CHECK_EQ(stop_first(machine), READ_BYTES(MACHINE));
+}
+
+TEST(hotplug_of_a_cpu_of_a_known_die_changes_nothing)
+{
+	restore_last_die();
+	set_online(7, false);
+	init_verbose();
+	int set = SET_OF("uncore_imc::cas_count_read");
+	OK(PAPI_start(set));
+	restore_last_die();
+	work_on_every_die();
+	CHECK_EQ(stop_first(set), READ_BYTES(MACHINE));
+}
+
 TEST(hotplug_of_an_attached_cpu_fails_the_read)
 {
 	restore_last_die();

@@ -20,6 +20,7 @@ enum {
 };
 
 static volatile sig_atomic_t signals;
+static bool is_starting;
 
 static void on_overflow(int set, void *address, long long vector, void *signal_context)
 {
@@ -65,7 +66,10 @@ static int measure(int set)
 	long long counts[3], sums[3] = {0};
 	int index = index_of_faults(set);
 
-	TRY(PAPI_start(set));
+	is_starting = true;
+	int started = PAPI_start(set);
+	is_starting = false;
+	TRY(started);
 	touch_pages(FAULTS);
 	TRY(PAPI_read(set, counts));
 	CHECK_FAULTS(counts[index], FAULTS);
@@ -92,17 +96,22 @@ typedef int step(int set);
 static struct {
 	step *const *steps;
 	int countdown;
-	enum call failed;
+	enum call call; /* that failed */
+	bool is_harmless, is_starting;
 } scenario;
 
 static int fail_in_turn(enum call call, const struct perf_event_attr *attr)
 {
 	static const int errnos[CALLS] = {
 	        [OPEN] = EMFILE, [READ] = EIO, [IOCTL] = EIO, [MAP] = EPERM, [NOTIFY] = ENOMEM};
-	(void)attr;
-	if (--scenario.countdown != 0)
+
+	if (call == IDENTIFY || --scenario.countdown != 0) /* that can fail only for a closed descriptor */
 		return 0;
-	scenario.failed = call;
+	/* A refused mapping or sentinel only means another way to read. */
+	scenario.is_harmless = call == MAP || (attr && attr->disabled && attr->type == PERF_TYPE_SOFTWARE &&
+	                                       attr->config == PERF_COUNT_SW_DUMMY);
+	scenario.is_starting = is_starting;
+	scenario.call = call;
 	return errnos[call];
 }
 
@@ -113,8 +122,11 @@ static void take_step(step *take, int set)
 	int status = take(set);
 	bool hit = armed && scenario.countdown <= 0;
 
-	/* A refused mapping only means another way to read, and a removal needs nothing of the kernel. */
-	if (!hit || scenario.failed == MAP || (take == remove_clock && status == PAPI_OK)) {
+	/* A removal must not fail, a start tries once more, and a kept counter can be closed instead of
+	 * disabled. */
+	bool may_recover = take == remove_clock || scenario.is_starting ||
+	                   (take != measure && take != measure_with_signals && scenario.call == IOCTL);
+	if (!hit || scenario.is_harmless || (may_recover && status == PAPI_OK)) {
 		OK(status);
 		return;
 	}
@@ -155,15 +167,14 @@ static void fail_each_call(step *const *steps)
 	note("%d calls failed in turn", call - 1);
 }
 
-TEST(each_call_of_counting_fails)
+TEST_BOTH_MODES(each_call_of_counting_fails)
 {
 	fail_each_call((step *const[]){add_clock, add_faults, measure, measure, add_instructions,
 	                               remove_clock, measure, NULL});
 }
 
-TEST(each_call_of_changing_options_fails)
+TEST_BOTH_MODES(each_call_of_changing_options_fails)
 {
-	setenv("PMUSCOPE_RELEASE", "1", 1);
 	fail_each_call((step *const[]){add_clock, add_faults, add_instructions, measure, set_inherit, measure,
 	                               PAPI_set_multiplex, measure, NULL});
 }
@@ -252,8 +263,15 @@ TEST(a_set_that_loses_its_counters_says_so_and_recovers)
 	CHECK_PAPI(PAPI_read(set, &count), PAPI_ECLOST);
 	CHECK_CONTAINS(captured_stderr(), "no free counter");
 	CHECK_PAPI(PAPI_stop(set, &count), PAPI_ENOTRUN);
+	/* It has no values for PAPI to repeat, until a reset makes them 0. */
+	CHECK_PAPI(PAPI_read(set, &count), PAPI_ECLOST);
+	CHECK_PAPI(PAPI_read_ts(set, &count, &(long long){0}), PAPI_ECLOST);
+	CHECK_PAPI(PAPI_accum(set, &count), PAPI_ECLOST);
+	CHECK_EQ(count, 0);
+	OK(PAPI_reset(set));
+	count = 1;
 	OK(PAPI_read(set, &count));
-	CHECK_EQ(count, -1); /* PAPI repeats a stopped set's values, and these must not pass for counts */
+	CHECK_EQ(count, 0);
 	OK(measure(SET_OF("perf::PAGE-FAULTS")));
 	OK(measure(set));
 	destroy_set(set);
@@ -282,19 +300,6 @@ TEST(a_lost_set_stops_papis_timer_too)
 	spin_ms(100);
 	OK(PAPI_stop(set, &count));
 	CHECK(signals > 0);
-}
-
-TEST(a_read_waits_for_an_exiting_child)
-{
-	init_papi();
-	int set = SET_OF("perf::PAGE-FAULTS");
-	OK(set_inherit(set));
-
-	refuse_next(3, READ, ECHILD);
-	OK(measure(set));
-	refuse_next(ALWAYS, READ, ECHILD);
-	CHECK(measure(set) < 0);
-	CHECK(!is_running(set));
 }
 
 /* Linux 4.18 knows 112 bytes of attributes, 29 flags, 4 read formats, and no PMU in a generic event. */

@@ -9,6 +9,7 @@ papi_support = ctests/papi/libsupport.la ctests/harness/libharness.la
 papi_test_libraries = $(papi_support) $(PAPI_LIBS)
 
 papi_tests = \
+	ctests/papi/company \
 	ctests/papi/counting \
 	ctests/papi/event-files \
 	ctests/papi/faults \
@@ -22,13 +23,16 @@ papi_tests = \
 	ctests/papi/sampling \
 	ctests/papi/settings \
 	ctests/papi/stack \
+	ctests/papi/stepping \
 	ctests/papi/syscalls \
 	ctests/papi/targets \
 	ctests/papi/threads
 check_PROGRAMS += $(papi_tests)
 TESTS += $(papi_tests)
-THREAD_TESTS += ctests/papi/threads
+THREAD_TESTS += ctests/papi/model ctests/papi/threads
 
+ctests_papi_company_LDADD = $(papi_test_libraries)
+ctests_papi_stepping_LDADD = $(papi_test_libraries)
 ctests_papi_counting_LDADD = $(papi_test_libraries)
 ctests_papi_event_files_LDADD = $(papi_test_libraries)
 ctests_papi_layers_LDADD = $(papi_test_libraries)
@@ -45,9 +49,16 @@ ctests_papi_targets_LDADD = $(papi_test_libraries)
 ctests_papi_threads_LDADD = $(papi_test_libraries)
 ctests_papi_openmp_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 
-seam_sources = ctests/papi/seam.c ctests/papi/seam.h
+# This one loads PAPI by itself.
+check_PROGRAMS += ctests/papi/unloading
+TESTS += ctests/papi/unloading
+ctests_papi_unloading_CPPFLAGS = $(AM_CPPFLAGS) $(PAPI_CPPFLAGS) -DLIBRARY='"$(PAPI_STAGE)/lib/libpapi.so"'
+ctests_papi_unloading_LDADD = ctests/harness/libharness.la -ldl
+
+seam_sources =  ctests/papi/seam.c ctests/papi/seam.h
 seam_flags = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_read,--wrap=ps_sys_ioctl \
-	-Wl,--wrap=ps_sys_map,--wrap=ps_sys_unmap,--wrap=ps_sys_notify
+	-Wl,--wrap=ps_sys_map,--wrap=ps_sys_unmap,--wrap=ps_sys_notify \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=reallocarray,--wrap=pthread_mutex_lock,--wrap=vsnprintf,--wrap=nanosleep
 ctests_papi_faults_SOURCES = ctests/papi/faults.c $(seam_sources)
 ctests_papi_faults_LDFLAGS = $(seam_flags)
 ctests_papi_faults_LDADD = $(papi_support) $(PAPI_STATIC_LIBS)

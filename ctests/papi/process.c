@@ -112,15 +112,14 @@ TEST(a_child_counts_itself_with_a_stopped_set)
 /* As a daemon does. */
 static void close_descriptors(void)
 {
-	for (int fd = STDERR_FILENO + 1; fd < 64; fd++)
-		close(fd);
+	closefrom(STDERR_FILENO + 1);
 }
 
 static void reuse_descriptors_and_initialise(void *unused)
 {
 	(void)unused;
 	close_descriptors();
-	for (int i = 0; i < 16; i++)
+	for (int i = 0; i < 900; i++)
 		CHECK(dup(STDERR_FILENO) >= 0);
 
 	int descriptors = open_descriptors();

@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "seam.h"
 
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "kernel/syscall.h"
 
@@ -53,7 +58,7 @@ ssize_t __wrap_ps_sys_read(int fd, void *buffer, size_t size)
 
 int __wrap_ps_sys_ioctl(int fd, unsigned long request, unsigned long argument)
 {
-	int failure = failure_of(IOCTL, NULL);
+	int failure = failure_of(request == PERF_EVENT_IOC_ID ? IDENTIFY : IOCTL, NULL);
 	return failure ? -failure : __real_ps_sys_ioctl(fd, request, argument);
 }
 
@@ -77,3 +82,20 @@ int __wrap_ps_sys_notify(int fd, pid_t tid, int signal)
 	int failure = failure_of(NOTIFY, NULL);
 	return failure ? -failure : __real_ps_sys_notify(fd, tid, signal);
 }
+
+#define HAZARD(type, function, parameters, arguments)                                                        \
+	WRAP(function);                                                                                      \
+	type __wrap_##function parameters                                                                    \
+	{                                                                                                    \
+		seam.hazards++;                                                                              \
+		return __real_##function arguments;                                                          \
+	}
+
+/* clang-format off */
+HAZARD(void *, malloc, (size_t size), (size))
+HAZARD(void *, calloc, (size_t count, size_t size), (count, size))
+HAZARD(void *, reallocarray, (void *old, size_t count, size_t size), (old, count, size))
+HAZARD(int, pthread_mutex_lock, (pthread_mutex_t *mutex), (mutex))
+HAZARD(int, vsnprintf, (char *text, size_t size, const char *format, va_list list), (text, size, format, list))
+HAZARD(int, nanosleep, (const struct timespec *time, struct timespec *left), (time, left))
+/* clang-format on */

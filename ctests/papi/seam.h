@@ -10,6 +10,7 @@ enum call {
 	CLOSE,
 	READ,
 	IOCTL,
+	IDENTIFY, /* the ioctl that tells whose descriptor it is */
 	MAP,
 	UNMAP,
 	NOTIFY,
@@ -19,6 +20,7 @@ enum call {
 extern struct seam {
 	int calls[CALLS];
 	int mappings;
+	int hazards; /* calls that a signal handler must not make */
 	/*
 	 * Asked before each call that can fail. It returns 0 to let the call through, an errno, or for a read
 	 * END_OF_FILE. attr is NULL but for an open.

@@ -103,7 +103,7 @@ static void check_disabled_by(const char *variable, const char *value, const cha
 TEST(a_bad_value_is_reported)
 {
 	check_disabled_by("PMUSCOPE_BACKEND", "stok", "PMUSCOPE_BACKEND");
-	check_disabled_by("PMUSCOPE_RELEASE", "perhaps", "PMUSCOPE_RELEASE");
+	check_disabled_by("PMUSCOPE_KEEP", "perhaps", "PMUSCOPE_KEEP");
 }
 
 TEST(a_missing_directory_is_reported)

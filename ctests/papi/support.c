@@ -36,6 +36,14 @@ void check_papi(const char *file, int line, const char *what, int got, int expec
 		        got, meaning(got));
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-*): every sanitizer's library has it */
+__attribute__((weak)) void __sanitizer_print_stack_trace(void);
+
+bool is_sanitized(void)
+{
+	return __sanitizer_print_stack_trace != NULL;
+}
+
 UNSANITIZED static void fault_in(long pages, bool in_kernel)
 {
 	long page = sysconf(_SC_PAGESIZE), size = PAGES_AT_ONCE * page;
@@ -124,6 +132,16 @@ void sleep_ms(long milliseconds)
 {
 	struct timespec left = {milliseconds / 1000, milliseconds % 1000 * MILLISECOND};
 	CHECK_EQ(TEMP_FAILURE_RETRY(nanosleep(&left, &left)), 0);
+}
+
+void keep_counters(void)
+{
+	setenv("PMUSCOPE_KEEP", "1", 1);
+}
+
+bool keeps_counters(void)
+{
+	return getenv("PMUSCOPE_KEEP") != NULL;
 }
 
 void init_papi(void)

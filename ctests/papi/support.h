@@ -16,6 +16,8 @@ void check_papi(const char *file, int line, const char *what, int got, int expec
 /* A sanitizer's shadow memory adds faults of its own, so known work keeps out of its sight. */
 #define UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined"), noinline))
 
+bool is_sanitized(void);
+
 /* Besides its known faults a region takes a few on code, stack and heap that it is the first to use. */
 enum {
 	STRAY_FAULTS = 150
@@ -38,6 +40,24 @@ void run_instructions(long long instructions);
 void spin_ms(long milliseconds);
 long long thread_time_ns(void);
 void sleep_ms(long milliseconds);
+
+/* Defines two cases: one by default, and NAME_keeping with PMUSCOPE_KEEP=1. */
+#define TEST_BOTH_MODES(name)                                                                                \
+	static void both_##name(void);                                                                       \
+	TEST(name)                                                                                           \
+	{                                                                                                    \
+		both_##name();                                                                               \
+	}                                                                                                    \
+	TEST(name##_keeping)                                                                                 \
+	{                                                                                                    \
+		keep_counters();                                                                             \
+		both_##name();                                                                               \
+	}                                                                                                    \
+	static void both_##name(void)
+
+/* Before PAPI is initialised. */
+void keep_counters(void);
+bool keeps_counters(void);
 
 void init_papi(void);
 void init_papi_with_threads(void);

@@ -3,60 +3,101 @@
 #include "seam.h"
 #include "support.h"
 
+#include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-/* Checks that a call makes that many reads, and no other system call. */
-#define CHECK_READS(call, reads)                                                                             \
-	(take_calls(), OK(call), CHECK_EQ(seam.calls[READ], reads), CHECK_EQ(take_calls(), reads))
+#define CHECK_CALLS(call, reads, ioctls)                                                                     \
+	(take_calls(), OK(call), CHECK_EQ(seam.calls[READ], reads), CHECK_EQ(seam.calls[IOCTL], ioctls),     \
+	 CHECK_EQ(take_calls(), (reads) + (ioctls)))
 
-static void check_one_read_per_group(int set, int groups)
+/* A region takes an enable, a disable and a read; or two reads, and for a software event an enable. */
+static void check_calls(int set, int groups, int reads)
 {
 	long long counts[8] = {0};
+	bool keeps = keeps_counters();
 
 	count_pages(set, 1);
 	for (int round = 0; round < 3; round++) {
-		CHECK_READS(PAPI_start(set), groups);
-		CHECK_READS(PAPI_read(set, counts), groups);
-		CHECK_READS(PAPI_reset(set), groups);
-		CHECK_READS(PAPI_stop(set, counts), groups);
+		CHECK_CALLS(PAPI_start(set), keeps ? reads : 0, keeps && !reads ? 0 : groups);
+		CHECK_CALLS(PAPI_read(set, counts), reads, 0);
+		CHECK_CALLS(PAPI_reset(set), reads, 0);
+		CHECK_CALLS(PAPI_accum(set, counts), groups == 1 ? reads : 2 * reads, 0);
+		CHECK_CALLS(PAPI_stop(set, counts), reads, keeps ? 0 : groups);
 	}
 }
 
-TEST(a_kept_set_takes_one_read)
+TEST_BOTH_MODES(one_group)
 {
 	init_papi();
-	check_one_read_per_group(
+	check_calls(
 	        SET_OF("perf::PAGE-FAULTS", "perf::TASK-CLOCK", "perf::MINOR-FAULTS", "perf::MAJOR-FAULTS"),
-	        1);
+	        1, 1);
 }
 
-TEST(two_pmus_take_a_read_each)
+TEST_BOTH_MODES(two_pmus)
 {
 	need_msr_tsc();
 	init_papi();
-	check_one_read_per_group(SET_OF("perf::PAGE-FAULTS", "msr::tsc", "perf::TASK-CLOCK"), 2);
+	check_calls(SET_OF("perf::PAGE-FAULTS", "msr::tsc", "perf::TASK-CLOCK"), 2, 2);
 }
 
-TEST(user_space_reads_take_none)
+TEST_BOTH_MODES(user_space_reads)
 {
 	need_hardware_pmu();
 	init_papi();
 	if (!PAPI_get_component_info(0)->fast_counter_read)
 		skip("no user-space reads here");
-	check_one_read_per_group(SET_OF("PAPI_TOT_INS", "PAPI_TOT_CYC"), 0);
+	check_calls(SET_OF("PAPI_TOT_INS", "PAPI_TOT_CYC"), 1, 0);
 }
 
-TEST(accumulating_only_reads)
+static void count_round(int set)
 {
-	long long sum = 0;
-	init_papi();
-	int set = SET_OF("perf::PAGE-FAULTS");
-	OK(PAPI_start(set));
+	long long counts[2] = {0};
 
-	take_calls();
-	OK(PAPI_accum(set, &sum));
-	CHECK_RANGE(seam.calls[READ], 1, 2);
-	CHECK_RANGE(take_calls(), 1, 2);
+	seam.hazards = 0;
+	OK(PAPI_start(set));
+	OK(PAPI_read(set, counts));
+	OK(PAPI_accum(set, counts));
+	OK(PAPI_reset(set));
+	OK(PAPI_stop(set, counts));
+	CHECK_EQ(seam.hazards, 0);
+}
+
+static void *count_in_thread(void *set)
+{
+	count_round(*(int *)set);
+	return NULL;
+}
+
+static void count_in_child(void *set)
+{
+	count_round(*(int *)set);
+}
+
+TEST_BOTH_MODES(counting_never_allocates_locks_formats_or_sleeps)
+{
+	init_papi_with_threads();
+	OK(PAPI_multiplex_init());
+	int sets[4];
+	for (int i = 0; i < LENGTH(sets); i++)
+		sets[i] = SET_OF("perf::PAGE-FAULTS", "perf::TASK-CLOCK");
+	OK(PAPI_set_multiplex(sets[1]));
+	OK(set_inherit(sets[2]));
+	OK(PAPI_remove_named_event(sets[3], "perf::PAGE-FAULTS"));
+	CHECK(seam.hazards > 0);
+
+	for (int i = 0; i < LENGTH(sets); i++) {
+		pthread_t thread;
+
+		context("set %d", i);
+		count_round(sets[i]);
+		CHECK_EQ(pthread_create(&thread, NULL, count_in_thread, &sets[i]), 0);
+		CHECK_EQ(pthread_join(thread, NULL), 0);
+		join_child(fork_child(count_in_child, &sets[i]));
+	}
+	closefrom(STDERR_FILENO + 1);
+	count_round(sets[0]);
 }
 
 TEST(an_add_opens_only_what_is_new)
@@ -85,15 +126,16 @@ TEST(a_counter_that_two_events_need_is_opened_once)
 	CHECK_EQ(open_counters(), 1);
 }
 
-TEST(switching_sets_opens_nothing)
+TEST_BOTH_MODES(switching_sets_opens_nothing)
 {
 	init_papi();
 	int first = SET_OF("perf::PAGE-FAULTS"), second = SET_OF("perf::MINOR-FAULTS");
+	count_pages(second, 1);
 	count_pages(first, 1);
 
 	take_calls();
 	count_pages(second, 1);
-	CHECK_EQ(seam.calls[IOCTL], 2); /* the first gives its counters up, and the second takes them */
+	CHECK_EQ(seam.calls[IOCTL], 2); /* an enable, and a disable of the one set or the other */
 	count_pages(first, 1);
 	CHECK_EQ(seam.calls[OPEN], 0);
 }
@@ -111,15 +153,9 @@ static void check_released_at_stop(int set)
 	CHECK_EQ(seam.calls[OPEN], 0);
 }
 
-TEST(release_gives_the_counters_up_at_each_stop)
-{
-	setenv("PMUSCOPE_RELEASE", "1", 1);
-	init_papi();
-	check_released_at_stop(SET_OF("perf::PAGE-FAULTS"));
-}
-
 TEST(multiplexed_and_inherited_sets_are_never_kept)
 {
+	keep_counters();
 	init_papi();
 	OK(PAPI_multiplex_init());
 	int multiplexed = SET_OF("perf::PAGE-FAULTS"), inherited = SET_OF("perf::PAGE-FAULTS");

@@ -3,6 +3,8 @@
 #include "support.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -383,21 +385,90 @@ TEST(a_child_created_between_the_last_change_and_the_start_is_counted)
 	end_worker(&worker);
 }
 
-TEST(an_inherited_set_can_grow_while_a_child_lives)
+static void check_workers_faults(int set, struct worker *worker)
+{
+	long long counts[2];
+
+	OK(PAPI_start(set));
+	order(worker, 3000);
+	OK(PAPI_stop(set, counts));
+	CHECK_FAULTS_WITH_FORK(counts[0], 3000);
+}
+
+static void ignore_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	(void)set, (void)address, (void)vector, (void)signal_context;
+}
+
+TEST_BOTH_MODES(an_inherited_set_never_loses_a_child)
 {
 	struct worker worker;
-	long long count = 0;
 	init_papi();
+	int set = SET_OF("perf::MAJOR-FAULTS", "perf::PAGE-FAULTS"), faults = code_of("perf::PAGE-FAULTS");
+	OK(set_inherit(set));
+	OK(PAPI_overflow(set, faults, 1000000, 0, ignore_overflow));
+	start_worker(&worker);
+
+	OK(PAPI_remove_named_event(set, "perf::MAJOR-FAULTS"));
+	check_workers_faults(set, &worker);
+	OK(PAPI_overflow(set, faults, 0, 0, ignore_overflow));
+	check_workers_faults(set, &worker);
+	CHECK_PAPI(PAPI_add_named_event(set, "perf::MINOR-FAULTS"), PAPI_EINVAL);
+	CHECK_PAPI(PAPI_overflow(set, faults, 1000, 0, ignore_overflow), PAPI_EINVAL);
+	CHECK_PAPI(set_privilege(set, PAPI_DOM_USER | PAPI_DOM_SUPERVISOR), PAPI_EINVAL);
+	check_workers_faults(set, &worker);
+
+	end_worker(&worker);
+	ADD(set, "perf::MINOR-FAULTS");
+	CHECK_FAULTS(count_pages(set, 1000)[1], 1000);
+}
+
+TEST_BOTH_MODES(an_overflow_is_never_signalled_to_another_process)
+{
+	struct worker worker;
+	init_papi();
+	start_worker(&worker);
 	int set = SET_OF("perf::PAGE-FAULTS");
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 100, 0, ignore_overflow));
+
+	CHECK_PAPI(PAPI_attach(set, (unsigned long)worker.id), PAPI_EINVAL);
+	OK(PAPI_start(set));
+	order(&worker, 3000);
+	OK(PAPI_stop(set, NULL));
+	end_worker(&worker);
+}
+
+static void do_nothing(void *unused)
+{
+	(void)unused;
+}
+
+static void *come_and_go(void *is_over)
+{
+	while (!atomic_load((atomic_bool *)is_over))
+		join_child(fork_child(do_nothing, NULL));
+	return NULL;
+}
+
+TEST_BOTH_MODES(an_inherited_set_is_read_while_children_come_and_go)
+{
+	static atomic_bool is_over;
+	long long counts[3], last = 0;
+	pthread_t threads[2];
+	init_papi();
+	int set = SET_OF("perf::PAGE-FAULTS", "perf::MINOR-FAULTS", "perf::TASK-CLOCK");
 	OK(set_inherit(set));
 
 	OK(PAPI_start(set));
-	start_worker(&worker);
-	order(&worker, 3000);
-	OK(PAPI_stop(set, &count));
-	CHECK_FAULTS_WITH_FORK(count, 3000);
-
-	ADD(set, "perf::MINOR-FAULTS");
-	CHECK_FAULTS(count_pages(set, 1000)[1], 1000);
-	end_worker(&worker);
+	for (int i = 0; i < LENGTH(threads); i++)
+		CHECK_EQ(pthread_create(&threads[i], NULL, come_and_go, &is_over), 0);
+	for (int changes = 0; changes < 1000; last = counts[0]) {
+		OK(PAPI_read(set, counts));
+		CHECK(counts[0] >= last);
+		changes += counts[0] > last;
+		sched_yield();
+	}
+	is_over = true;
+	for (int i = 0; i < LENGTH(threads); i++)
+		CHECK_EQ(pthread_join(threads[i], NULL), 0);
 }

@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
 enum {
@@ -104,52 +106,65 @@ static void on_overflow(int set, void *address, long long vector, void *signal_c
 	signals++;
 }
 
-static void *build_and_work(void *argument)
+static void *count_with(void *set)
 {
-	int *set = argument;
-
 	OK(PAPI_register_thread());
-	*set = SET_OF("perf::MAJOR-FAULTS", "perf::PAGE-FAULTS");
-	for (int round = 0; round < 3; round++) {
-		if (round == 1)
-			OK(PAPI_overflow(*set, code_of("perf::PAGE-FAULTS"), 1000, 0, on_overflow));
-		pthread_barrier_wait(&together);
-		pthread_barrier_wait(&together);
-		touch_pages(3000);
-		sleep_ms(1); /* ThreadSanitizer holds signals back until such a call */
-		pthread_barrier_wait(&together);
-		pthread_barrier_wait(&together);
-	}
-	CHECK_FAULTS(count_pages(*set, 500)[0], 500);
-	destroy_set(*set);
+	CHECK_FAULTS(count_pages(*(const int *)set, 3000)[0], 3000);
 	OK(PAPI_unregister_thread());
 	return NULL;
 }
 
-/* One thread starts and stops the set that a worker has built. */
-TEST(a_set_counts_the_thread_that_built_it)
+TEST_BOTH_MODES(a_set_counts_the_thread_that_starts_it)
 {
-	int set = PAPI_NULL;
-	long long counts[2];
 	init_papi_with_threads();
-	pthread_barrier_init(&together, NULL, 2);
-	pthread_t worker = start_thread(build_and_work, &set);
+	int set = SET_OF("perf::PAGE-FAULTS");
 
 	for (int round = 0; round < 3; round++) {
-		pthread_barrier_wait(&together);
-		if (round == 2) /* which closes the counters */
-			OK(PAPI_remove_named_event(set, "perf::MAJOR-FAULTS"));
-		OK(PAPI_start(set));
-		pthread_barrier_wait(&together);
-		touch_pages(1000);
-		pthread_barrier_wait(&together);
-		OK(PAPI_stop(set, counts));
-		CHECK_FAULTS(counts[round < 2], 3000);
-		CHECK_EQ(signals, 3L * round);
-		pthread_barrier_wait(&together);
+		in_thread(count_with, &set);
+		in_thread(count_with, &set); /* which may well get the first one's stack and thread pointer */
+		CHECK_FAULTS(count_pages(set, 1000)[0], 1000);
+		CHECK_EQ(open_counters(), 1 + round);
+		SET_OF("perf::MINOR-FAULTS");
 	}
-	CHECK_EQ(pthread_join(worker, NULL), 0);
-	CHECK_EQ(open_counters(), 0);
+}
+
+static void *fail_to_start(void *set)
+{
+	OK(PAPI_register_thread());
+	CHECK_PAPI(PAPI_start(*(const int *)set), PAPI_EINVAL);
+	OK(PAPI_unregister_thread());
+	return NULL;
+}
+
+TEST(a_set_that_overflows_belongs_to_its_thread)
+{
+	init_papi_with_threads();
+	int set = SET_OF("perf::PAGE-FAULTS");
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, on_overflow));
+
+	in_thread(fail_to_start, &set);
+	CHECK_FAULTS(count_pages(set, 3000)[0], 3000);
+}
+
+static void *fail_to_start_later(void *set)
+{
+	pthread_barrier_wait(&together);
+	return fail_to_start(set);
+}
+
+TEST(an_inherited_set_is_started_only_by_a_thread_that_it_counts)
+{
+	int set = PAPI_NULL;
+	init_papi_with_threads();
+	pthread_barrier_init(&together, NULL, 2);
+	pthread_t elder = start_thread(fail_to_start_later, &set);
+
+	set = SET_OF("perf::PAGE-FAULTS");
+	OK(set_inherit(set));
+	pthread_barrier_wait(&together);
+	CHECK_EQ(pthread_join(elder, NULL), 0);
+	in_thread(count_with, &set);
+	ADD(set, "perf::MINOR-FAULTS"); /* an heir that has been joined is no reason to refuse */
 }
 
 static void *add_faults(void *set)
@@ -161,14 +176,13 @@ static void *add_faults(void *set)
 	return NULL;
 }
 
-TEST(a_set_whose_builder_has_exited_waits_for_another_add)
+TEST_BOTH_MODES(a_set_outlasts_the_thread_that_built_it)
 {
 	init_papi_with_threads();
 	int set = SET_OF("perf::MINOR-FAULTS");
 
 	in_thread(add_faults, &set);
-	sleep_ms(100); /* a join returns before the kernel is done with the thread */
-	CHECK_PAPI(PAPI_start(set), PAPI_EINVAL);
+	CHECK_FAULTS(count_pages(set, 1000)[1], 1000);
 	ADD(set, "perf::MAJOR-FAULTS");
 	CHECK_FAULTS(count_pages(set, 1000)[1], 1000);
 }
@@ -210,4 +224,48 @@ TEST(unregistering_a_thread_closes_its_counters)
 	for (int i = 0; i < 20; i++)
 		in_thread(leave_a_set_behind, NULL);
 	CHECK_EQ(open_counters(), 0);
+}
+
+static void *leave_a_set_and_stay_registered(void *unused)
+{
+	(void)unused;
+	OK(PAPI_register_thread());
+	empty_set(0);
+	return NULL;
+}
+
+static unsigned long unique_thread_id(void)
+{
+	static atomic_ulong last;
+	static _Thread_local unsigned long id;
+
+	return id ? id : (id = ++last);
+}
+
+static long long time_to_shut_down(const char *backend)
+{
+	setenv("PMUSCOPE_BACKEND", backend, 1);
+	init_papi();
+	if (PAPI_get_component_info(0)->disabled)
+		skip("%s counts nothing here", backend);
+	OK(PAPI_thread_init(unique_thread_id));
+	for (int i = 0; i < 6000; i++)
+		in_thread(leave_a_set_and_stay_registered, NULL);
+
+	long long began = thread_time_ns();
+	PAPI_shutdown();
+	return thread_time_ns() - began;
+}
+
+/* PAPI's core looks through all sets for each thread. Were we to do so too, it would take ten times as long.
+ */
+TEST(shutting_many_threads_down_takes_as_long_as_in_stock)
+{
+	if (is_sanitized())
+		skip("a sanitizer's own work would be measured");
+
+	long long ours = time_to_shut_down("pmuscope"), stock = time_to_shut_down("stock");
+
+	note("%lld ms, and %lld in stock", ours / MILLISECOND, stock / MILLISECOND);
+	CHECK(ours < 3 * stock);
 }

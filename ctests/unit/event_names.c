@@ -187,11 +187,11 @@ TEST(variables_are_read_and_checked)
 	setenv("PMUSCOPE_BACKEND", "Stock", 1);
 	setenv("PMUSCOPE_VERBOSE", "1", 1);
 	setenv("PMUSCOPE_PARTIAL", "0", 1);
-	setenv("PMUSCOPE_RELEASE", "", 1);
+	setenv("PMUSCOPE_KEEP", "", 1);
 	setenv("PMUSCOPE_SYSROOT", "", 1);
 	setenv("PMUSCOPE_TABLES", "site", 1);
 	CHECK_OK(ps_settings_from_environment(&settings, &why));
-	CHECK(settings.stock && settings.verbose && !settings.partial && !settings.release &&
+	CHECK(settings.stock && settings.verbose && !settings.partial && !settings.keep &&
 	      !settings.sysroot);
 	CHECK_TEXT(settings.tables, "site");
 	setenv("PMUSCOPE_BACKEND", "stok", 1);

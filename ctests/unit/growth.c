@@ -41,6 +41,8 @@ __typeof__(ps_file_list) __real_ps_file_list, __wrap_ps_file_list;
 __typeof__(ps_file_find) __real_ps_file_find, __wrap_ps_file_find;
 int __wrap_ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group);
 void __wrap_ps_sys_close(int fd);
+int __wrap_ps_sys_ioctl(int fd, unsigned long request, unsigned long argument);
+int __wrap_ps_sys_shelter(int fd);
 
 int __wrap_ps_file_read(const char *folder, const char *path, char *text, size_t size)
 {
@@ -73,6 +75,19 @@ void __wrap_ps_sys_close(int fd)
 {
 	(void)fd;
 	descriptors--;
+}
+
+int __wrap_ps_sys_ioctl(int fd, unsigned long request, unsigned long argument)
+{
+	(void)fd;
+	(void)request;
+	(void)argument;
+	return 0;
+}
+
+int __wrap_ps_sys_shelter(int fd)
+{
+	return fd;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-*) */
 

@@ -18,7 +18,7 @@ ctests_unit_cpuset_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/growth
 ctests_unit_growth_LDADD = $(UNIT_LIBS)
 ctests_unit_growth_LDFLAGS = -Wl,--wrap=ps_file_read,--wrap=ps_file_list,--wrap=ps_file_find \
-	-Wl,--wrap=ps_sys_open,--wrap=ps_sys_close
+	-Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_ioctl,--wrap=ps_sys_shelter
 UNIT_TESTS += ctests/unit/uncore
 ctests_unit_uncore_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/machine
@@ -31,7 +31,8 @@ UNIT_TESTS += ctests/unit/page
 ctests_unit_page_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/layout
 ctests_unit_layout_LDADD = $(UNIT_LIBS)
-ctests_unit_layout_LDFLAGS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_read,--wrap=ps_sys_ioctl
+ctests_unit_layout_LDFLAGS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_read,--wrap=ps_sys_ioctl \
+	-Wl,--wrap=ps_sys_shelter,--wrap=ps_sys_map
 UNIT_TESTS += ctests/unit/snapshot
 ctests_unit_snapshot_SOURCES = ctests/unit/snapshot.c src/machine/snapshot.c
 ctests_unit_snapshot_LDADD = $(UNIT_LIBS)

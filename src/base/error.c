@@ -75,8 +75,11 @@ int ps_fail_errno(struct ps_error *error, int errnum, const char *action, const 
 	for (size_t i = 0; i < PS_COUNT(meanings); i++)
 		if (meanings[i].errnum == errnum)
 			meaning = meanings[i];
-	ps_fail(error, meaning.cause, "cannot %s %s: %s", action, subject,
-	        meaning.text ? meaning.text : strerror(errnum));
+
+	const char *pieces[] = {action, " ", subject, ": ", meaning.text ? meaning.text : strerror(errnum)};
+	ps_fail_plainly(error, meaning.cause, "cannot ");
+	for (size_t i = 0; i < PS_COUNT(pieces); i++)
+		append(error, strlen(error->text), pieces[i]);
 	error->errnum = errnum;
 	return (int)meaning.cause;
 }

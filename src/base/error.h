@@ -16,8 +16,10 @@ enum ps_cause {
 	PS_NO_MEMORY,
 	PS_UNSUPPORTED, /* the event cannot be used in this way */
 	PS_LOST,        /* a running count is no longer exact */
+	PS_NOT_RUNNING,
 	PS_SYSTEM,
-	PS_UNCLAIMED, /* has no text: the name is not this source's, or not this core type's */
+	PS_UNCLAIMED, /* has no text: the name is not this source's or this core type's, or the set not this
+	                 call's */
 };
 
 struct ps_error {

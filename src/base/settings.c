@@ -53,7 +53,7 @@ int ps_settings_from_environment(struct ps_settings *settings, struct ps_error *
 	        .stock = backend && !ps_compare_caseless(backend, "stock"),
 	};
 	settings->partial = read_switch("PMUSCOPE_PARTIAL", error);
-	settings->release = read_switch("PMUSCOPE_RELEASE", error);
+	settings->keep = read_switch("PMUSCOPE_KEEP", error);
 	if (backend && !settings->stock && ps_compare_caseless(backend, "pmuscope") != 0)
 		ps_fail(error, PS_INVALID, "PMUSCOPE_BACKEND is \"%.64s\"; it takes stock or pmuscope",
 		        backend);

@@ -12,7 +12,7 @@ struct ps_settings {
 	const char *sysroot, *tables;
 	const char *preset_file, *user_file; /* PAPI_CSV_EVENT_FILE, PAPI_USER_EVENTS_FILE */
 
-	bool verbose, partial, release, stock;
+	bool verbose, partial, keep, stock;
 };
 
 /* A mistake in one variable does not keep the others from being read. */

@@ -5,9 +5,17 @@
 
 #include "counter/layout.h"
 
-/* Fills values[position] for each line, or says why the readings do not give a right value. */
-int ps_fold(const struct ps_layout *layout, long long *values, struct ps_error *error);
+/* Follows new baselines in the slot `to`. */
+void ps_fold_begin(const struct ps_layout *layout, struct ps_stretch stretch, unsigned region);
 
-struct ps_part ps_fold_part(const struct ps_layout *layout, const struct ps_line *line, size_t counter);
+/*
+ * Fills values[position] for each line, or says why the readings do not give a right value. Either way the
+ * slot `to` is then whole.
+ */
+int ps_fold(const struct ps_layout *layout, struct ps_stretch stretch, unsigned region, long long *values,
+            struct ps_error *error);
+
+struct ps_part ps_fold_part(const struct ps_layout *layout, const struct ps_line *line, size_t counter,
+                            struct ps_stretch stretch);
 
 #endif

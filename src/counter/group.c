@@ -3,26 +3,14 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
-#include "kernel/self.h"
 #include "kernel/syscall.h"
 #include "probe/trial.h"
 
-enum {
-	RING_PAGES = 1,       /* each signal empties the ring */
-	READ_ATTEMPTS = 1000, /* an inherited group cannot be read while a child is exiting */
-	HOTPLUG_WAIT_MS = 250 /* a unit's events stand still while the kernel moves them to another CPU */
-};
-
-static size_t ring_pages(const struct ps_member *member)
-{
-	return member->sampling.period ? RING_PAGES : 0;
-}
+_Atomic uint64_t ps_opens;
 
 struct ps_group *ps_group_new(const struct ps_counter *place, const struct ps_request *request,
-                              const struct ps_machine *machine, bool rdpmc)
+                              const struct ps_machine *machine)
 {
 	struct ps_group *group = malloc(sizeof *group);
 
@@ -31,53 +19,66 @@ struct ps_group *ps_group_new(const struct ps_counter *place, const struct ps_re
 		                           .unit = place->unit,
 		                           .request = *request,
 		                           .machine = machine,
-		                           .wants_rdpmc = rdpmc,
-		                           .generation = ps_generation()};
+		                           .opener = *ps_self()};
 	return group;
 }
 
-static void note_rdpmc(struct ps_group *group)
+static void summarise(struct ps_group *group)
 {
+	group->value_count = group->size;
 	group->rdpmc = group->wants_rdpmc && group->size;
 	for (size_t i = 0; i < group->size; i++)
-		if (!group->members[i].page || !ps_page_allows_rdpmc(group->members[i].page))
-			group->rdpmc = false;
+		group->rdpmc &= group->members[i].page && ps_page_allows_rdpmc(group->members[i].page);
+	group->thread = group->rdpmc ? ps_thread_pointer() : 0;
+	group->reading_size = sizeof(uint64_t) + (group->request.untimed ? 0 : sizeof(struct ps_times)) +
+	                      group->size * sizeof(struct ps_count);
 }
 
-static bool is_counter(int fd)
+bool ps_is_counter(int fd, uint64_t id)
 {
-	uint64_t id;
+	uint64_t found = 0;
 
-	return !ps_sys_ioctl(fd, PERF_EVENT_IOC_ID, (uintptr_t)&id);
+	return !ps_sys_ioctl(fd, PERF_EVENT_IOC_ID, (uintptr_t)&found) && found == id;
 }
 
-static void close_members(struct ps_group *group, size_t size)
+static void close_members(struct ps_group *group, size_t first)
 {
-	/* A fork does not copy the mapping, and the child may have reused the descriptor's number. */
-	bool is_own = group->generation == ps_generation();
+	bool has_pages = ps_is_own_process(&group->opener); /* a fork does not copy them */
 
-	while (group->size > size) {
-		struct ps_member *member = &group->members[--group->size];
+	group->rdpmc = false;
+	group->thread = 0;
+	for (size_t i = group->size; i > first; i--) {
+		struct ps_member *member = &group->members[i - 1];
+		void *page = member->page;
 
-		if (member->page && is_own)
-			ps_sys_unmap(member->page, ring_pages(member));
-		if (is_own || is_counter(member->fd))
+		member->page = NULL;
+		if (page && has_pages)
+			ps_sys_unmap(page, ps_member_ring_pages(member));
+		if (member->fd >= 0 && ps_is_counter(member->fd, member->id))
 			ps_sys_close(member->fd);
+		member->fd = -1;
 	}
+}
+
+void ps_group_close(struct ps_group *group)
+{
+	close_members(group, 0);
 }
 
 void ps_group_truncate(struct ps_group *group, size_t size)
 {
+	if (size >= group->size)
+		return;
 	close_members(group, size);
-	note_rdpmc(group);
+	group->size = size;
+	summarise(group);
 }
 
 void ps_group_free(struct ps_group *group)
 {
 	close_members(group, 0);
 	free(group->members);
-	free(group->now);
-	free(group->base);
+	free(group->readings[0]);
 	free(group);
 }
 
@@ -94,25 +95,22 @@ size_t ps_group_find(const struct ps_group *group, const struct ps_encoding *enc
 	return group->size;
 }
 
-static bool grow_reading(const struct ps_group *group, struct ps_reading **reading)
-{
-	struct ps_reading *grown = calloc(1, (size_t)ps_group_reading_size(group) + sizeof(uint64_t));
-
-	if (!grown)
-		return false;
-	free(*reading);
-	*reading = grown;
-	return true;
-}
-
 static bool make_room(struct ps_group *group)
 {
+	size_t stride = sizeof(struct ps_reading) + (group->size + 1) * sizeof(struct ps_count);
 	struct ps_member *members = reallocarray(group->members, group->size + 1, sizeof *members);
 
 	if (!members)
 		return false;
 	group->members = members;
-	return grow_reading(group, &group->now) && grow_reading(group, &group->base);
+
+	char *readings = calloc(PS_SLOTS, stride);
+	if (!readings)
+		return false;
+	free(group->readings[0]);
+	for (size_t slot = 0; slot < PS_SLOTS; slot++)
+		group->readings[slot] = (void *)(readings + slot * stride);
+	return true;
 }
 
 static int open_in(const struct ps_group *group, int leader, const struct ps_encoding *encoding,
@@ -129,11 +127,9 @@ static int open_in(const struct ps_group *group, int leader, const struct ps_enc
 }
 
 /* The kernel says EINVAL both for a bad event and for a full group. An event that opens alone is not bad. */
-static int refuse(const struct ps_group *group, const struct ps_member *member, const char *name,
+static int refuse(const struct ps_group *group, const struct ps_member *member, int errnum, const char *name,
                   struct ps_error *error)
 {
-	int errnum = -member->fd;
-
 	if (errnum == EINVAL && group->size && group->pmu->kind != PS_PMU_TASK) {
 		int alone = open_in(group, -1, &member->encoding, member->sampling.period);
 
@@ -146,41 +142,107 @@ static int refuse(const struct ps_group *group, const struct ps_member *member, 
 	return ps_fail_errno(error, errnum, member->sampling.period ? "sample" : "count", name);
 }
 
+/* Without its page a count comes from read(), and a sample's address from the signal. */
+static int map(const struct ps_group *group, struct ps_member *member)
+{
+	bool has_use = group->wants_rdpmc || (group->wants_page && member == group->members);
+	void *page = NULL;
+	int failure = has_use || member->sampling.period
+	                      ? ps_sys_map(member->fd, ps_member_ring_pages(member), &page)
+	                      : 0;
+
+	member->page = page;
+	/* Only the ring shows that the kernel has throttled a counter whose value we need. */
+	return failure && member->sampling.period && !group->is_twin ? -ENOMEM : 0;
+}
+
+/* Returns 0 or -errno. */
+static int open_member(const struct ps_group *group, struct ps_member *member)
+{
+	int leader = member == group->members ? -1 : group->members->fd;
+	int fd = open_in(group, leader, &member->encoding, member->sampling.period);
+
+	if (fd < 0)
+		return fd;
+	member->fd = ps_sys_shelter(fd);
+	ps_opens++;
+	member->allowance = member->overflows_due = 0;
+
+	int failure = ps_sys_ioctl(member->fd, PERF_EVENT_IOC_ID, (uintptr_t)&member->id);
+	if (!failure && member->sampling.period)
+		failure = ps_sys_notify(member->fd, group->opener.tid, member->sampling.signal);
+	if (!failure)
+		failure = map(group, member);
+	if (failure) {
+		ps_sys_close(member->fd);
+		member->fd = -1;
+	}
+	return failure;
+}
+
+int ps_group_reopen(struct ps_group *group, struct ps_error *error)
+{
+	group->opener = *ps_self();
+	group->last_enabled = 0;
+	if (group->unit && ps_unit_cpu(group->unit, &group->request.cpu, error))
+		return (int)error->cause;
+	for (size_t i = 0; i < group->size; i++) {
+		int failure = open_member(group, &group->members[i]);
+
+		if (failure)
+			return ps_fail_errno(error, -failure, "open the counters of", group->pmu->name);
+	}
+
+	size_t value_count = group->value_count;
+	summarise(group);
+	group->value_count = value_count;
+	return PS_OK;
+}
+
 static int add_member(struct ps_group *group, const struct ps_encoding *encoding,
                       const struct ps_sampling *sampling, const char *name, struct ps_error *error)
 {
-	struct ps_member member = {.encoding = *encoding, .sampling = *sampling};
-	void *page = NULL;
-
 	if (!make_room(group))
 		return ps_fail_memory(error);
-	member.fd = open_in(group, group->size ? group->members[0].fd : -1, encoding, sampling->period);
-	if (member.fd < 0)
-		return refuse(group, &member, name, error);
 
-	pid_t counted = group->request.pid > 0 ? group->request.pid : ps_self();
-	int failure = sampling->period ? ps_sys_notify(member.fd, counted, sampling->signal) : 0;
-	if (failure) {
-		ps_sys_close(member.fd);
-		return ps_fail_errno(error, -failure, "get signals from", name);
-	}
-	/* Without the page, counts come from read() and addresses from the signal. */
-	if ((sampling->period || group->wants_rdpmc) && !ps_sys_map(member.fd, ring_pages(&member), &page))
-		member.page = page;
-	group->members[group->size++] = member;
-	note_rdpmc(group);
+	struct ps_member *member = &group->members[group->size];
+	*member = (struct ps_member){.encoding = *encoding, .sampling = *sampling};
+
+	int failure = open_member(group, member);
+	if (failure)
+		return refuse(group, member, -failure, name, error);
+	group->size++;
+	summarise(group);
 	return PS_OK;
 }
 
 int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
                  const struct ps_sampling *sampling, const char *name, struct ps_error *error)
 {
-	static const struct ps_encoding dummy = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}};
 	int cause = add_member(group, encoding, sampling, name, error);
 
 	if (cause || group->size > 1 || !ps_group_needs_dummy(group))
 		return cause;
-	return add_member(group, &dummy, sampling, name, error);
+	return add_member(group, &ps_dummy, sampling, name, error);
+}
+
+bool ps_encoding_is_clock(const struct ps_encoding *encoding)
+{
+	return encoding->type == PERF_TYPE_SOFTWARE && encoding->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+int ps_group_add_closer(struct ps_group *group, struct ps_error *error)
+{
+	struct ps_encoding first = group->members->encoding, last = group->members[group->size - 1].encoding;
+
+	if (group->pmu->kind != PS_PMU_TASK || first.config[0] == last.config[0] ||
+	    !(ps_encoding_is_clock(&first) || ps_encoding_is_clock(&last)))
+		return PS_OK;
+
+	int cause = add_member(group, ps_encoding_is_clock(&first) ? &first : &ps_dummy,
+	                       &(struct ps_sampling){0}, "a clock beside other software events", error);
+	group->value_count -= !cause;
+	return cause;
 }
 
 static int try_copy(const struct ps_group *group)
@@ -213,72 +275,4 @@ int ps_group_check_fit(const struct ps_group *group, const char *name, struct ps
 	    !ps_trial_watchdog(group->machine, group->pmu, &group->request))
 		return PS_OK;
 	return result ? ps_trial_fail(error, result, group->pmu, name) : PS_OK;
-}
-
-static int control(const struct ps_group *group, unsigned long request, const char *action,
-                   struct ps_error *error)
-{
-	int failure = ps_sys_ioctl(group->members[0].fd, request, 0);
-
-	return failure ? ps_fail_errno(error, -failure, action, group->pmu->name) : PS_OK;
-}
-
-int ps_group_enable(const struct ps_group *group, struct ps_error *error)
-{
-	return control(group, PERF_EVENT_IOC_ENABLE, "start the counters of", error);
-}
-
-int ps_group_disable(const struct ps_group *group, struct ps_error *error)
-{
-	return control(group, PERF_EVENT_IOC_DISABLE, "stop the counters of", error);
-}
-
-static int fail_offline(struct ps_error *error)
-{
-	return ps_fail_plainly(error, PS_LOST, "the count is lost: the CPUs that it belongs to went offline");
-}
-
-int ps_group_fail_read(const struct ps_group *group, ssize_t result, struct ps_error *error)
-{
-	if (result < 0)
-		return ps_fail_errno(error, (int)-result, "read the counters of", group->pmu->name);
-	if (result > 0) /* the kernel breaks up the groups of a CPU that leaves */
-		return fail_offline(error);
-	return ps_fail_plainly(
-	        error, PS_LOST,
-	        "no free counter: another user of the PMU, such as the NMI watchdog or perf, holds "
-	        "one that this set needs; count fewer events at once, or multiplex the set");
-}
-
-int ps_group_read(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error)
-{
-	ssize_t size = ps_group_reading_size(group);
-	int attempts = READ_ATTEMPTS;
-	ssize_t result;
-
-	do
-		result = ps_sys_read(group->members[0].fd, reading, (size_t)size);
-	while (result == -ECHILD && --attempts);
-	return result == size ? PS_OK : ps_group_fail_read(group, result, error);
-}
-
-bool ps_group_is_evicted(const struct ps_group *group)
-{
-	char too_short; /* a healthy group answers ENOSPC, and reads no counter */
-
-	return ps_sys_read(group->members[0].fd, &too_short, sizeof too_short) == 0;
-}
-
-int ps_group_check_alive(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error)
-{
-	uint64_t enabled = reading->time_enabled;
-
-	for (int waited = 0; waited < HOTPLUG_WAIT_MS; waited++) {
-		int cause = ps_group_read(group, reading, error);
-
-		if (cause || reading->time_enabled != enabled)
-			return cause;
-		nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-	}
-	return fail_offline(error);
 }

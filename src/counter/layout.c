@@ -3,23 +3,27 @@
 
 #include <stdlib.h>
 
+#include "counter/estimate.h"
+#include "counter/keep.h"
 #include "counter/place.h"
-#include "kernel/self.h"
+#include "counter/times.h"
+#include "machine/latecomer.h"
 
-bool ps_layout_is_parents(const struct ps_layout *layout)
+struct ps_group *ps_layout_next(const struct ps_layout *layout, const struct ps_group *group)
 {
-	return layout->opener != ps_known_self && layout->generation != ps_generation();
+	if (!group)
+		return layout->groups.first;
+	if (group->next || group == layout->samplers.last)
+		return group->next;
+	return group == layout->groups.last && layout->clocks.first ? layout->clocks.first
+	                                                            : layout->samplers.first;
 }
 
-bool ps_layout_is_confined(const struct ps_layout *layout, const struct ps_group *group)
+/* A CPU that comes online may be of a new core type, and in any case has no clock. */
+static bool may_run_unseen(const struct ps_layout *layout)
 {
-	return group->pmu->kind == PS_PMU_CORE && !ps_group_is_cpu_wide(group) &&
-	       (ps_machine_is_hybrid(layout->machine) || group->request.cpu >= 0);
-}
-
-bool ps_group_serves(const struct ps_group *group, int cpu)
-{
-	return group->request.cpu >= 0 ? group->request.cpu == cpu : ps_cpuset_has(&group->pmu->cpus, cpu);
+	return layout->options.multiplexed ? ps_machine_has_core_types(layout->machine)
+	                                   : ps_machine_may_gain_core_type(layout->machine);
 }
 
 /* Takes the line in even if it fails, for the caller to undo. */
@@ -33,27 +37,36 @@ static int add_line(struct ps_layout *layout, const struct ps_item *item, struct
 	layout->lines = lines;
 
 	struct ps_line *line = &lines[layout->line_count++];
+	bool wants_whole = plan->counters->pmu->kind == PS_PMU_CORE && plan->coverage != PS_COVERS_SHARE &&
+	                   !layout->options.partial && ps_place_cpu(layout, plan->counters) < 0;
+
 	*line = (struct ps_line){.position = item->sampling.position,
 	                         .plan = plan,
 	                         .taps = calloc(plan->count, sizeof *line->taps),
-	                         .guarded = plan->coverage == PS_COVERS_SOME && !layout->options.partial &&
-	                                    ps_place_cpu(layout, plan->counters) < 0};
-	if (!line->taps)
+	                         .guarded = wants_whole && plan->coverage == PS_COVERS_SOME,
+	                         .watched = wants_whole && may_run_unseen(layout)};
+	if (!line->taps || (ps_layout_estimates(layout) && !(line->account = ps_account_new(plan->count))))
 		return ps_fail_memory(error);
 
 	return ps_place_line(layout, line, &item->sampling, error);
 }
 
+static void free_line(struct ps_line *line)
+{
+	free(line->taps);
+	free(line->account);
+}
+
 static void truncate_lines(struct ps_layout *layout, size_t count)
 {
 	while (layout->line_count > count)
-		free(layout->lines[--layout->line_count].taps);
+		free_line(&layout->lines[--layout->line_count]);
 }
 
 static bool has_guard(const struct ps_layout *layout)
 {
 	for (size_t i = 0; i < layout->line_count; i++)
-		if (layout->lines[i].guarded)
+		if (layout->lines[i].guarded || layout->lines[i].watched)
 			return true;
 	return false;
 }
@@ -70,8 +83,7 @@ static bool is_timed(const struct ps_layout *layout, int cpu)
 static int add_clocks(struct ps_layout *layout, const struct ps_cpuset *cpus, bool guarded,
                       struct ps_error *error)
 {
-	struct ps_counter clock = {.pmu = ps_machine_software(layout->machine),
-	                           .encoding = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}}};
+	struct ps_counter clock = {.pmu = ps_machine_software(layout->machine), .encoding = ps_dummy};
 
 	ps_cpuset_each (cpu, cpus) {
 		clock.cpu = cpu;
@@ -96,8 +108,8 @@ static int add_witness(struct ps_layout *layout, const struct ps_pmu *core, stru
 /*
  * In time_enabled and time_running, time on another core type looks like multiplexing. A multiplexed set
  * tells the two apart by a clock on each CPU. A guarded or inherited set gets a group on every core type,
- * with just cycles in it if need be. CPUs that have no PMU get clocks. doc/architecture.md has the whole
- * account.
+ * with just cycles in it if need be. CPUs that have no PMU get clocks, and so does the CPU of an inherited
+ * set. doc/architecture.md has the whole account.
  */
 static int add_timekeepers(struct ps_layout *layout, struct ps_error *error)
 {
@@ -114,6 +126,8 @@ static int add_timekeepers(struct ps_layout *layout, struct ps_error *error)
 
 		if (layout->options.multiplexed)
 			cause = add_clocks(layout, &core->cpus, guarded, error);
+		else if (layout->options.inherit && !roaming)
+			cause = add_clocks(layout, &core->cpus, false, error);
 		else if (roaming && (guarded || layout->options.inherit))
 			cause = add_witness(layout, core, error);
 	}
@@ -127,29 +141,44 @@ static bool is_plain(const struct ps_line *line)
 	const struct ps_plan *plan = line->plan;
 
 	return plan->count == 1 && plan->counters->weight == 1 && plan->divisor == 1 && !plan->is_level &&
-	       !line->guarded;
+	       !line->guarded && !line->watched;
+}
+
+static struct ps_group *find_sole(const struct ps_layout *layout)
+{
+	struct ps_group *group = layout->groups.first;
+
+	if (layout->groups.count != 1 || !group->request.untimed ||
+	    group->value_count != layout->line_count || group->size > PS_MOST_SOLE || layout->sampled)
+		return NULL;
+	for (size_t i = 0; i < layout->line_count; i++) {
+		if (!is_plain(&layout->lines[i]) || layout->lines[i].taps->member != i)
+			return NULL;
+		group->members[i].position = layout->lines[i].position;
+	}
+	return group;
 }
 
 static void summarise(struct ps_layout *layout)
 {
-	layout->plain = true;
-	layout->has_cpu_wide = false;
-	for (size_t i = 0; i < layout->line_count; i++)
-		layout->plain &= is_plain(&layout->lines[i]);
+	const struct ps_set_options *options = &layout->options;
+	bool has_units = false, has_calls = false;
+
+	layout->has_cpu_wide = layout->has_target = false;
 	for (const struct ps_group *group = layout->groups.first; group; group = group->next) {
-		layout->plain &= group->request.pinned || group->pmu->kind == PS_PMU_TASK;
 		layout->has_cpu_wide |= ps_group_is_cpu_wide(group);
+		layout->has_target |= !group->unit;
+		has_units |= group->unit != NULL;
+		has_calls |= !group->rdpmc;
 	}
-	for (size_t i = 0; layout->plain && i < layout->line_count; i++) {
-		struct ps_line *line = &layout->lines[i];
+	layout->may_gain_units = has_units && ps_machine_may_gain_domains(layout->machine);
 
-		line->now = &line->taps->group->now->counts[line->taps->member];
-		line->base = &line->taps->group->base->counts[line->taps->member];
-	}
-
-	bool needs_checks = layout->has_cpu_wide || layout->sampled || layout->options.inherit;
-	layout->sole =
-	        layout->plain && layout->groups.count == 1 && !needs_checks ? layout->groups.first : NULL;
+	bool is_own =
+	        !options->pid && !options->multiplexed && !options->inherit && !layout->sampled && !has_units;
+	layout->may_keep = is_own && options->keep && options->cpu < 0 && !layout->clocks.count &&
+	                   layout->groups.count && layout->groups.count <= PS_MOST_KEPT;
+	layout->may_rest = is_own && !options->keep && has_calls;
+	layout->sole = find_sole(layout);
 }
 
 /* Plans that need counters of their own are opened first, so that the others can reuse those. */
@@ -158,8 +187,20 @@ enum rank {
 	SAMPLED,
 	DERIVED,
 	SINGLE,
+	CLOCK,
+	CLOSING, /* another software event, which spares the clocks' group its closer */
 	RANKS
 };
+
+static bool is_software(const struct ps_plan *plan)
+{
+	return plan->counters->encoding.type == PERF_TYPE_SOFTWARE;
+}
+
+static bool is_clock(const struct ps_plan *plan)
+{
+	return ps_encoding_is_clock(&plan->counters->encoding);
+}
 
 static enum rank rank_of(const struct ps_item *item)
 {
@@ -167,21 +208,50 @@ static enum rank rank_of(const struct ps_item *item)
 		return LEADING;
 	if (item->sampling.period)
 		return SAMPLED;
-	return ps_plan_is_derived(item->plan) ? DERIVED : SINGLE;
+	if (ps_plan_is_derived(item->plan))
+		return DERIVED;
+	return is_clock(item->plan) ? CLOCK : SINGLE;
+}
+
+static int add_closers(struct ps_layout *layout, struct ps_error *error)
+{
+	for (struct ps_group *group = layout->groups.first; group; group = group->next)
+		if (ps_group_add_closer(group, error))
+			return (int)error->cause;
+	return PS_OK;
 }
 
 static int add_lines(struct ps_layout *layout, const struct ps_item *items, size_t count,
                      struct ps_error *error)
 {
-	for (size_t i = 0; i < count; i++)
-		layout->sampled |= items[i].plan && items[i].sampling.period;
+	const struct ps_item *closing = NULL;
+	size_t others = 0;
+
+	for (const struct ps_item *item = items; item != items + count; item++) {
+		layout->sampled |= item->plan && item->sampling.period;
+		if (item->plan && is_software(item->plan) && rank_of(item) == SINGLE && others++)
+			closing = item;
+	}
 	for (enum rank rank = 0; rank < RANKS; rank++)
-		for (size_t i = 0; i < count; i++)
-			if (items[i].plan && rank_of(&items[i]) == rank && add_line(layout, &items[i], error))
+		for (const struct ps_item *item = items; item != items + count; item++)
+			if (item->plan && (item == closing ? CLOSING : rank_of(item)) == rank &&
+			    add_line(layout, item, error))
 				return (int)error->cause;
-	if (ps_place_check_samplers(layout, error))
+	if (layout->sampled && layout->options.pid > 0)
+		return ps_fail_plainly(
+		        error, PS_INVALID,
+		        "a set cannot both overflow and be attached: its signals are the caller's");
+	if (ps_place_check_samplers(layout, error) || add_closers(layout, error))
 		return (int)error->cause;
 	return add_timekeepers(layout, error);
+}
+
+static void list_elders(struct ps_layout *layout)
+{
+	pid_t target = layout->options.pid ? layout->options.pid : layout->opener.tid;
+
+	if (layout->options.inherit && target > 0 && !layout->options.from_exec)
+		ps_tasks_list(&layout->elders, target); /* set.c makes do without */
 }
 
 int ps_layout_open(struct ps_layout **out, const struct ps_machine *machine,
@@ -192,8 +262,8 @@ int ps_layout_open(struct ps_layout **out, const struct ps_machine *machine,
 
 	if (!layout)
 		return ps_fail_memory(error);
-	*layout = (struct ps_layout){
-	        .machine = machine, .options = *options, .opener = ps_self(), .generation = ps_generation()};
+	*layout = (struct ps_layout){.machine = machine, .options = *options, .opener = *ps_self()};
+	list_elders(layout);
 
 	int cause = add_lines(layout, items, count, error);
 	if (cause) {
@@ -213,16 +283,60 @@ void ps_layout_close(struct ps_layout *layout)
 	ps_groups_truncate(&layout->clocks, 0);
 	ps_groups_truncate(&layout->groups, 0);
 	truncate_lines(layout, 0);
+	ps_sentinel_end(&layout->sentinel, &layout->opener);
+	ps_tasks_free(&layout->elders);
 	free(layout->lines);
 	free(layout);
 }
 
+int ps_layout_reopen(struct ps_layout *layout, struct ps_error *error)
+{
+	layout->is_broken = true;
+	ps_each_group(group, layout) ps_group_close(group);
+	ps_sentinel_end(&layout->sentinel, &layout->opener);
+	layout->opener = *ps_self();
+	layout->elders.count = layout->elders.threads = 0;
+	ps_each_group(group, layout) if (ps_group_reopen(group, error)) return (int)error->cause;
+	layout->is_broken = false;
+	return PS_OK;
+}
+
+void ps_layout_drop_samplers(struct ps_layout *layout, size_t position)
+{
+	for (struct ps_group *group = layout->samplers.first, *next; group; group = next) {
+		next = group->next;
+		if (group->members[group->size - 1].sampling.position == position)
+			ps_groups_remove(&layout->samplers, group);
+	}
+}
+
+void ps_layout_drop_line(struct ps_layout *layout, size_t position)
+{
+	ps_layout_drop_samplers(layout, position);
+	for (struct ps_line *line = layout->lines; line != layout->lines + layout->line_count; line++)
+		if (line->position == position) {
+			free_line(line);
+			*line = layout->lines[--layout->line_count];
+			break;
+		}
+	summarise(layout);
+}
+
 bool ps_layout_can_extend(const struct ps_layout *layout, const struct ps_plan *plan)
 {
-	/* An inherited group that gains a member cannot be read while an older child lives. */
-	if (layout->options.inherit || layout->has_witnesses || layout->samplers.count ||
+	/* All the members of an inherited group must have the same heirs. */
+	if (layout->options.inherit || layout->has_witnesses || layout->samplers.count || layout->is_broken ||
 	    ps_place_needs_leader(plan))
 		return false;
+
+	for (size_t i = 0; i < layout->line_count; i++)
+		if (is_software(layout->lines[i].plan) && is_software(plan) &&
+		    (is_clock(layout->lines[i].plan) || is_clock(plan)))
+			return false; /* their order matters; see ps_group_add_closer() */
+
+	const struct ps_group *first = layout->groups.first;
+	if (first && !ps_is_counter(first->members->fd, first->members->id))
+		return false; /* the program has closed its descriptors */
 	return !layout->options.multiplexed || !ps_plan_is_derived(plan) ||
 	       !ps_place_shares_a_counter(layout, plan);
 }
@@ -243,7 +357,6 @@ int ps_layout_extend(struct ps_layout *layout, const struct ps_item *item, struc
 {
 	struct ps_layout before = *layout;
 	int cause = add_line(layout, item, error);
-
 	if (!cause)
 		cause = add_timekeepers(layout, error);
 	if (cause) {

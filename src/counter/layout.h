@@ -4,7 +4,18 @@
 #define PS_COUNTER_LAYOUT_H
 
 #include "counter/group.h"
+#include "counter/sentinel.h"
 #include "counter/set.h"
+#include "kernel/tasks.h"
+
+enum {
+	PS_MOST_SOLE = 64 /* members, since a sole group is read onto the stack */
+};
+
+union ps_sole_reading {
+	struct ps_reading reading;
+	char room[sizeof(struct ps_reading) + sizeof(struct ps_count[PS_MOST_SOLE])];
+};
 
 /* A plan as a set holds it. */
 struct ps_item {
@@ -18,13 +29,16 @@ struct ps_tap {
 	size_t member;
 };
 
+struct ps_account;
+
 struct ps_line {
 	size_t position;
-	const uint64_t *now, *base; /* of its one counter, in a plain layout */
 	const struct ps_plan *plan;
-	struct ps_tap *taps; /* one for each counter */
-	bool guarded;        /* wrong once the target has run on a core type that the plan lacks */
-	bool split;          /* its counters on one PMU take turns */
+	struct ps_tap *taps;        /* one for each counter */
+	struct ps_account *account; /* of its estimates, in a layout that makes them */
+	bool guarded;               /* wrong once the target has run on a core type that the plan lacks */
+	bool watched;               /* the same for a core type that was offline when the machine was read */
+	bool split;                 /* its counters on one PMU take turns */
 };
 
 struct ps_groups {
@@ -42,18 +56,43 @@ struct ps_layout {
 	struct ps_groups samplers; /* twins of sampled counters, which only signal; see place.c */
 	struct ps_line *lines;
 	size_t line_count;
-	bool plain;            /* each value is one counter less its baseline, and needs no check */
-	struct ps_group *sole; /* its only group, if it is plain and no read needs more than that */
-	bool has_witnesses;    /* some groups are there only to tell the time on their core type */
+	struct ps_group
+	        *sole;      /* its only group, if each member less its baseline is a value, with no check */
+	bool has_witnesses; /* some groups are there only to tell the time on their core type */
 	bool has_cpu_wide;
-	uint64_t read_at; /* the end of the last read, if any group is CPU-wide */
+	bool has_target;             /* it counts more than uncore units */
+	bool may_gain_units;         /* its sums would lack a domain that comes online */
+	bool may_keep;               /* its counters stay enabled after a stop */
+	bool may_rest;               /* the counts at one stop can be the baselines of the next start */
+	bool is_broken;              /* not all of its groups are open */
+	struct ps_sentinel sentinel; /* set at the first start, if it may rest */
+	uint64_t read_at;            /* the end of the last read, if any group is CPU-wide */
+	struct ps_tasks
+	        elders; /* if it is inherited: those that were there before it, and so are not counted */
 
 	const struct ps_machine *machine;
 	struct ps_set_options options;
 	bool sampled;
-	pid_t opener;
-	unsigned generation;
+	struct ps_self opener;
 };
+
+/* The slots of two readings of all the groups. */
+struct ps_stretch {
+	unsigned from, to;
+};
+
+/* Those of the groups, the clocks and the samplers. */
+#define ps_each_group(group, layout)                                                                         \
+	for (struct ps_group *group = ps_layout_next(layout, NULL); group;                                   \
+	     group = ps_layout_next(layout, group))
+
+struct ps_group *ps_layout_next(const struct ps_layout *layout, const struct ps_group *group);
+
+/* Whether each read adds its own stretch to an estimate, and so begins the next stretch. */
+static inline bool ps_layout_estimates(const struct ps_layout *layout)
+{
+	return layout->options.multiplexed && !layout->options.by_parts;
+}
 
 int ps_layout_open(struct ps_layout **out, const struct ps_machine *machine,
                    const struct ps_set_options *options, const struct ps_item *items, size_t count,
@@ -68,13 +107,11 @@ bool ps_layout_can_extend(const struct ps_layout *layout, const struct ps_plan *
 /* Opens only what is new. If it fails, the layout is as it was. */
 int ps_layout_extend(struct ps_layout *layout, const struct ps_item *item, struct ps_error *error);
 
-/* Whether it was opened before a fork, by the parent. */
-bool ps_layout_is_parents(const struct ps_layout *layout);
+/* Opens the same counters anew for the caller, with no allocation. */
+int ps_layout_reopen(struct ps_layout *layout, struct ps_error *error);
 
-/* Whether a group counts for the target on only some of the CPUs that it may run on. */
-bool ps_layout_is_confined(const struct ps_layout *layout, const struct ps_group *group);
-
-/* Whether a group could count the target while it is on that CPU. */
-bool ps_group_serves(const struct ps_group *group, int cpu);
+/* These leave all other counters open, those of the line too. */
+void ps_layout_drop_line(struct ps_layout *layout, size_t position);
+void ps_layout_drop_samplers(struct ps_layout *layout, size_t position);
 
 #endif

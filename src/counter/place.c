@@ -22,14 +22,20 @@ static void append(struct ps_groups *groups, struct ps_group *group)
 	groups->count++;
 }
 
+void ps_groups_remove(struct ps_groups *groups, struct ps_group *group)
+{
+	*(group->previous ? &group->previous->next : &groups->first) = group->next;
+	*(group->next ? &group->next->previous : &groups->last) = group->previous;
+	groups->count--;
+	ps_group_free(group);
+}
+
 void ps_groups_truncate(struct ps_groups *groups, size_t count)
 {
-	for (; groups->last && groups->count > count; groups->count--) {
-		struct ps_group *group = groups->last;
-
-		groups->last = group->previous;
-		*(groups->last ? &groups->last->next : &groups->first) = NULL;
-		ps_group_free(group);
+	for (struct ps_group *group = groups->last, *previous; group && groups->count > count;
+	     group = previous) {
+		previous = group->previous;
+		ps_groups_remove(groups, group);
 	}
 }
 
@@ -43,15 +49,27 @@ static bool takes_turns(const struct ps_layout *layout, const struct ps_pmu *pmu
 	return layout->options.multiplexed && pmu->kind != PS_PMU_TASK;
 }
 
-static bool suits_rdpmc(const struct ps_layout *layout, const struct ps_counter *counter)
+/* Whether the group counts all the time that its target runs, or fails, so that its times say nothing. */
+static bool is_steady(const struct ps_layout *layout, const struct ps_groups *groups,
+                      const struct ps_counter *counter)
 {
 	const struct ps_set_options *options = &layout->options;
 
+	return !counter->unit && options->pid >= 0 && groups != &layout->clocks && !options->multiplexed &&
+	       !options->inherit &&
+	       (counter->pmu->kind != PS_PMU_CORE || !ps_machine_has_core_types(layout->machine));
+}
+
+static void choose_pages(const struct ps_layout *layout, struct ps_group *group,
+                         const struct ps_counter *counter)
+{
 	/* Top-down metrics are fractions in the hardware, which only the kernel turns into counts. */
-	return PS_HAS_RDPMC && ps_machine_policy(layout->machine)->rdpmc &&
-	       counter->pmu->kind == PS_PMU_CORE && !(counter->pmu->quirks & PS_QUIRK_HYBRID_USER_READ) &&
-	       !counter->leads && !options->pid && ps_place_cpu(layout, counter) < 0 &&
-	       !options->multiplexed && !options->inherit && !layout->sampled;
+	bool is_own = counter->pmu->kind == PS_PMU_CORE && group->request.untimed && !group->request.pid &&
+	              group->request.cpu < 0 && !layout->sampled && !counter->leads;
+
+	group->wants_page = is_own && layout->options.keep;
+	group->wants_rdpmc = PS_HAS_RDPMC && is_own && ps_machine_policy(layout->machine)->rdpmc &&
+	                     !(counter->pmu->quirks & PS_QUIRK_HYBRID_USER_READ);
 }
 
 static int new_group(struct ps_layout *layout, struct ps_groups *groups, const struct ps_counter *counter,
@@ -74,13 +92,14 @@ static int new_group(struct ps_layout *layout, struct ps_groups *groups, const s
 	 * A pinned group fails its reads once it has lost its counters. A child's copy would just stop its
 	 * clock, so inherited groups stay flexible, and their times are checked instead.
 	 */
-	request.pinned = counter->pmu->kind != PS_PMU_TASK && !options->multiplexed &&
-	                 (!request.inherit || request.cpu >= 0);
+	request.pinned = counter->pmu->kind != PS_PMU_TASK && !options->multiplexed && !request.inherit;
+	request.untimed = is_steady(layout, groups, counter);
 
-	struct ps_group *group =
-	        ps_group_new(counter, &request, layout->machine, suits_rdpmc(layout, counter));
+	struct ps_group *group = ps_group_new(counter, &request, layout->machine);
 	if (!group)
 		return ps_fail_memory(error);
+	choose_pages(layout, group, counter);
+	group->is_twin = groups == &layout->samplers;
 	append(groups, group);
 	return PS_OK;
 }
@@ -219,9 +238,9 @@ static bool can_count_target(const struct ps_layout *layout, const struct ps_cou
 }
 
 /*
- * The kernel stops a counter that overflows too often until the next tick, and lately its whole group. Our
- * handler restarts a thread's own, but cannot reach other threads'. There the value comes from a counter that
- * does not sample.
+ * The kernel stops a counter that overflows too often, and lately its whole group. So the value comes from a
+ * twin that does not sample, except where that would cost a thread one of its own hardware counters: our
+ * handler can restart those.
  */
 static int place_sampled(struct ps_layout *layout, struct ps_line *line, const struct run *run,
                          struct ps_error *error)
@@ -229,8 +248,10 @@ static int place_sampled(struct ps_layout *layout, struct ps_line *line, const s
 	struct run counted = *run, sampler = *run;
 	struct ps_tap taps[2]; /* a sampled plan has one counter in each place, and perhaps its leader */
 
-	if (!run->sampling->period || run->counters->pmu->kind != PS_PMU_CORE ||
-	    !(layout->options.pid || layout->options.inherit))
+	bool is_scarce = run->counters->pmu->kind == PS_PMU_CORE ||
+	                 run->counters->encoding.type == PERF_TYPE_BREAKPOINT;
+
+	if (!run->sampling->period || (is_scarce && !layout->options.pid && !layout->options.inherit))
 		return place_run(layout, line, run, error);
 	counted.sampling = &counting_only;
 	sampler.taps = taps;
@@ -254,7 +275,8 @@ int ps_place_check_samplers(const struct ps_layout *layout, struct ps_error *err
 
 		for (const struct ps_group *sampler = layout->samplers.first; !cause && sampler;
 		     sampler = sampler->next)
-			if (is_place_of(layout, sampler, &place) && !takes_turns(layout, group->pmu))
+			if (group->pmu->kind == PS_PMU_CORE && is_place_of(layout, sampler, &place) &&
+			    !takes_turns(layout, group->pmu))
 				cause = ps_group_add(group, &sampler->members[sampler->size - 1].encoding,
 				                     &counting_only, name, error);
 		if (!cause && group->size > size)

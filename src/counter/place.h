@@ -22,7 +22,8 @@ int ps_place_cpu(const struct ps_layout *layout, const struct ps_counter *counte
 bool ps_place_needs_leader(const struct ps_plan *plan);
 bool ps_place_shares_a_counter(const struct ps_layout *layout, const struct ps_plan *plan);
 
-/* Closes the groups after the first `count`. */
+/* These close one group, and those after the first `count`. */
+void ps_groups_remove(struct ps_groups *groups, struct ps_group *group);
 void ps_groups_truncate(struct ps_groups *groups, size_t count);
 
 #endif

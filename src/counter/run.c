@@ -1,57 +1,120 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "counter/run.h"
 
-#include <time.h>
+#include <errno.h>
+#include <sys/resource.h>
 
-#include "kernel/self.h"
+#include "base/memory.h"
+#include "counter/use.h"
+#include "machine/latecomer.h"
 
-static bool is_switched(const struct ps_group *group, enum ps_switched which)
+/* When the queue of a user's signals is full, the kernel sends SIGIO instead, which kills. */
+static uint64_t signals_to_spare(void)
 {
-	return which == PS_ALL_GROUPS || !group->unit;
+	enum {
+		PLENTY = 1 << 16,
+		SHARE = 4
+	};
+	struct rlimit limit = {PLENTY, PLENTY};
+
+	getrlimit(RLIMIT_SIGPENDING, &limit);
+	return (limit.rlim_cur < PLENTY ? limit.rlim_cur : PLENTY) / SHARE + 1;
 }
 
-static int enable_groups(const struct ps_groups *groups, enum ps_switched which, struct ps_error *error)
+/*
+ * Has the kernel stop a sampler whose signals are not taken. One that is read must not stop before its ring
+ * is full, which is how we notice.
+ */
+static int top_up(const struct ps_group *group, struct ps_member *member)
 {
-	for (const struct ps_group *group = groups->first; group; group = group->next)
-		if (is_switched(group, which) && !group->request.enable_on_exec &&
-		    ps_group_enable(group, error))
+	uint64_t before = member->allowance;
+
+	if (before > member->low_allowance)
+		return 0;
+	if (group->is_twin) {
+		member->allowance += signals_to_spare();
+		member->low_allowance = (member->allowance - before) / 4;
+	} else {
+		member->low_allowance = ps_page_capacity(ps_member_ring_pages(member));
+		member->allowance = member->low_allowance + member->low_allowance / 4;
+	}
+	return ps_is_counter(member->fd, member->id)
+	               ? ps_sys_ioctl(member->fd, PERF_EVENT_IOC_REFRESH, member->allowance - before)
+	               : -EBADF;
+}
+
+static int enable(const struct ps_layout *layout, struct ps_group *group, struct ps_error *error)
+{
+	int result = 0;
+
+	/* The leader comes last, as this enables it. The kernel has no such limit for inherited counters. */
+	for (size_t i = group->size; layout->sampled && !group->request.inherit && !result && i--;)
+		if (group->members[i].sampling.period)
+			result = top_up(group, &group->members[i]);
+	if (!result && !group->request.enable_on_exec)
+		result = ps_group_enable(group);
+	return result ? ps_group_fail_switch(group, result, error) : PS_OK;
+}
+
+static int start_groups(const struct ps_layout *layout, const struct ps_groups *groups, bool kept,
+                        struct ps_error *error)
+{
+	for (struct ps_group *group = groups->first; group; group = group->next) {
+		if (!(kept && ps_group_is_still_enabled(group)) && enable(layout, group, error))
 			return (int)error->cause;
+		ps_group_note_enabled(group);
+	}
 	return PS_OK;
 }
 
-int ps_run_enable(const struct ps_layout *layout, enum ps_switched which, struct ps_error *error)
+static bool rests(const struct ps_layout *layout, const struct ps_group *group)
 {
-	int cause = enable_groups(&layout->groups, which, error);
-
-	if (!cause)
-		cause = enable_groups(&layout->samplers, which, error);
-	return cause ? cause : enable_groups(&layout->clocks, which, error);
+	return layout->may_rest && !group->rdpmc;
 }
 
-static bool disable_groups(const struct ps_groups *groups, enum ps_switched which, struct ps_error *error)
+static bool is_disabled_at(enum ps_moment moment, const struct ps_layout *layout,
+                           const struct ps_group *group)
 {
-	bool failed = false;
-
-	for (const struct ps_group *group = groups->last; group; group = group->previous)
-		failed |= is_switched(group, which) && ps_group_disable(group, error);
-	return failed;
+	return moment == PS_IN_HANDLER ? !group->unit
+	                               : rests(layout, group) == (moment == PS_BEFORE_LAST_READ);
 }
 
-int ps_run_disable(const struct ps_layout *layout, enum ps_switched which, struct ps_error *error)
+int ps_run_disable(const struct ps_layout *layout, enum ps_moment moment, struct ps_error *error)
 {
-	bool failed = disable_groups(&layout->clocks, which, error);
+	struct ps_group *lasts[] = {layout->samplers.last, layout->clocks.last, layout->groups.last};
+	int cause = PS_OK;
 
-	failed |= disable_groups(&layout->samplers, which, error);
-	failed |= disable_groups(&layout->groups, which, error);
-	return failed ? (int)error->cause : PS_OK;
+	for (size_t i = 0; i < PS_COUNT(lasts); i++)
+		for (struct ps_group *group = lasts[i]; group; group = group->previous) {
+			int result = is_disabled_at(moment, layout, group) ? ps_group_disable(group) : 0;
+
+			if (result && !cause)
+				cause = ps_group_fail_switch(group, result, error);
+		}
+	return cause;
 }
 
-static uint64_t wall_time(void)
+/* What follows the last enable is counted, and must be shorter than any useful period. */
+int ps_run_resume(const struct ps_layout *layout, struct ps_error *error)
 {
-	struct timespec now;
+	for (const struct ps_group *group = layout->groups.first; group; group = group->next)
+		if (!group->unit && group->request.pinned && ps_group_is_evicted(group))
+			return ps_group_fail_read(group, 0, error);
+	for (struct ps_group *group = layout->groups.first, *next; group; group = next) {
+		next = ps_layout_next(layout, group);
+		if (!group->unit && enable(layout, group, error))
+			return (int)error->cause;
+	}
+	return PS_OK;
+}
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+int ps_run_resume_twins(const struct ps_layout *layout, struct ps_error *error)
+{
+	for (struct ps_group *twin = layout->samplers.first; twin && !twin->request.inherit;
+	     twin = twin->next)
+		if (enable(layout, twin, error))
+			return (int)error->cause;
+	return PS_OK;
 }
 
 /*
@@ -63,54 +126,106 @@ static int read_cpu_wide(struct ps_group *group, struct ps_reading *reading, uin
 {
 	int cause = ps_group_read(group, reading, error);
 
-	if (!cause && reading->time_enabled - group->last_enabled <= elapsed + elapsed / 1000)
+	if (!cause && reading->times.enabled <= group->last_enabled + elapsed + elapsed / 1000)
 		cause = ps_group_check_alive(group, reading, error);
-	group->last_enabled = reading->time_enabled;
+	group->last_enabled = reading->times.enabled;
 	return cause;
 }
 
-static int read_group(const struct ps_layout *layout, struct ps_group *group, struct ps_reading *reading,
-                      uint64_t elapsed, struct ps_error *error)
+static int read_group(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
+                      struct ps_error *error)
 {
-	if (group->rdpmc && layout->opener == ps_known_self && ps_group_peek(group, reading))
+	if (ps_group_peek(group, reading->counts))
 		return PS_OK;
 	if (ps_group_is_cpu_wide(group))
 		return read_cpu_wide(group, reading, elapsed, error);
 	return ps_group_read(group, reading, error);
 }
 
-static uint64_t begin_reading(const struct ps_layout *layout)
+static int check_latecomers(const struct ps_layout *layout, struct ps_error *error)
 {
-	return layout->has_cpu_wide ? wall_time() - layout->read_at : 0;
-}
+	struct ps_cpuset latecomers;
+	int cause = ps_machine_latecomers(layout->machine, &latecomers, error);
 
-static int end_reading(struct ps_layout *layout, int cause)
-{
-	if (layout->has_cpu_wide)
-		layout->read_at = wall_time();
+	for (size_t i = 0; !cause && i < layout->line_count; i++) {
+		const struct ps_plan *plan = layout->lines[i].plan;
+
+		for (const struct ps_counter *counter = plan->counters;
+		     !cause && counter != plan->counters + plan->count; counter++)
+			if (counter->unit &&
+			    (counter == plan->counters || counter->unit->scope != counter[-1].unit->scope))
+				cause = ps_counter_check_latecomers(counter, layout->machine, &latecomers,
+				                                    error);
+	}
 	return cause;
 }
 
-int ps_run_read_baselines(struct ps_layout *layout, struct ps_error *error)
+static uint64_t begin_reading(const struct ps_layout *layout)
 {
-	uint64_t elapsed = begin_reading(layout);
-	int cause = PS_OK;
-
-	for (struct ps_group *group = layout->groups.first; group && !cause; group = group->next)
-		cause = read_group(layout, group, group->base, elapsed, error);
-	for (struct ps_group *clock = layout->clocks.first; clock && !cause; clock = clock->next)
-		cause = ps_group_read(clock, clock->base, error);
-	return end_reading(layout, cause);
+	return layout->has_cpu_wide ? ps_wall_time() - layout->read_at : 0;
 }
 
-int ps_run_read_counts(struct ps_layout *layout, struct ps_error *error)
+static int end_reading(struct ps_layout *layout, int cause, struct ps_error *error)
+{
+	if (layout->has_cpu_wide)
+		layout->read_at = ps_wall_time();
+	return !cause && layout->may_gain_units ? check_latecomers(layout, error) : cause;
+}
+
+static int read_baselines(const struct ps_layout *layout, const struct ps_groups *groups, unsigned slot,
+                          bool has_rested, uint64_t elapsed, struct ps_error *error)
+{
+	for (struct ps_group *group = groups->first; group; group = group->next) {
+		struct ps_reading *reading = group->readings[slot];
+
+		if (!(has_rested && rests(layout, group)) && read_group(group, reading, elapsed, error))
+			return (int)error->cause;
+		reading->origin = reading->times;
+	}
+	return PS_OK;
+}
+
+static int take_baselines(struct ps_layout *layout, unsigned slot, bool has_rested, struct ps_error *error)
 {
 	uint64_t elapsed = begin_reading(layout);
-	int cause = PS_OK;
+	int cause = read_baselines(layout, &layout->groups, slot, has_rested, elapsed, error);
 
-	for (struct ps_group *clock = layout->clocks.last; clock && !cause; clock = clock->previous)
-		cause = ps_group_read(clock, clock->now, error);
-	for (struct ps_group *group = layout->groups.last; group && !cause; group = group->previous)
-		cause = read_group(layout, group, group->now, elapsed, error);
-	return end_reading(layout, cause);
+	if (!cause)
+		cause = read_baselines(layout, &layout->clocks, slot, has_rested, elapsed, error);
+	return end_reading(layout, cause, error);
+}
+
+int ps_run_read_baselines(struct ps_layout *layout, unsigned slot, struct ps_error *error)
+{
+	return take_baselines(layout, slot, false, error);
+}
+
+int ps_run_start(struct ps_layout *layout, unsigned slot, enum ps_past past, struct ps_error *error)
+{
+	if (start_groups(layout, &layout->groups, past == PS_WAS_KEPT, error) ||
+	    start_groups(layout, &layout->clocks, false, error) ||
+	    take_baselines(layout, slot, past == PS_HAS_RESTED, error))
+		return (int)error->cause;
+	return start_groups(layout, &layout->samplers, false, error);
+}
+
+static int read_counts(const struct ps_groups *groups, struct ps_stretch stretch, uint64_t elapsed,
+                       struct ps_error *error)
+{
+	for (struct ps_group *group = groups->last; group; group = group->previous) {
+		if (read_group(group, group->readings[stretch.to], elapsed, error))
+			return (int)error->cause;
+		group->readings[stretch.to]->origin = group->readings[stretch.from]->origin;
+	}
+	return PS_OK;
+}
+
+int ps_run_read_counts(struct ps_layout *layout, struct ps_stretch stretch, struct ps_error *error)
+{
+	uint64_t elapsed = begin_reading(layout);
+	int cause = read_counts(&layout->clocks, stretch, elapsed, error);
+
+	if (!cause)
+		cause = read_counts(&layout->groups, stretch, elapsed, error);
+	return end_reading(layout, cause, error);
 }

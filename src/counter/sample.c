@@ -1,76 +1,204 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Overflows. All but ps_set_discard_samples run in the signal's handler. */
+#include <signal.h>
+#include <string.h>
+
 #include "counter/run.h"
 #include "counter/state.h"
+#include "kernel/syscall.h"
 
-/* Those of the groups, and then those of the samplers. */
-#define each_member(member, group, layout)                                                                   \
-	for (struct ps_group *group = (layout)->groups.first; group;                                         \
-	     group = group == (layout)->groups.last ? (layout)->samplers.first : group->next)                \
-		for (struct ps_member *member = group->members; member < group->members + group->size;       \
-		     member++)
+enum {
+	SHORT_PERIOD = 100000, /* more events than the way back from a handler can take */
+	WAY_IN = 1000,         /* events from an overflow until its handler has paused the set */
+	MOST_STALLS = 256,
+	SKID = 256,         /* bytes between an overflow's address and the signal's */
+	MOST_BACKLOG = 4096 /* signals */
+};
 
-static bool has_ring(const struct ps_member *member)
+#define each_sampler(member, group, layout)                                                                  \
+	ps_each_group(group, layout) for (struct ps_member *member = group->members;                         \
+	                                  member != group->members + group->size;                            \
+	                                  member++) if (member->sampling.period)
+
+/* Other threads work on while the handler runs, so a set that counts any of them must go on too. */
+static bool counts_others(const struct ps_set *set)
 {
-	return member->sampling.period && member->page;
+	return set->options.pid || set->options.inherit;
 }
 
-/* Software events go on counting while they are throttled. */
-bool ps_set_was_throttled(const struct ps_set *set)
+static bool is_sampled_here(const struct ps_set *set)
 {
-	if (set->throttled || set->layout->samplers.count)
-		return set->throttled;
-	each_member (member, group, set->layout)
-		if (group->pmu->kind == PS_PMU_CORE && has_ring(member) &&
-		    ps_page_was_throttled(member->page))
-			return true;
-	return false;
+	return set->layout && set->layout->sampled && ps_is_own_process(&set->layout->opener);
+}
+
+static bool takes_samples(const struct ps_set *set)
+{
+	unsigned state = ps_state(set);
+
+	return ps_is_running(state) || ps_phase(state) == PS_STARTING;
+}
+
+static void give_up(struct ps_set *set, const char *why)
+{
+	struct ps_error error;
+
+	ps_fail_plainly(&error, PS_LOST, why);
+	ps_set_abandon(set, &error);
+}
+
+/* A twin's value is not read, so it does no harm if that has stood still. */
+static int check_throttling(const struct ps_set *set, struct ps_error *error)
+{
+	for (const struct ps_group *group = set->layout->groups.first; group; group = group->next)
+		for (const struct ps_member *member = group->members; member != group->members + group->size;
+		     member++)
+			if (member->sampling.period && member->page &&
+			    ps_page_was_throttled(member->page, 1 + WAY_IN / member->sampling.period))
+				return ps_fail_plainly(
+				        error, PS_LOST,
+				        "the count is lost: overflows piled up while their signal was "
+				        "blocked, "
+				        "and the kernel stops such a counter; use a longer period");
+	return PS_OK;
+}
+
+/* A caller that is within the handler has its signal blocked, and is further down its stack or on another. */
+static bool has_left_handler(const struct ps_set *set)
+{
+	uintptr_t frame = set->pause.frame;
+	sigset_t blocked;
+	stack_t other;
+
+	if (!frame || counts_others(set) || !ps_is_self(&set->layout->opener))
+		return false;
+	if ((uintptr_t)__builtin_frame_address(0) > frame &&
+	    (sigaltstack(NULL, &other) || !(other.ss_flags & SS_ONSTACK)))
+		return true;
+	return !pthread_sigmask(SIG_BLOCK, NULL, &blocked) && !sigismember(&blocked, set->pause.signal);
+}
+
+int ps_set_check_sampling(const struct ps_set *set, struct ps_error *error)
+{
+	if (has_left_handler(set))
+		return ps_fail_plainly(error, PS_LOST,
+		                       "the count is lost: the overflow handler did not return, "
+		                       "and the set counts nothing until it does");
+	return check_throttling(set, error);
+}
+
+static void spend(struct ps_member *member, uint64_t overflows)
+{
+	member->allowance -= overflows < member->allowance ? overflows : member->allowance;
 }
 
 void ps_set_discard_samples(struct ps_set *set)
 {
-	set->throttled = false;
-	each_member (member, group, set->layout) {
+	set->pause.frame = 0;
+	set->pause.stalls = 0;
+	each_sampler(member, group, set->layout)
+	{
 		uintptr_t address;
 
-		while (has_ring(member) && ps_page_take_overflows(member->page, &address))
-			continue;
+		if (member->page && ps_page_is_full(member->page))
+			member->allowance = 0; /* for all that we can tell */
+		for (uint64_t overflows;
+		     member->page && (overflows = ps_page_take_overflows(member->page, &address));)
+			spend(member, overflows);
 		member->overflows_due = 0;
 	}
 }
 
-/* Other threads work on while the handler runs, so a set that counts any of them must go on too. */
-static bool can_pause(const struct ps_set *set)
+/* A twin may overflow more often than its ring can tell, and may have none. */
+static void note_signal(const struct ps_set *set, int fd)
 {
-	return set->manner != PS_VISITS;
+	for (const struct ps_group *twin = set->layout->samplers.first; twin; twin = twin->next) {
+		struct ps_member *member = &twin->members[twin->size - 1];
+
+		if (member->fd == fd) {
+			member->overflows_due += !member->page;
+			spend(member, 1);
+		}
+	}
 }
 
-void ps_set_pause(struct ps_set *set, int fd)
+void ps_set_pause(struct ps_set *set, const struct ps_interruption *interruption)
 {
+	struct ps_pause *pause = &set->pause;
 	struct ps_error error;
 
-	if (set->activity != PS_RUNNING)
+	if (!is_sampled_here(set))
 		return;
-	set->throttled = ps_set_was_throttled(set);
-	if (can_pause(set))
-		set->spoiled |= ps_run_disable(set->layout, PS_TARGET_GROUPS, &error) != PS_OK;
-	each_member (member, group, set->layout)
-		if (member->fd == fd && member->sampling.period && !member->page)
-			member->overflows_due++;
+
+	/* Also while it is being stopped: the handler's own overflows could keep the program from going on.
+	 */
+	bool pauses = !counts_others(set) || !takes_samples(set);
+	if (((pauses && ps_run_disable(set->layout, PS_IN_HANDLER, &error)) ||
+	     check_throttling(set, &error)) &&
+	    takes_samples(set))
+		ps_set_abandon(set, &error);
+	note_signal(set, interruption->fd);
+
+	size_t size =
+	        interruption->size < sizeof pause->registers ? interruption->size : sizeof pause->registers;
+	bool has_moved = interruption->address != pause->address ||
+	                 memcmp(interruption->registers, pause->registers, size) != 0;
+	memcpy(pause->registers, interruption->registers, size);
+	pause->stalls = has_moved || !pause->is_suspect ? 0 : pause->stalls + 1;
+	pause->is_suspect = false;
+	pause->address = interruption->address;
+	pause->signal = interruption->signal;
+	pause->backlog = 0;
+	pause->frame = interruption->frame;
 }
 
-bool ps_set_next_sample(struct ps_set *set, struct ps_sample *sample)
+/*
+ * If a period ends on the way back from the handler, the program never runs again. One that spins is at the
+ * same place each time too, but its overflows happen there.
+ */
+static void watch_progress(struct ps_set *set, const struct ps_group *group, const struct ps_member *member,
+                           uintptr_t address)
 {
-	if (set->activity != PS_RUNNING)
-		return false;
-	each_member (member, group, set->layout) {
+	struct ps_pause *pause = &set->pause;
+
+	pause->is_suspect |= !counts_others(set) && group->pmu->kind == PS_PMU_CORE &&
+	                     member->sampling.period < SHORT_PERIOD &&
+	                     address - pause->address + SKID >= (uintptr_t)2 * SKID;
+	if (pause->stalls > MOST_STALLS)
+		give_up(set, "the period is so short that the program cannot run between two overflows");
+}
+
+static bool take_sample(struct ps_set *set, struct ps_sample *sample)
+{
+	each_sampler(member, group, set->layout)
+	{
 		*sample = (struct ps_sample){.position = member->sampling.position};
-		if (!member->overflows_due && has_ring(member))
+		if (!member->overflows_due && member->page) {
 			member->overflows_due = ps_page_take_overflows(member->page, &sample->address);
+			spend(member, group->is_twin ? 0 : member->overflows_due);
+		}
 		if (member->overflows_due) {
 			member->overflows_due--;
+			watch_progress(set, group, member, sample->address);
 			return true;
 		}
+	}
+	return false;
+}
+
+/* Each overflow queues a signal, and one run of the handler serves them all. */
+bool ps_set_next_sample(struct ps_set *set, struct ps_sample *sample)
+{
+	while (takes_samples(set) && is_sampled_here(set)) {
+		if (take_sample(set, sample))
+			return true;
+
+		int fd = ps_sys_take_signal(set->pause.signal);
+		if (fd < 0)
+			break;
+		note_signal(set, fd);
+		if (set->options.inherit && ++set->pause.backlog > MOST_BACKLOG)
+			give_up(set,
+			        "overflows come faster than their handler takes them; use a longer period");
 	}
 	return false;
 }
@@ -79,9 +207,8 @@ void ps_set_resume(struct ps_set *set)
 {
 	struct ps_error error;
 
-	if (set->activity != PS_RUNNING || !can_pause(set))
-		return;
-	for (const struct ps_group *group = set->layout->groups.first; group; group = group->next)
-		set->spoiled |= group->request.pinned && ps_group_is_evicted(group);
-	set->spoiled |= ps_run_enable(set->layout, PS_TARGET_GROUPS, &error) != PS_OK;
+	set->pause.frame = 0;
+	if (is_sampled_here(set) && takes_samples(set) &&
+	    (counts_others(set) ? ps_run_resume_twins : ps_run_resume)(set->layout, &error))
+		ps_set_abandon(set, &error);
 }

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counter/run.h"
 #include "counter/state.h"
-#include "kernel/self.h"
 
 int ps_set_new(struct ps_set **out, const struct ps_machine *machine, const struct ps_set_options *options,
                struct ps_error *error)
@@ -19,33 +17,15 @@ int ps_set_new(struct ps_set **out, const struct ps_machine *machine, const stru
 	return PS_OK;
 }
 
-int ps_set_halt(struct ps_set *set, struct ps_error *error)
-{
-	enum ps_activity activity = set->activity;
-
-	set->activity = PS_IDLE;
-	if (activity == PS_IDLE || ps_layout_is_parents(set->layout))
-		return PS_OK;
-	if (activity == PS_KEPT && !ps_tenancy_reclaim(set->tenancy, set->layout))
-		return PS_OK;
-	if (set->manner == PS_VISITS)
-		ps_tenancy_end_visit();
-
-	int cause = ps_run_disable(set->layout, PS_ALL_GROUPS, error);
-	set->spoiled |= cause != PS_OK;
-	return cause;
-}
-
 static void close_layout(struct ps_set *set)
 {
-	struct ps_error ignored; /* closing frees the counters as well */
+	struct ps_layout *layout = set->layout;
 
-	ps_set_halt(set, &ignored);
-	ps_layout_close(set->layout);
-	ps_tenancy_drop(set->tenancy);
+	ps_set_halt(set);
+	set->sole = NULL;
 	set->layout = NULL;
-	set->tenancy = NULL;
-	set->spoiled = false;
+	set->has_started = false;
+	ps_layout_close(layout);
 }
 
 static void free_item(struct ps_item *item)
@@ -65,64 +45,46 @@ void ps_set_free(struct ps_set *set)
 	free(set);
 }
 
-static enum ps_manner manner_of(const struct ps_layout *layout)
-{
-	const struct ps_set_options *options = &layout->options;
-	size_t shared = 0;
-
-	for (const struct ps_group *group = layout->groups.first; group; group = group->next)
-		shared += group->unit != NULL;
-	if (shared == layout->groups.count)
-		return PS_APART;
-	if (options->pid || options->inherit)
-		return PS_VISITS;
-	if (shared || options->cpu >= 0 || options->multiplexed || options->release || layout->sampled)
-		return PS_RETURNS;
-	return PS_KEEPS;
-}
-
-/* For the kernel, to which 0 is the caller. In a forked child the caller takes the builder's place. */
-static pid_t target_of(const struct ps_set *set)
-{
-	if (set->options.pid)
-		return set->options.pid;
-	return set->builder != ps_self() && set->generation == ps_generation() ? set->builder : 0;
-}
-
-bool ps_set_is_current(const struct ps_set *set)
+/*
+ * Whether a living thread or child may have inherited the counters. Among several threads we cannot tell who
+ * created a new one, so there we go by whether the set has been used yet.
+ */
+static bool has_heirs(const struct ps_set *set)
 {
 	const struct ps_layout *layout = set->layout;
+	struct ps_tasks now;
+	bool found = false;
 
-	if (!layout || set->spoiled || layout->generation != ps_generation())
+	if (!layout || !layout->options.inherit || layout->options.pid < 0 || layout->options.from_exec ||
+	    !layout->line_count || layout->is_broken || !ps_is_own_process(&layout->opener) ||
+	    (layout->elders.threads != 1 && !set->has_started))
 		return false;
-	if (set->manner == PS_APART && layout->line_count)
-		return true;
-	if (layout->options.inherit && !layout->options.pid && layout->opener == set->builder)
-		return true; /* for any caller: new counters would miss the children that there are */
-	return layout->options.pid == target_of(set) && (layout->options.pid || layout->opener == ps_self());
+
+	pid_t target = layout->options.pid ? layout->options.pid : layout->opener.tid;
+	if (ps_tasks_list(&now, target))
+		return set->has_started && ps_task_lives(target);
+	for (size_t i = 0; !found && i < now.count; i++)
+		found = now.ids[i] != target && !ps_tasks_have(&layout->elders, now.ids[i]) &&
+		        ps_task_lives(now.ids[i]);
+	ps_tasks_free(&now);
+	return found;
 }
 
-int ps_set_reopen(struct ps_set *set, struct ps_error *error)
+int ps_set_lay_out(struct ps_set *set, struct ps_error *error)
 {
-	struct ps_tenancy *tenancy = ps_tenancy_hold();
-	struct ps_set_options options = set->options;
 	struct ps_layout *layout;
 
-	if (!tenancy)
-		return ps_fail_memory(error);
-	options.pid = target_of(set);
-	if (set->layout && set->layout->generation != ps_generation())
-		close_layout(set); /* first, as the new descriptors may get the parent's numbers */
+	if (set->options.inherit && set->layout && set->layout->options.pid == set->options.pid &&
+	    has_heirs(set))
+		return ps_fail_plainly(error, PS_INVALID,
+		                       "the set would lose the threads and children that have inherited it; "
+		                       "make all changes before they are created");
 
-	int cause = ps_layout_open(&layout, set->machine, &options, set->items, set->item_count, error);
-	if (cause) {
-		ps_tenancy_drop(tenancy);
+	int cause = ps_layout_open(&layout, set->machine, &set->options, set->items, set->item_count, error);
+	if (cause)
 		return cause;
-	}
 	close_layout(set);
 	set->layout = layout;
-	set->tenancy = tenancy;
-	set->manner = manner_of(layout);
 	return PS_OK;
 }
 
@@ -135,7 +97,7 @@ static bool same_options(const struct ps_set_options *a, const struct ps_set_opt
 {
 	return a->pid == b->pid && a->cpu == b->cpu && a->privilege == b->privilege &&
 	       a->multiplexed == b->multiplexed && a->inherit == b->inherit && a->from_exec == b->from_exec &&
-	       a->partial == b->partial && a->release == b->release && a->by_parts == b->by_parts;
+	       a->partial == b->partial && a->keep == b->keep && a->by_parts == b->by_parts;
 }
 
 int ps_set_configure(struct ps_set *set, const struct ps_set_options *options, struct ps_error *error)
@@ -146,7 +108,7 @@ int ps_set_configure(struct ps_set *set, const struct ps_set_options *options, s
 		return PS_OK;
 	set->options = *options;
 
-	int cause = ps_set_reopen(set, error);
+	int cause = ps_set_lay_out(set, error);
 	if (cause)
 		set->options = before;
 	return cause;
@@ -190,20 +152,15 @@ static int make_room(struct ps_set *set, size_t position, struct ps_error *error
 	return PS_OK;
 }
 
-static int lay_out(struct ps_set *set, const struct ps_item *item, struct ps_error *error)
+static int take_in(struct ps_set *set, const struct ps_item *item, struct ps_error *error)
 {
-	int cause = ps_set_halt(set, error);
+	struct ps_layout *layout = set->layout;
 
-	if (cause)
-		return cause;
-	if (!ps_set_is_current(set) || set->layout->opener != ps_self() ||
-	    set->layout->options.pid != set->options.pid || !ps_layout_can_extend(set->layout, item->plan))
-		cause = ps_set_reopen(set, error);
-	else if (!(cause = ps_layout_extend(set->layout, item, error)))
-		set->manner = manner_of(set->layout);
-	if (set->tenancy && ps_set_is_current(set) && set->manner != PS_APART)
-		ps_tenancy_evict(set->tenancy);
-	return cause;
+	ps_set_halt(set);
+	if (!layout || !ps_is_self(&layout->opener) || !ps_layout_can_extend(layout, item->plan))
+		return ps_set_lay_out(set, error);
+	set->sole = NULL;
+	return ps_layout_extend(layout, item, error);
 }
 
 int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool affinity_checked,
@@ -218,33 +175,36 @@ int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool a
 		return cause;
 	}
 	set->items[position] = (struct ps_item){.plan = plan, .sampling.position = position};
-
-	struct ps_set before = *set;
-	set->builder = ps_self();
-	set->generation = ps_generation();
-	cause = lay_out(set, &set->items[position], error);
-	if (cause) {
+	cause = take_in(set, &set->items[position], error);
+	if (cause)
 		free_item(&set->items[position]);
-		set->builder = before.builder;
-		set->generation = before.generation;
-	}
 	return cause;
 }
 
-/* Only an inherited set cannot wait for its start: it would miss the children that are created until then. */
-static void reopen_if_inherited(struct ps_set *set)
+/* Part of every clean-up, so it must not fail. The old counters go first, in case descriptors are short. */
+static void lay_out_less(struct ps_set *set)
 {
 	struct ps_error ignored; /* the start tries again, and reports it */
 
-	if (set->options.inherit)
-		ps_set_reopen(set, &ignored);
+	close_layout(set);
+	ps_set_lay_out(set, &ignored);
 }
 
-void ps_set_remove(struct ps_set *set, size_t position)
+void ps_set_remove(struct ps_set *set, const bool *leaves, size_t count)
 {
-	close_layout(set);
-	free_item(&set->items[position]);
-	reopen_if_inherited(set);
+	bool is_inherited = has_heirs(set);
+
+	ps_set_halt(set);
+	if (!is_inherited)
+		close_layout(set);
+	for (size_t position = 0; position < count; position++) {
+		if (leaves[position] && is_inherited)
+			ps_layout_drop_line(set->layout, position);
+		if (leaves[position])
+			free_item(&set->items[position]);
+	}
+	if (!is_inherited || !set->layout->line_count)
+		lay_out_less(set);
 }
 
 static int check_sampling(const struct ps_plan *plan, struct ps_error *error)
@@ -270,12 +230,14 @@ int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int sign
 		return (int)error->cause;
 	item->sampling = (struct ps_sampling){period, position, signal};
 	if (!period) {
-		close_layout(set); /* part of every clean-up, so it must not fail */
-		reopen_if_inherited(set);
+		if (has_heirs(set))
+			ps_layout_drop_samplers(set->layout, position);
+		else
+			lay_out_less(set);
 		return PS_OK;
 	}
 
-	int cause = ps_set_reopen(set, error);
+	int cause = ps_set_lay_out(set, error);
 	if (cause)
 		item->sampling = before;
 	return cause;

@@ -1,51 +1,166 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The inside of a set, for the files of this folder. */
+/*
+ * The inside of a set, for the files of this folder.
+ *
+ * A signal handler may call in at any instruction, so all that it must see consistently hangs on one word:
+ * the phase, the slot that holds the baselines, and the number of the region. A call works in a slot that no
+ * one else is using, and publishes it by changing that word, unless a handler has changed the word first.
+ */
 #ifndef PS_COUNTER_STATE_H
 #define PS_COUNTER_STATE_H
 
-#include "counter/tenancy.h"
+#include "counter/layout.h"
 
-enum ps_activity {
-	PS_IDLE,
+enum ps_phase {
+	PS_STOPPED,
+	PS_RESTING, /* stopped, with the last counts in its slot */
+	PS_FAILED,  /* stopped, with no values */
+	PS_STARTING,
 	PS_RUNNING,
-	PS_KEPT, /* stopped, with its layout left to the tenancy */
+	PS_QUICK,    /* running, with a sole group */
+	PS_STOPPING, /* running, though some of its counters may be disabled already */
 };
 
-/* What a set does about the threads' kept counters. */
-enum ps_manner {
-	PS_KEEPS,   /* counts its own thread, and keeps the counters after a stop */
-	PS_RETURNS, /* counts its own thread, and gives them back */
-	PS_VISITS,  /* counts other threads */
-	PS_APART,   /* counts uncore units only */
+enum {
+	PS_PHASE_MASK = 07,
+	PS_SLOT_SHIFT = 3,
+	PS_SLOT_MASK = 07 << PS_SLOT_SHIFT,
+	PS_REGION_SHIFT = 6
+};
+
+/* The handler of a sampled set. */
+struct ps_pause {
+	_Atomic uintptr_t frame; /* on its stack, or 0 while there is none */
+	unsigned backlog;        /* the queued signals that it has taken */
+	unsigned stalls;         /* how often in a row it has found the program where it left it */
+	bool is_suspect;         /* of its own overflows, in its last run */
+	int signal;
+	uintptr_t address; /* of the program, with the first of its registers */
+	unsigned char registers[256];
 };
 
 struct ps_set {
-	struct ps_layout *layout;   /* NULL until it is next needed */
-	struct ps_tenancy *tenancy; /* of the thread that opened the layout */
-	enum ps_activity activity;
-	enum ps_manner manner;
-	bool throttled; /* in this run, a counter that is read stood still */
-	bool spoiled;   /* the groups are in an unknown state: reads fail, and a start opens them anew */
+	_Atomic unsigned state;
+	_Atomic unsigned depth; /* of the calls that are using slots: each has two of its own */
+	struct ps_group *sole;  /* the layout's, from a start on; only a change to a stopped set ends that */
+	struct ps_layout *layout; /* NULL if it could not be opened */
+	uintptr_t frames[PS_DEPTHS];
+	struct ps_stretch last_read;
+	bool has_started; /* since the layout was opened */
+	struct ps_pause pause;
+	struct ps_error failure;
 
 	const struct ps_machine *machine;
 	struct ps_set_options options;
-	pid_t builder;         /* the thread that last added a plan, or 0 */
-	unsigned generation;   /* of its process */
 	struct ps_item *items; /* by position; a free one has no plan */
 	size_t item_count;
 };
 
-/* Whether the layout is open and counts the set's target for this caller. */
-bool ps_set_is_current(const struct ps_set *set);
+static inline unsigned ps_state(const struct ps_set *set)
+{
+	unsigned state = atomic_load_explicit(&set->state, memory_order_relaxed);
 
-/* Replaces the layout of a stopped set. If that fails, the old one stays. */
-int ps_set_reopen(struct ps_set *set, struct ps_error *error);
+	atomic_signal_fence(memory_order_seq_cst);
+	return state;
+}
 
-/* Makes a set idle, with its counters disabled, unless they are the parent process's. */
-int ps_set_halt(struct ps_set *set, struct ps_error *error);
+static inline enum ps_phase ps_phase(unsigned state)
+{
+	return state & PS_PHASE_MASK;
+}
 
-/* Whether the kernel has throttled a counter whose value is read. */
-bool ps_set_was_throttled(const struct ps_set *set);
+static inline bool ps_is_running(unsigned state)
+{
+	return ps_phase(state) >= PS_RUNNING;
+}
+
+static inline unsigned ps_slot(unsigned state)
+{
+	return (state & PS_SLOT_MASK) >> PS_SLOT_SHIFT;
+}
+
+static inline unsigned ps_region(unsigned state)
+{
+	return state >> PS_REGION_SHIFT;
+}
+
+static inline unsigned ps_with_phase(unsigned state, enum ps_phase phase)
+{
+	return (state & ~(unsigned)PS_PHASE_MASK) | phase;
+}
+
+static inline unsigned ps_with_slot(unsigned state, unsigned slot)
+{
+	return (state & ~(unsigned)PS_SLOT_MASK) | slot << PS_SLOT_SHIFT;
+}
+
+static inline unsigned ps_next_region(unsigned state)
+{
+	return state + (1U << PS_REGION_SHIFT);
+}
+
+static inline void ps_store(_Atomic unsigned *word, unsigned value)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	atomic_store_explicit(word, value, memory_order_relaxed);
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline bool ps_publish(struct ps_set *set, unsigned seen, unsigned state)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	return atomic_compare_exchange_strong_explicit(&set->state, &seen, state, memory_order_relaxed,
+	                                               memory_order_relaxed);
+}
+
+static inline bool ps_has_changed(const struct ps_set *set, unsigned seen)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	return ps_state(set) != seen;
+}
+
+/* Returns the depth to go back to. A call that had the same frame as this one was left by a longjmp. */
+static inline __attribute__((always_inline)) unsigned ps_enter(struct ps_set *set)
+{
+	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+	unsigned depth = atomic_load_explicit(&set->depth, memory_order_relaxed);
+
+	if (depth && set->frames[depth - 1] == frame)
+		depth--;
+	if (depth < PS_DEPTHS) {
+		ps_store(&set->depth, depth + 1);
+		set->frames[depth] = frame;
+	}
+	return depth;
+}
+
+static inline __attribute__((always_inline)) void ps_leave(struct ps_set *set, unsigned depth)
+{
+	if (depth < PS_DEPTHS)
+		set->frames[depth] = 0;
+	ps_store(&set->depth, depth);
+}
+
+/* A read of any layout, by a call that has entered at that depth. */
+int ps_set_read_at(struct ps_set *set, unsigned depth, long long *values, struct ps_error *error);
+
+/* Gives a stopped set a new layout. If that fails, the old one stays. */
+int ps_set_lay_out(struct ps_set *set, struct ps_error *error);
+
+/* Stops a set in any phase, and gives its counters up, unless they are the parent process's. */
+void ps_set_halt(struct ps_set *set);
+
+/* The same, for a set whose counters may be enabled whatever its phase says. */
+void ps_set_switch_off(struct ps_set *set);
+
+/* The same for a set that has failed, whose reads then give that error. Returns its cause. */
+int ps_set_abandon(struct ps_set *set, const struct ps_error *error);
+
+/* What a set that is not running answers: its failure, or PS_NOT_RUNNING. */
+int ps_set_fail_stopped(const struct ps_set *set, struct ps_error *error);
+
+/* PS_LOST if sampling has cost a sampled set some of its count. */
+int ps_set_check_sampling(const struct ps_set *set, struct ps_error *error);
 
 /* Forgets the overflows of an earlier run that no handler took. */
 void ps_set_discard_samples(struct ps_set *set);

@@ -41,6 +41,7 @@ static int add_unit(const struct sum *sum, struct ps_encoded *encoded, const str
 	if (domain && domain->type != PS_DOMAIN_CPU && !ps_cpuset_within(served, &domain->cpus))
 		return refuse_small_domain(sum, scope, served);
 	encoded->counter.unit = unit;
+	encoded->counter.summed_over = domain;
 	/* A family's units are alike, so the first speaks for all. */
 	if (builder->plan.count == sum->first_counter &&
 	    ps_prober_opens(builder->prober, &encoded->counter, NULL, builder->error))

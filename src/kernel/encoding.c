@@ -23,6 +23,8 @@ union attribute {
 	struct perf_event_attr fields;
 };
 
+const struct ps_encoding ps_dummy = {.type = PERF_TYPE_SOFTWARE, .config = {PERF_COUNT_SW_DUMMY}};
+
 bool ps_encoding_equal(const struct ps_encoding *a, const struct ps_encoding *b)
 {
 	return !memcmp(a, b, sizeof *a);
@@ -74,8 +76,11 @@ int ps_encoding_open(const struct ps_encoding *encoding, const struct ps_request
 		attr->enable_on_exec = request->enable_on_exec;
 		attr->pinned = request->pinned || (encoding->flags & PS_PINNED);
 		attr->exclusive = (encoding->flags & PS_EXCLUSIVE) != 0;
-		attr->read_format =
-		        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	}
+	attr->read_format = PERF_FORMAT_ID;
+	if (!request->inherit)
+		attr->read_format |= PERF_FORMAT_GROUP;
+	if (!request->untimed)
+		attr->read_format |= PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	return ps_sys_open(attr, request->pid, request->cpu, request->leader);
 }

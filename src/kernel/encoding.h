@@ -49,11 +49,18 @@ struct ps_request {
 	uint64_t period;      /* sample the instruction pointer at this period; 0 only counts */
 	uint64_t sample_type; /* what else a sample records */
 	bool pinned, inherit, enable_on_exec;
+	bool untimed; /* its readings leave the times out */
 };
+
+/* The software event that counts nothing. */
+extern const struct ps_encoding ps_dummy;
 
 bool ps_encoding_equal(const struct ps_encoding *a, const struct ps_encoding *b);
 
-/* Returns a descriptor or -errno. Reading a leader gives its whole group, with both times. */
+/*
+ * Returns a descriptor or -errno. Reading a leader gives its whole group, with each member's id. Inherited
+ * counters are read singly instead: the kernel refuses to read their group while a child comes or goes.
+ */
 int ps_encoding_open(const struct ps_encoding *encoding, const struct ps_request *request);
 
 #endif

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -74,7 +75,7 @@ static void tidy(char *text, size_t length)
 		memmove(text, start, strlen(start) + 1);
 }
 
-static int read_text(const char *folder, const char *path, char *text, size_t size, bool whole)
+static int open_and_read(const char *folder, const char *path, char *text, size_t size, bool whole)
 {
 	char more[2];
 	int fd = open_below(folder, path);
@@ -91,6 +92,18 @@ static int read_text(const char *folder, const char *path, char *text, size_t si
 	close(fd);
 	tidy(text, length < 0 ? 0 : (size_t)length);
 	return length < 0 ? (int)length : 0;
+}
+
+/* A thread that was cancelled here would leave its caller's work half done. */
+static int read_text(const char *folder, const char *path, char *text, size_t size, bool whole)
+{
+	int cancellation;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+
+	int result = open_and_read(folder, path, text, size, whole);
+	pthread_setcancelstate(cancellation, &cancellation);
+	return result;
 }
 
 int ps_file_read(const char *folder, const char *path, char *text, size_t size)

@@ -9,4 +9,6 @@ libpmuscope_la_SOURCES += \
 	src/kernel/self.c \
 	src/kernel/self.h \
 	src/kernel/syscall.c \
-	src/kernel/syscall.h
+	src/kernel/syscall.h \
+	src/kernel/tasks.c \
+	src/kernel/tasks.h

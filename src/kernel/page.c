@@ -2,10 +2,18 @@
 #include "kernel/page.h"
 
 #include <string.h>
+#include <unistd.h>
 
+/* In bytes. */
 enum {
-	THROTTLE_RECORD = 32 /* bytes */
+	SAMPLE_RECORD = 16,
+	THROTTLE_RECORD = 32
 };
+
+uint64_t ps_page_capacity(size_t ring_pages)
+{
+	return ring_pages * (size_t)getpagesize() / SAMPLE_RECORD;
+}
 
 /* Records are whole words, so only a record can wrap around the ring's end, never a word. */
 static uint64_t ring_word(const struct perf_event_mmap_page *page, uint64_t position)
@@ -16,8 +24,13 @@ static uint64_t ring_word(const struct perf_event_mmap_page *page, uint64_t posi
 	return word;
 }
 
-/* A handler that is on time finds at most the record of the throttling and the sample that caused it. */
-bool ps_page_was_throttled(const struct perf_event_mmap_page *page)
+bool ps_page_is_full(const struct perf_event_mmap_page *page)
+{
+	return page->data_size - (__atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE) - page->data_tail) <=
+	       THROTTLE_RECORD;
+}
+
+bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t timely)
 {
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), samples = 0;
 	struct perf_event_header header;
@@ -29,10 +42,10 @@ bool ps_page_was_throttled(const struct perf_event_mmap_page *page)
 		memcpy(&header, &word, sizeof header);
 		samples += header.type == PERF_RECORD_SAMPLE;
 		is_throttled |= header.type == PERF_RECORD_THROTTLE;
-		if (is_throttled && (samples > 1 || header.type == PERF_RECORD_UNTHROTTLE))
+		if (is_throttled && (samples > timely || header.type == PERF_RECORD_UNTHROTTLE))
 			return true;
 	}
-	return page->data_size - (head - page->data_tail) <= THROTTLE_RECORD;
+	return ps_page_is_full(page);
 }
 
 uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, uintptr_t *address)

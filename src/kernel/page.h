@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #if defined(__x86_64__)
@@ -93,6 +94,10 @@ ps_page_count(const volatile struct perf_event_mmap_page *page, uint64_t (*count
 	return true;
 }
 
+/* How many samples fill a ring of that many pages. */
+uint64_t ps_page_capacity(size_t ring_pages);
+bool ps_page_is_full(const struct perf_event_mmap_page *page);
+
 /*
  * Takes the next record that stands for overflows from the ring, and returns how many: 1 and its address
  * for a sample, several and address 0 for those that a full ring lost, 0 if the ring is empty.
@@ -101,8 +106,9 @@ uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, uintptr_t *ad
 
 /*
  * Whether the ring shows that the kernel stopped the counter for overflowing too often, with no handler on
- * time to restart it; or is too full to show that. Takes nothing from the ring.
+ * time to restart it; or is too full to show that. A handler that is on time finds at most `timely` samples.
+ * Takes nothing from the ring.
  */
-bool ps_page_was_throttled(const struct perf_event_mmap_page *page);
+bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t timely);
 
 #endif

@@ -239,7 +239,6 @@ int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error)
 		ps_cpuset_each (cpu, &search.online)
 			if (!ps_cpuset_has(&search.covered, cpu))
 				ps_cpuset_add(&machine->uncounted, cpu);
-	machine->has_core_types = machine->core_count > 1 || machine->has_uncounted ||
-	                          (search.seen > 1 && may_gain_core_type(&search));
+	machine->may_gain_core_type = search.seen > 1 && may_gain_core_type(&search);
 	return cause ? cause : read_policy(machine, error);
 }

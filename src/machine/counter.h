@@ -7,8 +7,9 @@
 
 struct ps_counter {
 	const struct ps_pmu *pmu;
-	const struct ps_unit *unit; /* the uncore unit; NULL counts the set's own target */
-	int cpu;                    /* without a unit: count only while on this CPU; else -1 */
+	const struct ps_unit *unit;          /* the uncore unit; NULL counts the set's own target */
+	const struct ps_domain *summed_over; /* with a unit: what its name selects; NULL for the machine */
+	int cpu;                             /* without a unit: count only while on this CPU; else -1 */
 	struct ps_encoding encoding;
 	int64_t weight;
 	bool leads; /* must lead its group, as Intel's slots does; its weight may be 0 */

@@ -12,6 +12,8 @@ libpmuscope_la_SOURCES += \
 	src/machine/generic.c \
 	src/machine/generic.h \
 	src/machine/identity.c \
+	src/machine/latecomer.c \
+	src/machine/latecomer.h \
 	src/machine/machine.c \
 	src/machine/machine.h \
 	src/machine/pmu.c \

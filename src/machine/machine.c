@@ -156,7 +156,12 @@ bool ps_machine_is_hybrid(const struct ps_machine *machine)
 
 bool ps_machine_has_core_types(const struct ps_machine *machine)
 {
-	return machine->has_core_types;
+	return ps_machine_is_hybrid(machine) || machine->may_gain_core_type;
+}
+
+bool ps_machine_may_gain_core_type(const struct ps_machine *machine)
+{
+	return machine->may_gain_core_type;
 }
 
 size_t ps_machine_core_count(const struct ps_machine *machine)

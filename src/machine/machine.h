@@ -35,7 +35,7 @@ const struct ps_policy *ps_machine_policy(const struct ps_machine *machine);
 /* The CPUs that the watchdog runs on now; all of them, if the kernel does not tell. */
 void ps_machine_watched_cpus(const struct ps_machine *machine, struct ps_cpuset *cpus);
 
-/* The first CPU's highest clock rate; 0 if the kernel does not tell. */
+/* The first CPU's highest clock rate; 0, with errno set, if the kernel does not tell. */
 unsigned ps_machine_megahertz(const struct ps_machine *machine);
 
 /* Core PMUs that have CPUs, in order of their lowest one. */
@@ -50,6 +50,9 @@ bool ps_machine_is_hybrid(const struct ps_machine *machine);
 
 /* The same, counting core PMUs whose CPUs are all offline now. */
 bool ps_machine_has_core_types(const struct ps_machine *machine);
+
+/* Whether such a PMU exists, so that a thread may come to run where none of its counters is open. */
+bool ps_machine_may_gain_core_type(const struct ps_machine *machine);
 
 /* The kernel's software PMU, which always exists. */
 struct ps_pmu *ps_machine_software(const struct ps_machine *machine);

@@ -84,7 +84,7 @@ struct ps_machine {
 	struct ps_pmu **cores;
 	size_t core_count;
 	struct ps_cpuset uncounted;
-	bool has_uncounted, has_core_types;
+	bool has_uncounted, may_gain_core_type;
 	struct ps_pmu *software;
 	struct ps_topology *topology; /* NULL until used */
 	struct ps_survey *surveys;

@@ -3,6 +3,7 @@
 #include "machine/private.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,19 +57,23 @@ bool ps_domain_type_named(const char *name, enum ps_domain_type *type)
 int ps_read_cpus(const char *folder, const char *path, struct ps_cpuset *cpus, bool *found,
                  struct ps_error *error)
 {
-	char *list = malloc(PS_MAX_CPU_LIST); /* too much for a small thread's stack */
-	int cause = PS_OK;
+	/* A running set reads the usual list with no allocation. The longest is too much for a small stack.
+	 */
+	char usual[512], *longest = NULL;
+	int cause = PS_OK, result = ps_file_read(folder, path, usual, sizeof usual);
 
-	if (!list)
-		return ps_fail_memory(error);
-	int result = ps_file_read(folder, path, list, PS_MAX_CPU_LIST);
+	if (result == -EFBIG) {
+		if (!(longest = malloc(PS_MAX_CPU_LIST)))
+			return ps_fail_memory(error);
+		result = ps_file_read(folder, path, longest, PS_MAX_CPU_LIST);
+	}
 	if (found)
 		*found = !result;
 	if (result && !(found && ps_file_absent(result)))
 		cause = ps_file_fail(error, result, folder, path);
-	else if (!ps_cpuset_parse(cpus, list))
+	else if (!ps_cpuset_parse(cpus, longest ? longest : usual))
 		cause = ps_file_malformed(error, folder, path, "a list of CPUs below 8192, such as 0-3,8");
-	free(list);
+	free(longest);
 	return cause;
 }
 

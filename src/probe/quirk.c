@@ -69,7 +69,7 @@ static bool takes_a_counter(struct ps_probe *probe)
 static bool reset_keeps_times(struct ps_probe *probe)
 {
 	struct {
-		uint64_t size, time_enabled, time_running, count;
+		uint64_t size, time_enabled, time_running, count, id;
 	} reading = {0};
 	int fd = ps_encoding_open(&ps_probe_page_faults, &ps_trial_request);
 

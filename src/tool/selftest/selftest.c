@@ -73,8 +73,7 @@ static int count_once(struct ps_set *set, const struct selftest_workload *worklo
 		return (int)error->cause;
 	workload->loop(work, ITERATIONS);
 
-	int cause = ps_set_read(set, values, error);
-	return cause ? cause : ps_set_stop(set, error);
+	return ps_set_stop(set, values, error);
 }
 
 /* The least of a few runs, because what disturbs a count adds to it. */
