@@ -191,8 +191,7 @@ TEST(variables_are_read_and_checked)
 	setenv("PMUSCOPE_SYSROOT", "", 1);
 	setenv("PMUSCOPE_TABLES", "site", 1);
 	CHECK_OK(ps_settings_from_environment(&settings, &why));
-	CHECK(settings.stock && settings.verbose && !settings.partial && !settings.keep &&
-	      !settings.sysroot);
+	CHECK(settings.stock && settings.verbose && !settings.partial && !settings.keep && !settings.sysroot);
 	CHECK_TEXT(settings.tables, "site");
 	setenv("PMUSCOPE_BACKEND", "stok", 1);
 	CHECK_REFUSED(ps_settings_from_environment(&settings, &why), PS_INVALID,
