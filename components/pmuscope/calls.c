@@ -71,12 +71,17 @@ int PAPI_read_ts(int EventSet, long long *values, long long *cyc)
 int PAPI_accum(int EventSet, long long *values)
 {
 	struct pmuscope_eventset *eventset = find(EventSet);
+	long long counts[PMUSCOPE_MAX_EVENTS]; /* not the set's own, which a handler's read would overwrite */
 	struct ps_error error;
 
-	if (is_direct(eventset, values)) {
-		int cause = ps_set_accumulate(eventset->set, values, &error);
+	if (eventset && eventset->order >= PMUSCOPE_MOVED && values &&
+	    (eventset->owner->state & PAPI_RUNNING)) {
+		const EventSetInfo_t *owner = eventset->owner;
+		int cause = ps_set_read_and_reset(eventset->set, counts, &error);
 
-		if (cause != PS_UNCLAIMED)
+		for (int i = 0; !cause && i < owner->NumberOfEvents; i++)
+			values[i] += counts[owner->EventInfoArray[i].pos[0]];
+		if (cause != PS_NOT_RUNNING)
 			return cause ? pmuscope_return(pmuscope_fail_read(eventset, &error)) : PAPI_OK;
 	}
 

@@ -15,20 +15,24 @@ __attribute__((cold, noinline)) static int fail(struct pmuscope_eventset *events
 	return code;
 }
 
-static bool has_same_order(const struct pmuscope_eventset *eventset)
+static enum pmuscope_order order_of(const EventSetInfo_t *owner)
 {
-	const EventSetInfo_t *owner = eventset->owner;
+	enum pmuscope_order order = PMUSCOPE_SAME;
 
-	for (int i = 0; i < owner->NumberOfEvents; i++)
-		if (owner->EventInfoArray[i].derived != NOT_DERIVED || owner->EventInfoArray[i].pos[0] != i)
-			return false;
-	return true;
+	for (int i = 0; i < owner->NumberOfEvents; i++) {
+		if (owner->EventInfoArray[i].derived != NOT_DERIVED || owner->EventInfoArray[i].pos[0] < 0 ||
+		    owner->EventInfoArray[i].pos[0] >= PMUSCOPE_MAX_EVENTS)
+			return PMUSCOPE_COMPUTED;
+		if (owner->EventInfoArray[i].pos[0] != i)
+			order = PMUSCOPE_MOVED;
+	}
+	return order;
 }
 
 __attribute__((noinline)) static int prepare(struct pmuscope_eventset *eventset, struct ps_error *error)
 {
 	pmuscope_mark_running(eventset->owner);
-	eventset->order = has_same_order(eventset) ? PMUSCOPE_SAME : PMUSCOPE_MAPPED;
+	eventset->order = order_of(eventset->owner);
 	return eventset->owner->state & PAPI_OVERFLOWING ? pmuscope_prepare_overflow(eventset, error) : PS_OK;
 }
 

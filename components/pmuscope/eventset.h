@@ -19,6 +19,14 @@ struct pmuscope_target {
 	bool system;  /* everything on that CPU, or else on the one that the program was on */
 };
 
+/* How the program's values come from ours. */
+enum pmuscope_order {
+	PMUSCOPE_CHANGED,  /* the set has, since its last start */
+	PMUSCOPE_COMPUTED, /* by the core */
+	PMUSCOPE_MOVED,    /* from other positions */
+	PMUSCOPE_SAME,
+};
+
 /* The core allocates it, zeroed, and frees it after an update with no list. */
 struct pmuscope_eventset {
 	struct ps_set *set;
@@ -26,11 +34,7 @@ struct pmuscope_eventset {
 	volatile sig_atomic_t failure; /* PAPI's code for what has stopped it since its last start */
 	/* Our part of PAPI_stop has begun, and is done: the values are then for the core's part to fetch. */
 	volatile sig_atomic_t is_stopping, has_stopped;
-	enum {
-		PMUSCOPE_CHANGED, /* since its last start */
-		PMUSCOPE_MAPPED,  /* the core makes the program's values from ours */
-		PMUSCOPE_SAME,    /* they are the same */
-	} order;
+	enum pmuscope_order order;
 	bool has_signal;
 	bool is_for_multiplexer;
 	EventSetInfo_t *owner;

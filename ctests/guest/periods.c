@@ -40,7 +40,7 @@ static int count_instructions(int set, long long instructions, bool blocked, lon
 /* The way into each handler and out of it is counted, and takes most of so short a period. */
 TEST_BOTH_MODES(short_periods_give_the_count)
 {
-	long long counts[2];
+	long long counts[2] = {0};
 
 	init_papi();
 	for (int period = 100; period <= 200; period += 50) {
@@ -58,7 +58,7 @@ TEST_BOTH_MODES(short_periods_give_the_count)
 /* A case that never ends fails too. */
 static void check_count_or_error(int set, long long instructions, bool blocked)
 {
-	long long counts[2];
+	long long counts[2] = {0};
 	int status = count_instructions(set, instructions, blocked, counts);
 
 	if (status == PAPI_OK)
@@ -90,7 +90,7 @@ TEST_BOTH_MODES(tiny_periods_give_the_count_or_an_error)
 
 TEST_BOTH_MODES(throttling_gives_the_count_or_an_error)
 {
-	long long count;
+	long long count = 0;
 
 	replace_setting(SAMPLE_RATE, "10000");
 	init_papi();

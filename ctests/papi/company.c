@@ -171,7 +171,7 @@ TEST_BOTH_MODES(descriptors_are_replaced_between_regions)
 {
 	init_papi();
 	for (int round = 0; round < 2 * KINDS; round++) {
-		enum kind kind = round / 2;
+		enum kind kind = (enum kind)(round / 2);
 		int set = used_set(kind), fd = replace_counters(round % 2 ? empty_pipe() : plausible_file());
 
 		if (kind == INHERITED) /* new counters would lack its heirs */
@@ -199,10 +199,10 @@ TEST_BOTH_MODES(descriptors_are_replaced_within_a_region)
 	long long counts[2];
 	init_papi();
 	for (int round = 0; round < 2 * KINDS; round++) {
-		int set = used_set(round / 2);
+		int set = used_set((enum kind)(round / 2));
 
 		OK(PAPI_start(set));
-		int fd = replace_counters(plausible_file());
+		int fd = replace_counters(round % 2 || keeps_counters() ? plausible_file() : empty_pipe());
 		CHECK_PAPI((round % 2 ? PAPI_read : PAPI_stop)(set, counts), PAPI_ECLOST);
 		CHECK_PAPI(PAPI_read(set, counts), PAPI_ECLOST);
 		destroy_set(set);

@@ -52,7 +52,6 @@ ctests_papi_openmp_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 # This one loads PAPI by itself.
 check_PROGRAMS += ctests/papi/unloading
 TESTS += ctests/papi/unloading
-ctests_papi_unloading_CPPFLAGS = $(AM_CPPFLAGS) $(PAPI_CPPFLAGS) -DLIBRARY='"$(PAPI_STAGE)/lib/libpapi.so"'
 ctests_papi_unloading_LDADD = ctests/harness/libharness.la -ldl
 
 seam_sources =  ctests/papi/seam.c ctests/papi/seam.h

@@ -22,7 +22,7 @@ static void check_calls(int set, int groups, int reads)
 		CHECK_CALLS(PAPI_start(set), keeps ? reads : 0, keeps && !reads ? 0 : groups);
 		CHECK_CALLS(PAPI_read(set, counts), reads, 0);
 		CHECK_CALLS(PAPI_reset(set), reads, 0);
-		CHECK_CALLS(PAPI_accum(set, counts), groups == 1 ? reads : 2 * reads, 0);
+		CHECK_CALLS(PAPI_accum(set, counts), reads, 0);
 		CHECK_CALLS(PAPI_stop(set, counts), reads, keeps ? 0 : groups);
 	}
 }
@@ -92,8 +92,10 @@ TEST_BOTH_MODES(counting_never_allocates_locks_formats_or_sleeps)
 
 		context("set %d", i);
 		count_round(sets[i]);
-		CHECK_EQ(pthread_create(&thread, NULL, count_in_thread, &sets[i]), 0);
-		CHECK_EQ(pthread_join(thread, NULL), 0);
+		if (i != 2) { /* which a sanitizer's thread could make ambiguous */
+			CHECK_EQ(pthread_create(&thread, NULL, count_in_thread, &sets[i]), 0);
+			CHECK_EQ(pthread_join(thread, NULL), 0);
+		}
 		join_child(fork_child(count_in_child, &sets[i]));
 	}
 	closefrom(STDERR_FILENO + 1);

@@ -417,9 +417,11 @@ TEST_BOTH_MODES(an_inherited_set_never_loses_a_child)
 	CHECK_PAPI(PAPI_overflow(set, faults, 1000, 0, ignore_overflow), PAPI_EINVAL);
 	CHECK_PAPI(set_privilege(set, PAPI_DOM_USER | PAPI_DOM_SUPERVISOR), PAPI_EINVAL);
 	check_workers_faults(set, &worker);
+	OK(PAPI_remove_event(set, faults));
+	CHECK_PAPI(PAPI_add_event(set, faults), PAPI_EINVAL);
 
 	end_worker(&worker);
-	ADD(set, "perf::MINOR-FAULTS");
+	ADD(set, "perf::PAGE-FAULTS", "perf::MINOR-FAULTS");
 	CHECK_FAULTS(count_pages(set, 1000)[1], 1000);
 }
 
@@ -436,6 +438,32 @@ TEST_BOTH_MODES(an_overflow_is_never_signalled_to_another_process)
 	order(&worker, 3000);
 	OK(PAPI_stop(set, NULL));
 	end_worker(&worker);
+}
+
+static void *touch_and_tell(void *is_done)
+{
+	touch_pages(50000);
+	*(atomic_bool *)is_done = true;
+	return NULL;
+}
+
+TEST(accumulating_loses_nothing_of_a_thread_that_works_meanwhile)
+{
+	static atomic_bool is_done;
+	long long sums[2] = {0};
+	pthread_t thread;
+	init_papi();
+	int set = SET_OF("perf::MAJOR-FAULTS", "perf::MINOR-FAULTS", "perf::PAGE-FAULTS");
+	OK(PAPI_remove_named_event(set, "perf::MAJOR-FAULTS"));
+	OK(set_inherit(set));
+
+	OK(PAPI_start(set));
+	CHECK_EQ(pthread_create(&thread, NULL, touch_and_tell, &is_done), 0);
+	while (!is_done)
+		OK(PAPI_accum(set, sums));
+	CHECK_EQ(pthread_join(thread, NULL), 0);
+	OK(PAPI_accum(set, sums));
+	CHECK_FAULTS_WITH_FORK(sums[0], 50000);
 }
 
 static void do_nothing(void *unused)

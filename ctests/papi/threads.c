@@ -163,7 +163,8 @@ TEST(an_inherited_set_is_started_only_by_a_thread_that_it_counts)
 	OK(set_inherit(set));
 	pthread_barrier_wait(&together);
 	CHECK_EQ(pthread_join(elder, NULL), 0);
-	in_thread(count_with, &set);
+	in_thread(fail_to_start, &set); /* for all that we can tell, the elder has created it */
+	CHECK_FAULTS(count_pages(set, 1000)[0], 1000);
 	ADD(set, "perf::MINOR-FAULTS"); /* an heir that has been joined is no reason to refuse */
 }
 

@@ -21,7 +21,7 @@ static void on_overflow(int set, void *address, long long vector, void *signal_c
 
 TEST(signals_and_forks_outlast_dlclose)
 {
-	void *library = dlopen(LIBRARY, RTLD_NOW);
+	void *library = dlopen("papi/stage/lib/libpapi.so", RTLD_NOW) /* of the build tree */;
 	int set = PAPI_NULL, code = 0, status = 0;
 
 	CHECK(library);

@@ -18,8 +18,7 @@ enum ps_cause {
 	PS_LOST,        /* a running count is no longer exact */
 	PS_NOT_RUNNING,
 	PS_SYSTEM,
-	PS_UNCLAIMED, /* has no text: the name is not this source's or this core type's, or the set not this
-	                 call's */
+	PS_UNCLAIMED, /* has no text: the name is not this source's, or not this core type's */
 };
 
 struct ps_error {

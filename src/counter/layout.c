@@ -148,8 +148,8 @@ static struct ps_group *find_sole(const struct ps_layout *layout)
 {
 	struct ps_group *group = layout->groups.first;
 
-	if (layout->groups.count != 1 || !group->request.untimed ||
-	    group->value_count != layout->line_count || group->size > PS_MOST_SOLE || layout->sampled)
+	if (!group || group->next || !group->request.untimed || group->value_count != layout->line_count ||
+	    group->size > PS_MOST_SOLE || layout->sampled)
 		return NULL;
 	for (size_t i = 0; i < layout->line_count; i++) {
 		if (!is_plain(&layout->lines[i]) || layout->lines[i].taps->member != i)

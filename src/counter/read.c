@@ -88,26 +88,40 @@ int ps_set_reset(struct ps_set *set, struct ps_error *error)
 	return cause;
 }
 
-int ps_set_accumulate(struct ps_set *set, long long *sums, struct ps_error *error)
+/* The reading that ends one region is the baseline of the next. */
+PS_ASIDE int turn_in_full(struct ps_set *set, unsigned depth, unsigned state, long long *values,
+                          struct ps_error *error)
+{
+	struct ps_stretch stretch = stretch_at(depth, state);
+	struct ps_layout *layout = set->layout;
+
+	if (!ps_is_running(state) || ps_phase(state) == PS_STOPPING)
+		return ps_set_fail_stopped(set, error);
+	if (check(set, depth, error) || ps_run_read_counts(layout, stretch, error) ||
+	    ps_fold(layout, stretch, ps_region(state), values, error))
+		return fail(set, state, values, error);
+	ps_each_group(group, layout) group->readings[stretch.to]->origin = group->readings[stretch.to]->times;
+	ps_fold_begin(layout, (struct ps_stretch){stretch.to, stretch.to}, ps_region(ps_next_region(state)));
+	return ps_publish(set, state, ps_with_slot(ps_next_region(state), stretch.to))
+	               ? PS_OK
+	               : yield(set, values, error);
+}
+
+int ps_set_read_and_reset(struct ps_set *set, long long *restrict values, struct ps_error *error)
 {
 	unsigned depth = ps_enter(set), state = ps_state(set), slot = stretch_at(depth, state).to;
 	const struct ps_group *group = set->sole;
-	long long counts[PS_MOST_SOLE];
 	int cause = PS_OK;
 	ssize_t result;
 
 	if (ps_phase(state) != PS_QUICK || depth == PS_DEPTHS || !ps_is_own_process(&group->opener)) {
-		cause = PS_UNCLAIMED;
+		cause = turn_in_full(set, depth, state, values, error);
 	} else if (ps_unlikely(!ps_group_read_sole(group, group->readings[slot], &result))) {
-		cause = fail_sole(set, state, result, NULL, error);
+		cause = fail_sole(set, state, result, values, error);
 	} else {
-		for (size_t i = 0; i < group->value_count; i++)
-			counts[i] = (long long)(group->readings[slot]->counts[i].value -
-			                        group->readings[ps_slot(state)]->counts[i].value);
+		ps_group_subtract(group, group->readings[slot]->counts, ps_slot(state), values);
 		if (ps_unlikely(!ps_publish(set, state, ps_with_slot(ps_next_region(state), slot))))
-			cause = PS_UNCLAIMED;
-		for (size_t i = 0; !cause && i < group->value_count; i++)
-			sums[group->members[i].position] += counts[i];
+			cause = yield(set, values, error);
 	}
 	ps_leave(set, depth);
 	return cause;

@@ -149,13 +149,14 @@ static int check_latecomers(const struct ps_layout *layout, struct ps_error *err
 
 	for (size_t i = 0; !cause && i < layout->line_count; i++) {
 		const struct ps_plan *plan = layout->lines[i].plan;
+		enum ps_domain_type checked = PS_DOMAIN_TYPES;
 
-		for (const struct ps_counter *counter = plan->counters;
-		     !cause && counter != plan->counters + plan->count; counter++)
-			if (counter->unit &&
-			    (counter == plan->counters || counter->unit->scope != counter[-1].unit->scope))
-				cause = ps_counter_check_latecomers(counter, layout->machine, &latecomers,
-				                                    error);
+		for (size_t k = 0; !cause && k < plan->count; k++)
+			if (plan->counters[k].unit && plan->counters[k].unit->scope != checked) {
+				checked = plan->counters[k].unit->scope;
+				cause = ps_counter_check_latecomers(&plan->counters[k], layout->machine,
+				                                    &latecomers, error);
+			}
 	}
 	return cause;
 }

@@ -56,7 +56,7 @@ static bool has_heirs(const struct ps_set *set)
 	bool found = false;
 
 	if (!layout || !layout->options.inherit || layout->options.pid < 0 || layout->options.from_exec ||
-	    !layout->line_count || layout->is_broken || !ps_is_own_process(&layout->opener) ||
+	    !layout->groups.count || layout->is_broken || !ps_is_own_process(&layout->opener) ||
 	    (layout->elders.threads != 1 && !set->has_started))
 		return false;
 
@@ -203,7 +203,7 @@ void ps_set_remove(struct ps_set *set, const bool *leaves, size_t count)
 		if (leaves[position])
 			free_item(&set->items[position]);
 	}
-	if (!is_inherited || !set->layout->line_count)
+	if (!is_inherited)
 		lay_out_less(set);
 }
 

@@ -61,9 +61,7 @@ bool ps_set_is_running(const struct ps_set *set);
 /* These fill values[position] for each plan, with its count since the start or the last reset. */
 int ps_set_stop(struct ps_set *set, long long *restrict values, struct ps_error *error);
 int ps_set_read(struct ps_set *set, long long *restrict values, struct ps_error *error);
-
-/* Adds those counts to the sums and resets the set, with one read. PS_UNCLAIMED for a set that takes two. */
-int ps_set_accumulate(struct ps_set *set, long long *sums, struct ps_error *error);
+int ps_set_read_and_reset(struct ps_set *set, long long *restrict values, struct ps_error *error);
 
 /* One counter's part in the last read of a set that is read `by_parts`. */
 struct ps_part {

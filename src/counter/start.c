@@ -87,10 +87,11 @@ static int aim_at_caller(struct ps_set *set, struct ps_error *error)
 
 		return is_stale || is_misaimed ? reopen(set, error) : PS_OK;
 	}
-	if (is_misaimed && ps_tasks_have(&layout->elders, ps_self()->tid))
+	/* Where there was one thread, every other descends from it. */
+	if (is_misaimed && layout->elders.threads != 1)
 		return ps_fail_plainly(error, PS_INVALID,
 		                       "the set counts the thread that built it and those created since, "
-		                       "and this thread is older; build the set here");
+		                       "and this thread may be neither; build the set here");
 	return PS_OK;
 }
 

@@ -35,6 +35,13 @@ static int stop_at(struct ps_set *set, unsigned depth, long long *values, struct
 	if (layout->may_rest && ps_is_own_process(&layout->opener) &&
 	    ps_run_disable(layout, PS_BEFORE_LAST_READ, error))
 		return fail(set, state, error);
+	/* If the program has replaced our descriptors, a read() might never return. */
+	struct ps_group *group = layout->groups.last;
+	if (!layout->may_rest && !layout->may_keep && group && !group->rdpmc &&
+	    ps_is_own_process(&layout->opener) && !ps_group_check_descriptor(group)) {
+		ps_group_fail_switch(group, -EBADF, error);
+		return fail(set, state, error);
+	}
 	if (ps_set_read_at(set, depth, values, error))
 		return (int)error->cause;
 
@@ -93,6 +100,8 @@ int ps_set_stop(struct ps_set *set, long long *restrict values, struct ps_error 
 		return stop_in_full(set, values, error);
 	if (layout->may_rest && ps_unlikely(result = ps_group_disable(group)))
 		return fail_switch(set, state, (int)result, error);
+	if (ps_unlikely(group->request.pid) && !ps_group_check_descriptor(group))
+		return fail_switch(set, state, -EBADF, error);
 	if (ps_unlikely(!ps_group_read_sole(group, &last.reading, &result)))
 		return fail_read(set, state, result, error);
 	ps_group_subtract(group, last.reading.counts, ps_slot(state), values);

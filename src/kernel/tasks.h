@@ -16,7 +16,6 @@ struct ps_tasks {
 int ps_tasks_list(struct ps_tasks *tasks, pid_t tid);
 void ps_tasks_free(struct ps_tasks *tasks);
 
-/* Safe in a signal handler. */
 bool ps_tasks_have(const struct ps_tasks *tasks, pid_t id);
 
 /* False for one that has exited, though a joined thread is listed a little longer, and a zombie until a wait.
