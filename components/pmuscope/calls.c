@@ -10,6 +10,7 @@
 
 HIDDEN __typeof__(PAPI_read) pmuscope_core_read, pmuscope_core_accum, pmuscope_core_stop;
 HIDDEN __typeof__(PAPI_start) pmuscope_core_start;
+HIDDEN __typeof__(PAPI_overflow) pmuscope_core_overflow;
 HIDDEN __typeof__(PAPI_read_ts) pmuscope_core_read_ts;
 HIDDEN __typeof__(PAPI_add_event) pmuscope_add_for_multiplexer;
 
@@ -122,6 +123,18 @@ int PAPI_stop(int EventSet, long long *values)
 		eventset->has_stopped = true;
 	}
 	return pmuscope_core_stop(EventSet, values);
+}
+
+/* 7.0 to 7.3: for a component that cannot interrupt, the core polls without asking. */
+int PAPI_overflow(int EventSet, int EventCode, int threshold, int flags, PAPI_overflow_handler_t handler)
+{
+	const struct pmuscope_eventset *eventset = find(EventSet);
+	struct ps_error error;
+
+	if (!eventset || eventset->side != PS_SIDE_UNCORE || threshold <= 0)
+		return pmuscope_core_overflow(EventSet, EventCode, threshold, flags, handler);
+	ps_fail_plainly(&error, PS_UNSUPPORTED, "cannot sample an uncore event: it counts a whole domain");
+	return pmuscope_return(pmuscope_refuse(&error));
 }
 
 /* mpx_insert_events, 7.0 to 7.3: the software multiplexer aborts if one of its own sets fails, and marks

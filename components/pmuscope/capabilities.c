@@ -55,22 +55,20 @@ static int name_to_code(const char *name, unsigned *code)
 	return result;
 }
 
-/* The first that holds after `previous`, which may be NULL. Counts them all on the way. */
+/* The first that holds after `previous`, which may be NULL.  */
 static const struct ps_capability *successor(const struct ps_capability *previous)
 {
 	const struct ps_capability *next = NULL;
 	bool passed = !previous;
-	int holding = 0;
 
 	for (size_t i = 0; i < ps_capabilities_count(pmuscope.capabilities); i++) {
 		const struct ps_capability *capability = ps_capabilities_at(pmuscope.capabilities, i);
 
-		holding += capability != NULL;
 		if (passed && !next)
 			next = capability;
 		passed |= capability == previous;
 	}
-	pmuscope.own_vector->cmp_info.num_native_events = holding;
+
 	return next;
 }
 
@@ -172,7 +170,5 @@ void pmuscope_capabilities_serve(papi_vector_t *vector)
 	vector->set_domain = ignore_domain;
 	vector->start = vector->stop = vector->reset = stay_constant;
 	vector->read = read_numbers;
-	vector->cmp_info.num_native_events = -1;
-	if (pmuscope_wants_totals() && get_list())
-		successor(NULL);
+	vector->cmp_info.num_native_events = PMUSCOPE_MAX_CAPABILITIES;
 }

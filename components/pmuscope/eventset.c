@@ -135,11 +135,6 @@ static int add(struct pmuscope_eventset *eventset, NativeInfo_t *event)
 	pmuscope_unlock();
 	if (!native)
 		return PAPI_ENOEVNT;
-	if (native->is_padding) {
-		eventset->natives[PMUSCOPE_PADDING] = native;
-		event->ni_position = PMUSCOPE_PADDING;
-		return PAPI_OK;
-	}
 	while (eventset->natives[position]) /* the core allows no more events than there are positions */
 		position++;
 	if (fill(eventset, position, native, &error))
@@ -153,7 +148,7 @@ static int add(struct pmuscope_eventset *eventset, NativeInfo_t *event)
 
 static void remove_unlisted(struct pmuscope_eventset *eventset, NativeInfo_t *list, int count)
 {
-	bool listed[PMUSCOPE_POSITIONS], leaves[PMUSCOPE_POSITIONS], any_leaves = false;
+	bool listed[PMUSCOPE_MAX_EVENTS], leaves[PMUSCOPE_MAX_EVENTS], any_leaves = false;
 
 	memset(listed, 0, eventset->positions);
 	pmuscope_restore_codes(list, count, eventset->natives, listed);

@@ -7,9 +7,7 @@
 #include "natives.h"
 
 enum {
-	PMUSCOPE_MAX_EVENTS = 384,
-	PMUSCOPE_PADDING = PMUSCOPE_MAX_EVENTS, /* the position of the padding native, whose value stays 0 */
-	PMUSCOPE_POSITIONS
+	PMUSCOPE_MAX_EVENTS = 384
 };
 
 /* What the program asked the set to count. */
@@ -45,9 +43,9 @@ struct pmuscope_eventset {
 
 	/* By position, which an event keeps for as long as it is in the set. */
 	size_t positions;
-	long long values[PMUSCOPE_POSITIONS];
-	const struct pmuscope_native *natives[PMUSCOPE_POSITIONS];
-	bool is_uncore[PMUSCOPE_POSITIONS];
+	long long values[PMUSCOPE_MAX_EVENTS];
+	const struct pmuscope_native *natives[PMUSCOPE_MAX_EVENTS];
+	bool is_uncore[PMUSCOPE_MAX_EVENTS];
 };
 
 int pmuscope_eventset_init(struct pmuscope_eventset *eventset, enum ps_side side);

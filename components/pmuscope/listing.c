@@ -17,13 +17,14 @@ static int get_listing(enum ps_side side, struct listing *listing)
 	if (pmuscope_catalog(&catalog, &error) ||
 	    ps_catalog_list(catalog, side, &listing->entries, &listing->count, &error))
 		return pmuscope_refuse(&error);
-	pmuscope.vectors[side].cmp_info.num_native_events = (int)listing->count;
-	return PAPI_OK;
-}
 
-void pmuscope_count_natives(enum ps_side side)
-{
-	get_listing(side, &(struct listing){0});
+	/* Programs size arrays by that number. */
+	size_t most = (size_t)pmuscope.vectors[side].cmp_info.num_native_events;
+	if (listing->count > most) {
+		pmuscope_explain("there are more events than PAPI can list; pmuscope list shows them all");
+		listing->count = most;
+	}
+	return PAPI_OK;
 }
 
 static bool is_name_of(const char *name, const struct ps_entry *entry)

@@ -5,9 +5,6 @@
 
 #include "state.h"
 
-/* Makes the listing, so that the side's num_native_events is known. */
-void pmuscope_count_natives(enum ps_side side);
-
 int pmuscope_enumerate(enum ps_side side, unsigned *id, int modifier);
 int pmuscope_code_to_info(unsigned id, PAPI_event_info_t *info);
 

@@ -17,7 +17,7 @@ struct pmuscope_native *pmuscope_native_at(unsigned id)
 	return id < pmuscope.native_count ? pmuscope.natives[id] : NULL;
 }
 
-static struct pmuscope_native *find(enum ps_side side, const char *name)
+struct pmuscope_native *pmuscope_native_named(enum ps_side side, const char *name)
 {
 	struct pmuscope_native key = {.name = (char *)name, .side = side};
 	struct pmuscope_native **found = tfind(&key, &pmuscope.natives_by_name, compare);
@@ -61,7 +61,7 @@ static struct pmuscope_native *append(enum ps_side side, const char *name, const
 
 struct pmuscope_native *pmuscope_native_intern(enum ps_side side, const char *name)
 {
-	struct pmuscope_native *native = find(side, name);
+	struct pmuscope_native *native = pmuscope_native_named(side, name);
 
 	if (native)
 		return native;
@@ -76,18 +76,6 @@ struct pmuscope_native *pmuscope_native_copy(const struct pmuscope_native *origi
 	if (copy)
 		copy->affinity_checked = original->affinity_checked;
 	return copy;
-}
-
-struct pmuscope_native *pmuscope_native_padding(void)
-{
-	for (size_t id = 0; id < pmuscope.native_count; id++)
-		if (pmuscope.natives[id]->is_padding)
-			return pmuscope.natives[id];
-
-	struct pmuscope_native *padding = append(PS_SIDE_CORE, "perf::DUMMY", NULL);
-	if (padding)
-		padding->is_padding = true;
-	return padding;
 }
 
 static int plan_name(enum ps_side side, const char *name, struct ps_plan **plan, struct ps_error *error)
@@ -134,7 +122,7 @@ static int look_up(enum ps_side side, const char *name, struct pmuscope_native *
 {
 	struct ps_plan *plan = NULL;
 
-	*out = find(side, name);
+	*out = pmuscope_native_named(side, name);
 	if (*out)
 		return PS_OK;
 

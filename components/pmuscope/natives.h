@@ -12,7 +12,6 @@ struct pmuscope_native {
 	unsigned code;         /* the one that programs see */
 	char *stands_for;      /* the name to plan, if it is another */
 	bool affinity_checked; /* a preset's: the process's affinity was checked at initialisation */
-	bool is_padding;       /* counts nothing, and needs no counter */
 
 	/* Where enumeration goes on from: 0, or one more than the index in the listing and in its options. */
 	size_t entry, option;
@@ -20,11 +19,11 @@ struct pmuscope_native {
 
 /* These need the lock. A native stays where it is until pmuscope_natives_forget(). */
 struct pmuscope_native *pmuscope_native_at(unsigned id);
+struct pmuscope_native *pmuscope_native_named(enum ps_side side, const char *name);
 
-/* NULL for want of memory. The last two give a code that no name leads to. */
+/* NULL for want of memory. The second gives a code that no name leads to. */
 struct pmuscope_native *pmuscope_native_intern(enum ps_side side, const char *name);
 struct pmuscope_native *pmuscope_native_copy(const struct pmuscope_native *original);
-struct pmuscope_native *pmuscope_native_padding(void);
 
 /* With a cpu of 0 or more, an uncore name that has no domain means the units that serve that CPU. */
 int pmuscope_native_plan(const struct pmuscope_native *native, int cpu, struct ps_plan **plan,

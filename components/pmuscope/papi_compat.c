@@ -268,6 +268,29 @@ int pmuscope_return(int code)
 	return _papi_hwi_errno = code;
 }
 
+/*
+ * PAPI_unregister_thread, 7.0 to 7.3: it means to remove the thread's sets, but finds none if thread ids are
+ * wider than an int. They would go on pointing at the thread's record.
+ */
+void pmuscope_remove_sets_of(const ThreadInfo_t *thread)
+{
+	DynamicArray_t *map = &_papi_hwi_system_info.global_eventset_map;
+
+	_papi_hwi_lock(INTERNAL_LOCK);
+	for (int i = 0, left = map->fullSlots; left && i < map->totalSlots; i++) {
+		EventSetInfo_t *owner = map->dataSlotArray[i];
+
+		left -= owner != NULL;
+		if (!owner || owner->master != thread)
+			continue;
+		map->dataSlotArray[i] = NULL;
+		map->availSlots++;
+		map->fullSlots--;
+		_papi_hwi_free_EventSet(owner);
+	}
+	_papi_hwi_unlock(INTERNAL_LOCK);
+}
+
 /* _papi_hwi_remove_event, 7.0 to 7.3: it does not renumber these lists when an earlier event leaves. */
 void pmuscope_renumber_overflows(EventSetInfo_t *owner)
 {

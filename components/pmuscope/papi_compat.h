@@ -45,6 +45,7 @@ int pmuscope_lasting_failure(const struct pmuscope_eventset *eventset);
 /* Records an error as the core does for each of its functions, and returns it. */
 int pmuscope_return(int code);
 
+void pmuscope_remove_sets_of(const ThreadInfo_t *thread);
 void pmuscope_renumber_overflows(EventSetInfo_t *owner);
 void pmuscope_reset_deadlines(EventSetInfo_t *owner);
 void pmuscope_forget_overflow(EventSetInfo_t *owner, int at);

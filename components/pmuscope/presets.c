@@ -61,11 +61,10 @@ static const struct pmuscope_native *native_of_preset(const char *preset, const 
 	return native;
 }
 
-/* HPCToolkit samples any preset of one native, derived or not, so a sum gets a second that is 0. */
 static bool fill_sum(const struct entry *entry)
 {
 	const struct ps_plan *plan = entry->meaning.plans[0];
-	bool is_derived = ps_plan_is_derived(plan);
+
 	struct ps_text note;
 
 	ps_text_clear(&note);
@@ -74,9 +73,8 @@ static bool fill_sum(const struct entry *entry)
 	if (plan->coverage == PS_COVERS_SOME)
 		ps_text_join(&note, "; ", "not on every core type");
 	entry->event->note = copy_text(note.length ? note.data : NULL);
-	entry->event->derived_int = is_derived ? DERIVED_ADD : NOT_DERIVED;
-	return append_native(entry, native_of_preset(entry->name, plan)) &&
-	       (!is_derived || append_native(entry, pmuscope_native_padding()));
+	entry->event->derived_int = NOT_DERIVED;
+	return append_native(entry, native_of_preset(entry->name, plan));
 }
 
 /* The core adds and subtracts a plain chain of operands in integers, and does all else in doubles. */
@@ -216,8 +214,6 @@ int pmuscope_presets_fill(struct ps_catalog *catalog, PAPI_component_info_t *inf
 {
 	const struct ps_names *user_events;
 
-	if (!info->num_cntrs && ps_prober_check_counters(ps_catalog_prober(catalog), error))
-		return (int)error->cause;
 	ps_prober_begin_batch(ps_catalog_prober(catalog));
 
 	int cause = ps_catalog_user_events(catalog, &user_events, error);

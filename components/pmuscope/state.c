@@ -11,7 +11,7 @@
 
 static const int papi_codes[] = {
         [PS_OK] = PAPI_OK,
-        [PS_NO_PMU] = PAPI_ENOEVNT,
+        [PS_NO_PMU] = PAPI_ENOCNTR,
         [PS_NO_EVENT] = PAPI_ENOEVNT,
         [PS_INCOMPLETE] = PAPI_EATTR,
         [PS_BAD_QUALIFIER] = PAPI_EATTR,
@@ -105,12 +105,6 @@ int pmuscope_disable(PAPI_component_info_t *info, const struct ps_error *error)
 	SET_TEXT(info->disabled_reason, error->text);
 	info->disabled = pmuscope_refuse(&explained);
 	return info->disabled;
-}
-
-bool pmuscope_wants_totals(void)
-{
-	return !strcmp(program_invocation_short_name, "papi_component_avail") ||
-	       !strcmp(program_invocation_short_name, "cat_collect");
 }
 
 void pmuscope_describe_versions(PAPI_component_info_t *info)

@@ -29,7 +29,7 @@ struct pmuscope_state {
 	papi_vector_t vectors[PS_SIDES]; /* in the places of perf_event and perf_event_uncore */
 	papi_vector_t *own_vector;
 	struct pmuscope_changes changes;
-	bool has_hardware_counters;
+
 	/* The presets and user's events that the core computes in doubles. */
 	struct pmuscope_formula {
 		unsigned code;
@@ -70,9 +70,6 @@ int pmuscope_refuse(const struct ps_error *error);
 
 /* Marks a component as disabled by a refusal, and returns PAPI's code for it. */
 int pmuscope_disable(PAPI_component_info_t *info, const struct ps_error *error);
-
-/* A listing is too slow for every start-up, but two of PAPI's programs need its total before they list. */
-bool pmuscope_wants_totals(void);
 
 /* Fills in our version, libpfm4's and the kernel's. */
 void pmuscope_describe_versions(PAPI_component_info_t *info);

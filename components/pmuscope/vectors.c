@@ -44,29 +44,55 @@ static int open_side(enum ps_side side, int index, struct ps_catalog **catalog, 
 
 static int finish_side(enum ps_side side)
 {
-	if (pmuscope_wants_totals())
-		pmuscope_count_natives(side);
 	pmuscope.vectors[side].cmp_info.initialized = 1;
 	return PAPI_OK;
 }
 
-/* As many as every core type has free. */
+/* A listing tries each event on the kernel, which is too slow for every start-up. So its size is a bound. */
+enum {
+	PORTABLE_EVENTS = 512,       /* concepts, generic events, and those of the kernel's other PMUs */
+	EVENTS_PER_CORE_TYPE = 1536, /* POWER has the most, over 1,100 */
+	EVENTS_PER_UNCORE_PMU = 1024,
+	MOST_UNCORE_EVENTS = 16384
+};
+
+enum {
+	SOFTWARE_EVENTS = 12,
+	INTEL_FIXED_COUNTERS = 2, /* besides that of cycles, which the prober finds */
+	INTEL_LEAST_COUNTERS = 11 /* what stock says even where SMT halves the general ones */
+};
+
+static int counters_of(struct ps_catalog *catalog, struct ps_pmu *core)
+{
+	struct ps_error ignored;
+	int counters = ps_prober_counters(ps_catalog_prober(catalog), core);
+
+	if (!counters && !ps_prober_check_core(ps_catalog_prober(catalog), core, &ignored))
+		counters = ps_tables_facts(ps_catalog_tables(catalog), core)->counters;
+	if (!counters || core->identity.maker != PS_INTEL)
+		return counters;
+
+	const char *const *names;
+	size_t count = 0;
+	counters += INTEL_FIXED_COUNTERS;
+	if (ps_pmu_has_event(core, "slots") && !ps_pmu_event_names(core, &names, &count, &ignored))
+		while (count--)
+			counters += !strcmp(names[count], "slots") || ps_text_after(names[count], "topdown-");
+	return counters < INTEL_LEAST_COUNTERS ? INTEL_LEAST_COUNTERS : counters;
+}
+
+/* The most hardware events that any core type counts at once. */
 static int count_counters(struct ps_catalog *catalog)
 {
 	const struct ps_machine *machine = ps_catalog_machine(catalog);
-	struct ps_error ignored;
-	int fewest = 0;
+	int most = 0;
 
 	for (size_t i = 0; i < ps_machine_core_count(machine); i++) {
-		const struct ps_pmu *core = ps_machine_core(machine, i);
-		int counters = ps_prober_free_counters(ps_catalog_prober(catalog), core);
+		int counters = counters_of(catalog, ps_machine_core(machine, i));
 
-		if (!counters && !ps_prober_check_core(ps_catalog_prober(catalog), core, &ignored))
-			counters = ps_tables_facts(ps_catalog_tables(catalog), core)->counters;
-		if (!i || counters < fewest)
-			fewest = counters;
+		most = counters > most ? counters : most;
 	}
-	return fewest;
+	return most;
 }
 
 static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *info)
@@ -77,8 +103,10 @@ static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *inf
 	struct ps_error error;
 	char level[16];
 
-	info->num_cntrs = count_counters(catalog);
-	pmuscope.has_hardware_counters = info->num_cntrs > 0;
+	int counters = count_counters(catalog);
+	info->num_cntrs = counters ? counters : SOFTWARE_EVENTS;
+	info->num_native_events =
+	        PORTABLE_EVENTS + EVENTS_PER_CORE_TYPE * (int)ps_machine_core_count(machine);
 	info->hardware_intr_sig = PMUSCOPE_SIGNAL;
 	info->fast_real_timer = is_x86;
 	if (ps_prober_check_kernel(ps_catalog_prober(catalog), &error) == PS_NO_PERMISSION) {
@@ -86,7 +114,7 @@ static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *inf
 		pmuscope_explain("PAPI_DOM_KERNEL is unavailable: it takes kernel.perf_event_paranoid of 1 "
 		                 "or less, or CAP_PERFMON");
 	}
-	if (!pmuscope.has_hardware_counters)
+	if (!counters)
 		return;
 
 	struct ps_pmu *core = ps_machine_core(machine, 0);
@@ -132,31 +160,17 @@ static int init_uncore(int index)
 	if (open_side(PS_SIDE_UNCORE, index, &catalog, &error))
 		return pmuscope_disable(info, &error);
 
-	/* No file gives a unit's counters, so this is a lower bound: one for each PMU. */
 	struct ps_machine *machine = ps_catalog_machine(catalog);
-	for (size_t i = 0; i < ps_machine_pmu_count(machine) && info->num_cntrs < PMUSCOPE_MAX_EVENTS; i++)
-		info->num_cntrs += ps_machine_pmu_is_uncore(machine, i);
+	for (size_t i = 0; i < ps_machine_pmu_count(machine) && info->num_native_events < MOST_UNCORE_EVENTS;
+	     i++)
+		info->num_native_events += ps_machine_pmu_is_uncore(machine, i) ? EVENTS_PER_UNCORE_PMU : 0;
+	info->num_cntrs = PMUSCOPE_MAX_EVENTS; /* no file gives a unit's counters */
 	return finish_side(PS_SIDE_UNCORE);
 }
 
-/*
- * The core decides two things about an overflow from the component's description, without asking: it allows
- * no more than num_cntrs, even on software events, and without hardware_intr it polls rather than refuse.
- * So the description changes, but only once a program has such a set.
- */
 static int adopt_set(EventSetInfo_t *owner)
 {
-	struct pmuscope_eventset *eventset = owner->ctl_state;
-	PAPI_component_info_t *info = &pmuscope.vectors[eventset->side].cmp_info;
-
-	eventset->owner = owner;
-	pmuscope_lock();
-	if (eventset->side == PS_SIDE_UNCORE && !info->hardware_intr)
-		info->hardware_intr = 1;
-	if (eventset->side == PS_SIDE_CORE && !pmuscope.has_hardware_counters &&
-	    info->num_cntrs <= owner->NativeCount && owner->NativeCount < PMUSCOPE_MAX_EVENTS)
-		info->num_cntrs = owner->NativeCount + 1;
-	pmuscope_unlock();
+	((struct pmuscope_eventset *)owner->ctl_state)->owner = owner;
 	return PAPI_OK;
 }
 
@@ -226,7 +240,7 @@ static void describe_vector(PAPI_component_info_t *info, enum ps_side side)
 	SET_TEXT(info->short_name, sides[side].short_name);
 	SET_TEXT(info->description, sides[side].description);
 	info->num_mpx_cntrs = PMUSCOPE_MAX_EVENTS;
-	info->num_native_events = -1; /* until they are listed */
+
 	info->default_domain = sides[side].domain;
 	info->available_domains = ALL_DOMAINS;
 	info->default_granularity = per_thread ? PAPI_GRN_THR : PAPI_GRN_SYS;

@@ -155,37 +155,25 @@ static void init_with_formula(const char *formula)
 	init_verbose();
 }
 
-TEST(the_second_term_of_a_derived_preset_is_zero_and_takes_no_counter)
+TEST(a_derived_preset_is_the_sum_of_its_core_types_shares)
 {
 	PAPI_event_info_t info;
-	long long values[4];
-	pin_to_cpu(ATOM_CPU);
-	init_with_formula("A - B");
+	long long values[3];
+
+	init_with_formula("3 * A - B");
 	OK(PAPI_get_event_info(PAPI_BR_PRC, &info));
 	CHECK_EQ(info.count, 2);
+	CHECK_TEXT(info.derived, "DERIVED_ADD");
 
-	int full = full_set();
-	OK(PAPI_add_event(full, (int)info.code[1]));
-	CHECK_EQ(open_counters(), 2L * ATOM_COUNTERS);
-
-	int set = SET_OF("perf::CACHE-MISSES", "PAPI_BR_PRC", "PAPI_TOT_INS");
+	int set = SET_OF("PAPI_BR_PRC", info.name[0]);
 	OK(PAPI_add_event(set, (int)info.code[1]));
-	OK(PAPI_remove_named_event(set, "perf::CACHE-MISSES"));
-	for (int round = 0; round < 2; round++) {
-		OK(PAPI_start(set));
-		work(123);
-		OK(PAPI_stop(set, values));
-		CHECK_EQ(values[round ? 2 : 0], 0);
-		CHECK_EQ(values[round ? 0 : 1], 123);
-		CHECK_EQ(values[round ? 1 : 2], 0);
-		OK(PAPI_remove_event(set, PAPI_BR_PRC));
-		OK(PAPI_add_event(set, PAPI_BR_PRC));
-	}
-	OK(PAPI_remove_event(set, (int)info.code[1]));
-	OK(PAPI_remove_event(set, PAPI_BR_PRC));
 	OK(PAPI_start(set));
-	work_on(CORE_CPU, 123);
-	CHECK_EQ(stop_first(set), 123);
+	work_on(CORE_CPU, 100);
+	work_on(ATOM_CPU, 7);
+	OK(PAPI_stop(set, values));
+	CHECK_EQ(values[1] * 7, values[2] * 100);
+	CHECK_EQ(values[0], values[1] + values[2]);
+	CHECK(values[0] > 0);
 }
 
 TEST(a_difference_below_zero_reads_zero)

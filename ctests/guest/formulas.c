@@ -6,6 +6,7 @@
 #include "formulas.h"
 #include "x86.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,6 +173,63 @@ TEST(each_concept_counts_its_formula_beside_the_watchdog)
 		note("%d concepts on %s", counted, places[i].pmu);
 		CHECK(counted >= 5);
 	}
+}
+
+static long long evaluate_postfix(const char *postfix, const long long *terms)
+{
+	long long stack[2 * PAPI_MAX_INFO_TERMS] = {0}, *top = stack;
+
+	for (const char *step = postfix; *step; step = strchr(step, '|') + 1) {
+		if (*step == 'N' || (*step >= '0' && *step <= '9')) {
+			*++top = *step == 'N' ? terms[strtol(step + 1, NULL, 10)] : strtol(step, NULL, 10);
+			continue;
+		}
+		CHECK(top > stack + 1 && strchr("+-*/", *step));
+
+		long long b = *top--, a = *top;
+		*top = *step == '+' ? a + b : *step == '-' ? a - b : *step == '*' ? a * b : b ? a / b : -1;
+	}
+	return *top;
+}
+
+static long long value_by_terms(const PAPI_event_info_t *info)
+{
+	long long terms[PAPI_MAX_INFO_TERMS] = {0}, value = 0;
+	bool subtracts = !strcmp(info->derived, "DERIVED_SUB");
+
+	for (unsigned i = 0; i < info->count; i++) {
+		CHECK_EQ(code_of(info->name[i]), (int)info->code[i]);
+		terms[i] = count_alone(info->name[i]);
+		value += i && subtracts ? -terms[i] : terms[i];
+	}
+	if (!strcmp(info->derived, "DERIVED_POSTFIX"))
+		value = evaluate_postfix(info->postfix, terms);
+	return value < 0 ? 0 : value;
+}
+
+/* A monitor hands those names to libpfm4, without initialising it. */
+TEST(each_preset_is_what_its_description_says)
+{
+	int (*find_event)(const char *) =
+	        __extension__(int (*)(const char *)) dlsym(RTLD_DEFAULT, "pfm_find_event");
+	int terms = 0, raw = 0;
+	PAPI_event_info_t info;
+
+	begin(false);
+	CHECK(find_event);
+	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++) {
+		if (PAPI_query_event(PAPI_PRESET_MASK | i) != PAPI_OK)
+			continue;
+		OK(PAPI_get_event_info(PAPI_PRESET_MASK | i, &info));
+		long long value = value_by_terms(&info);
+		context("%s, as %s of %s", info.symbol, info.derived, info.name[0]);
+		CHECK_EQ(value, total_of(info.symbol + strlen("PAPI_")));
+		for (unsigned k = 0; k < info.count && !has_two_pmus(); k++, terms++) {
+			CHECK(find_event(info.name[k]) >= 0);
+			raw += strstr(info.name[k], "perf_raw::") != NULL;
+		}
+	}
+	note("%d terms, %d of them raw codes", terms, raw);
 }
 
 TEST(each_listed_preset_counts_its_formula)

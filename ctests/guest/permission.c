@@ -125,7 +125,7 @@ static void be_refused_everything(void *level)
 	setenv("PMUSCOPE_VERBOSE", "1", 1);
 	capture_stderr();
 	CHECK_PAPI(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
-	CHECK(PAPI_add_event(new_set(), PAPI_TOT_INS) != PAPI_OK);
+	CHECK_PAPI(PAPI_add_event(new_set(), PAPI_TOT_INS), PAPI_EPERM);
 	CHECK_CONTAINS(captured_stderr(), "perf_event_paranoid");
 
 	capture_stderr();

@@ -244,7 +244,7 @@ TEST(a_container_that_blocks_the_system_call)
 
 TEST(a_kernel_without_perf_events)
 {
-	check_locked_down(ENOSYS, PAPI_ENOEVNT, "CONFIG_PERF_EVENTS");
+	check_locked_down(ENOSYS, PAPI_ENOCNTR, "CONFIG_PERF_EVENTS");
 }
 
 /* That is how the kernel answers for a pinned group that another user has put off the PMU. */

@@ -103,7 +103,7 @@ TEST(rate_calls_without_a_pmu_are_refused)
 		skip("this machine has a hardware PMU");
 	init_papi();
 
-	CHECK_PAPI(PAPI_ipc(&real_time, &process_time, &count, &rate), PAPI_ENOEVNT);
+	CHECK_PAPI(PAPI_ipc(&real_time, &process_time, &count, &rate), PAPI_ENOCNTR);
 	CHECK_PAPI(PAPI_flops_rate(PAPI_FP_OPS, &real_time, &process_time, &count, &rate), PAPI_ENOEVNT);
 	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
 }

@@ -159,7 +159,7 @@ TEST(without_a_pmu_that_is_the_reason)
 
 	OK(PAPI_get_event_info(PAPI_TOT_CYC, &info));
 	CHECK_CONTAINS(info.note, "no hardware PMU");
-	CHECK_PAPI(PAPI_add_event(empty_set(0), PAPI_TOT_CYC), PAPI_ENOEVNT);
+	CHECK_PAPI(PAPI_add_event(empty_set(0), PAPI_TOT_CYC), PAPI_ENOCNTR);
 	CHECK(PAPI_query_named_event("perf::CYCLES") < 0);
 	CHECK_EQ(PAPI_get_component_info(0)->disabled, 0);
 	CHECK_FAULTS(count_pages(SET_OF("perf::PAGE-FAULTS"), 1000)[0], 1000);
@@ -195,7 +195,7 @@ TEST(the_core_slot_publishes_its_features)
 	const PAPI_component_info_t *info = PAPI_get_component_info(0);
 
 	CHECK(info->hardware_intr && info->kernel_multiplex && info->attach && info->inherit);
-	CHECK(info->num_cntrs > 0 || !has_hardware_pmu());
+	CHECK(info->num_cntrs > 0);
 	CHECK_EQ(info->num_mpx_cntrs, 384);
 	CHECK_EQ(info->default_domain, PAPI_DOM_USER);
 	CHECK_EQ(info->default_granularity, PAPI_GRN_THR);
@@ -204,17 +204,49 @@ TEST(the_core_slot_publishes_its_features)
 	CHECK(!may_count_cpus() || (info->cpu && info->available_granularities & PAPI_GRN_SYS));
 }
 
-/* PAPI's core allows a set no more overflows than that number, even on software events. */
-TEST(the_number_of_counters_holds_after_an_add)
+static void on_overflow(int set, void *address, long long vector, void *signal_context)
 {
+	(void)set, (void)address, (void)vector, (void)signal_context;
+}
+
+TEST(no_field_of_a_component_ever_changes)
+{
+	static PAPI_component_info_t before[8];
 	init_papi();
-	int before = PAPI_num_cmp_hwctrs(0);
+	int count = PAPI_num_components();
+	CHECK(count <= LENGTH(before));
+	for (int i = 0; i < count; i++)
+		memcpy(&before[i], PAPI_get_component_info(i), sizeof before[i]);
 
 	int set = SET_OF("perf::PAGE-FAULTS", "perf::MINOR-FAULTS", "perf::TASK-CLOCK");
-	if (has_hardware_pmu())
-		CHECK_EQ(PAPI_num_cmp_hwctrs(0), before);
-	else
-		CHECK(PAPI_num_cmp_hwctrs(0) >= PAPI_num_events(set));
+	CHECK(PAPI_num_cmp_hwctrs(0) >= PAPI_num_events(set));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, on_overflow));
+	OK(PAPI_overflow(set, code_of("perf::MINOR-FAULTS"), 1000, 0, on_overflow));
+	for (int i = 0; i < count; i++) {
+		const PAPI_component_info_t *info = PAPI_get_component_info(i);
+		int code = PAPI_NATIVE_MASK, listed = 0;
+
+		if (!strstr(info->version, "pmuscope") || info->disabled)
+			continue;
+		context("%s", info->name);
+		for (int step = PAPI_ENUM_FIRST; PAPI_enum_cmp_event(&code, step, i) == PAPI_OK;
+		     step = PAPI_ENUM_EVENTS)
+			listed++;
+		CHECK_RANGE(listed, 1, before[i].num_native_events - 1);
+		empty_set(i);
+		CHECK_EQ(memcmp((const char *)info, (const char *)&before[i], sizeof *info), 0);
+	}
+}
+
+TEST(a_strtok_loop_over_presets_goes_on)
+{
+	char names[] = "PAPI_TOT_INS,PAPI_TOT_CYC,PAPI_L1_DCM";
+	int count = 0, code;
+
+	init_papi();
+	for (const char *name = strtok(names, ","); name; name = strtok(NULL, ","), count++)
+		OK(PAPI_event_name_to_code(name, &code));
+	CHECK_EQ(count, 3);
 }
 
 static bool holds(const char *capability)

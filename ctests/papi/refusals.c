@@ -126,8 +126,8 @@ TEST(no_pmu_is_told_from_no_event)
 		skip("this machine has a hardware PMU");
 	int set = init_verbosely();
 	CHECK_CONTAINS(said_at_start, "no hardware PMU");
-	check_refused(set, "perf::CYCLES", PAPI_ENOEVNT, "no hardware PMU");
-	check_refused(set, "concept::TOT_CYC", PAPI_ENOEVNT, "no hardware PMU");
+	check_refused(set, "perf::CYCLES", PAPI_ENOCNTR, "no hardware PMU");
+	check_refused(set, "concept::TOT_CYC", PAPI_ENOCNTR, "no hardware PMU");
 }
 
 static int init_without_kernel_counting(void)
@@ -248,7 +248,7 @@ TEST(a_start_with_few_descriptors_offers_all_or_says_why)
 			CHECK_EQ(count_presets(), 0);
 		} else {
 			CHECK_EQ(count_presets(), presets);
-			CHECK_EQ(info->num_cntrs > 0, has_hardware_pmu());
+			CHECK(info->num_cntrs > 0);
 			OK(PAPI_query_named_event("MINE"));
 		}
 		++*(info->disabled ? &disabled : &whole);

@@ -176,6 +176,22 @@ TEST(a_described_machine_is_never_counted)
 	CHECK_EQ(open_counters(), 0);
 }
 
+TEST(refusals_name_what_is_left_from_stocks_days)
+{
+	int code;
+
+	setenv("PMUSCOPE_VERBOSE", "1", 1);
+	setenv("LIBPFM_FORCE_PMU", "amd64_fam19h_zen3", 1);
+	capture_stderr();
+	init_on_a_described_skylake();
+	CHECK(PAPI_event_name_to_code("L2_RQSTS:MISS", &code) != PAPI_OK);
+	CHECK(PAPI_event_name_to_code("RAPL_ENERGY_PKG", &code) != PAPI_OK);
+
+	const char *said = captured_stderr();
+	CHECK_CONTAINS(said, "no event is named L2_RQSTS; LIBPFM_FORCE_PMU");
+	CHECK_CONTAINS(said, "power::energy-pkg");
+}
+
 /* Tools read `derived` to learn what they may sample. */
 TEST(a_preset_is_derived_only_if_it_has_several_terms)
 {
@@ -186,8 +202,7 @@ TEST(a_preset_is_derived_only_if_it_has_several_terms)
 	CHECK_TEXT(info.derived, "NOT_DERIVED");
 	OK(PAPI_get_event_info(PAPI_DP_OPS, &info));
 	CHECK(info.count > 1); /* HPCToolkit looks at this first */
-	CHECK_TEXT(info.derived, "DERIVED_ADD");
-	CHECK_TEXT(info.name[1], "perf::DUMMY");
+	CHECK_TEXT(info.derived, "DERIVED_POSTFIX");
 }
 
 TEST(a_concept_shows_that_it_is_derived_before_and_after_listing)

@@ -227,6 +227,51 @@ TEST(unregistering_a_thread_closes_its_counters)
 	CHECK_EQ(open_counters(), 0);
 }
 
+static void *use_natives_unregistered(void *way)
+{
+	int code = *(const int *)way == 0 ? code_of("perf::PAGE-FAULTS") : PAPI_NATIVE_MASK;
+	char name[PAPI_MAX_STR_LEN];
+	PAPI_event_info_t info;
+
+	if (*(const int *)way == 1)
+		OK(PAPI_enum_cmp_event(&code, PAPI_ENUM_FIRST, 0));
+	if (*(const int *)way == 2)
+		OK(PAPI_enum_event(&code, PAPI_ENUM_FIRST));
+	if (*(const int *)way == 3)
+		OK(PAPI_query_event(code));
+	if (*(const int *)way == 4)
+		OK(PAPI_event_code_to_name(code, name));
+	OK(PAPI_get_event_info(code, &info));
+	OK(PAPI_unregister_thread());
+	return NULL;
+}
+
+TEST(a_new_thread_may_begin_with_a_native_event)
+{
+	init_papi_with_threads();
+	for (int way = 0; way < 6; way++)
+		in_thread(use_natives_unregistered, &way);
+}
+
+static void *build_and_leave(void *sets)
+{
+	((int *)sets)[0] = SET_OF("perf::PAGE-FAULTS");
+	((int *)sets)[1] = empty_set(0);
+	OK(PAPI_unregister_thread());
+	return NULL;
+}
+
+TEST(a_set_ends_with_the_registration_of_its_thread)
+{
+	int sets[2];
+	init_papi_with_threads();
+
+	in_thread(build_and_leave, sets);
+	CHECK_PAPI(PAPI_start(sets[0]), PAPI_ENOEVST);
+	CHECK_PAPI(PAPI_add_named_event(sets[1], "perf::PAGE-FAULTS"), PAPI_ENOEVST);
+	CHECK_PAPI(PAPI_cleanup_eventset(sets[0]), PAPI_ENOEVST);
+}
+
 static void *leave_a_set_and_stay_registered(void *unused)
 {
 	(void)unused;

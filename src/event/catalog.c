@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/catalog.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -195,6 +196,34 @@ int ps_catalog_resolve(struct ps_catalog *catalog, enum ps_side side, const char
 	if (cause)
 		ps_meaning_free(out);
 	return cause;
+}
+
+static bool leads_to(struct ps_catalog *catalog, const char *name, const struct ps_counter *counter)
+{
+	struct ps_meaning meaning;
+	struct ps_error ignored;
+
+	if (ps_catalog_resolve(catalog, PS_SIDE_CORE, name, &meaning, &ignored))
+		return false;
+
+	const struct ps_plan *plan = meaning.plans[0];
+	bool is_same = plan->count == 1 && plan->counters->pmu == counter->pmu &&
+	               plan->counters->weight == 1 && plan->divisor == 1 &&
+	               ps_encoding_equal(&plan->counters->encoding, &counter->encoding);
+	ps_meaning_free(&meaning);
+	return is_same;
+}
+
+bool ps_catalog_name_counter(struct ps_catalog *catalog, const struct ps_counter *counter,
+                             struct ps_text *name)
+{
+	ps_each_source (open, &catalog->context)
+		if (open->source->name_counter && open->source->name_counter(open->state, counter, name) &&
+		    leads_to(catalog, name->data, counter))
+			return true;
+	ps_text_clear(name);
+	ps_text_format(name, "perf_raw::r%04" PRIx64, counter->encoding.config[0]);
+	return leads_to(catalog, name->data, counter);
 }
 
 int ps_catalog_prefixes(struct ps_catalog *catalog, enum ps_side side, const char **names, size_t room,

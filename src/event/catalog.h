@@ -33,6 +33,10 @@ int ps_catalog_access(struct ps_catalog *catalog, enum ps_side side, struct ps_e
 int ps_catalog_resolve(struct ps_catalog *catalog, enum ps_side side, const char *name,
                        struct ps_meaning *out, struct ps_error *error);
 
+/* A native name, in libpfm4's terms, for just that counter of a thread. False if there is none. */
+bool ps_catalog_name_counter(struct ps_catalog *catalog, const struct ps_counter *counter,
+                             struct ps_text *name);
+
 /* The names in PAPI_USER_EVENTS_FILE that resolve, in its order. Fails if either CSV file cannot be read. */
 int ps_catalog_user_events(struct ps_catalog *catalog, const struct ps_names **names, struct ps_error *error);
 

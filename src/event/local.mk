@@ -30,6 +30,7 @@ libpmuscope_la_SOURCES += \
 	src/event/source/libpfm4.c \
 	src/event/source/pfm.c \
 	src/event/source/pfm.h \
+	src/event/source/pfm_name.c \
 	src/event/source/sysfs.c \
 	src/event/source/tracepoint.c \
 	src/event/uncore.c \

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/natives.h"
 
+#include <stdlib.h>
+
 #include <string.h>
 
 struct bare {
@@ -39,6 +41,17 @@ static int plan_bare_hardware(struct ps_builder *builder)
 	return bare.is_known || !ps_is_lack(cause) ? cause : PS_UNCLAIMED;
 }
 
+static const char *hint_for(const char *event, bool has_cores)
+{
+	if (ps_text_after(event, "RAPL_ENERGY_"))
+		return "; energy is also concept::ENERGY_PACKAGE, or power::energy-pkg and its like";
+	if (!has_cores)
+		return ", and this machine has no hardware PMU";
+	return getenv("LIBPFM_FORCE_PMU")
+	               ? "; LIBPFM_FORCE_PMU hides the names of all other PMUs, so unset it"
+	               : "";
+}
+
 static int fail_unclaimed(const struct ps_builder *builder)
 {
 	const struct ps_name *name = &builder->name;
@@ -53,7 +66,7 @@ static int fail_unclaimed(const struct ps_builder *builder)
 		return ps_fail(builder->error, PS_NO_EVENT, "no core PMU is named %.128s%s", name->prefix,
 		               has_cores ? "" : ": this machine has no hardware PMU");
 	return ps_fail(builder->error, PS_NO_EVENT, "no event is named %.128s%s", name->event,
-	               has_cores ? "" : ", and this machine has no hardware PMU");
+	               hint_for(name->event, has_cores));
 }
 
 /* The sources that go core type by core type are asked together, at the turn of the first. */

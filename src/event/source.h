@@ -41,6 +41,10 @@ struct ps_source {
 
 	/* Whether a CPU line of a CSV file with that name applies. Fills the error only if it cannot tell. */
 	bool (*has_pmu)(void *state, const char *name, struct ps_error *error);
+
+	/* Writes its name for a thread's counter, if it has one. The catalog checks that it leads back there.
+	 */
+	bool (*name_counter)(void *state, const struct ps_counter *counter, struct ps_text *name);
 };
 
 /* The first that claims a name gives its meaning. */

@@ -242,7 +242,23 @@ static bool has_pmu(void *state, const char *name, struct ps_error *error)
 	return ps_has_word("perf perf_raw", name);
 }
 
+static bool name_counter(void *state, const struct ps_counter *counter, struct ps_text *name)
+{
+	struct ps_generic generic;
+
+	(void)state;
+	for (size_t i = 0; ps_generic_at(i, &generic); i++)
+		if (!generic.is_cache && generic.type == counter->encoding.type &&
+		    generic.config == counter->encoding.config[0]) {
+			ps_text_clear(name);
+			ps_text_format(name, "perf::%s", generic.name);
+			return true;
+		}
+	return false;
+}
+
 const struct ps_source ps_generic_source = {.origin = PS_ORIGIN_KERNEL,
+                                            .name_counter = name_counter,
                                             .plan = plan,
                                             .list = list,
                                             .add_prefixes = add_prefixes,

@@ -427,6 +427,22 @@ static bool has_pmu(void *state, const char *name, struct ps_error *error)
 	return false;
 }
 
+/* The model's own name goes before the architectural one. */
+static bool name_counter(void *state, const struct ps_counter *counter, struct ps_text *name)
+{
+	struct ps_pfm *pfm = state;
+	struct ps_error ignored;
+
+	if (ps_pfm_start(pfm, &ignored))
+		return false;
+	for (int round = 0; round < 2; round++)
+		ps_pfm_each (pmu, pfm)
+			if (pmu->is_architectural == round && !pmu->is_superseded &&
+			    ps_pfm_serves(pmu, counter->pmu) && ps_pfm_name(pmu, counter, name))
+				return true;
+	return false;
+}
+
 static void *open_state(struct ps_context *context)
 {
 	struct ps_pfm *pfm = calloc(1, sizeof *pfm);
@@ -445,5 +461,5 @@ static void close_state(void *state)
 	free(pfm);
 }
 
-const struct ps_source ps_libpfm4_source = {PS_ORIGIN_VENDOR, open_state, close_state,  plan,
-                                            add_bare,         list,       add_prefixes, has_pmu};
+const struct ps_source ps_libpfm4_source = {PS_ORIGIN_VENDOR, open_state, close_state, plan, add_bare, list,
+                                            add_prefixes,     has_pmu,    name_counter};

@@ -174,7 +174,7 @@ int ps_pfm_describe(int number, struct ps_pfm_event *event, struct ps_error *err
 	if (result != PFM_SUCCESS)
 		return ps_fail(error, result == PFM_ERR_NOMEM ? PS_NO_MEMORY : PS_NO_EVENT, "libpfm4: %s",
 		               pfm_strerror(result));
-	*event = (struct ps_pfm_event){.name = info.name, .description = info.desc};
+	*event = (struct ps_pfm_event){.name = info.name, .description = info.desc, .code = info.code};
 	event->attributes = calloc((size_t)info.nattrs + 1, sizeof *event->attributes);
 	if (!event->attributes)
 		return ps_fail_memory(error);

@@ -34,6 +34,7 @@ struct ps_pfm_attribute {
 
 struct ps_pfm_event {
 	const char *name, *description;
+	uint64_t code;
 	struct ps_pfm_attribute *attributes; /* unit masks, then modifiers; the caller frees them */
 	size_t count, mask_count;
 };
@@ -55,5 +56,8 @@ int ps_pfm_describe(int number, struct ps_pfm_event *event, struct ps_error *err
 /* Sets the type and config of "pmu::EVENT:MASK:modifier=1". The core is NULL for an uncore PMU. */
 int ps_pfm_encode(const char *name, const struct ps_pmu *core, struct ps_encoding *encoding,
                   struct ps_error *error);
+
+/* Looks among a core's PMU for an event, unit masks and modifiers that give that counter. */
+bool ps_pfm_name(const struct ps_pfm_pmu *pmu, const struct ps_counter *counter, struct ps_text *name);
 
 #endif
