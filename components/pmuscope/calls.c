@@ -34,10 +34,29 @@ static int lasting_failure(const struct pmuscope_eventset *eventset)
 	return eventset && eventset->failure ? pmuscope_lasting_failure(eventset) : PAPI_OK;
 }
 
-__attribute__((noinline)) static int read_through_core(int handle, long long *values)
+static bool is_computed_here(const struct pmuscope_eventset *eventset, const long long *values)
 {
-	int failure = lasting_failure(find(handle));
+	return eventset && eventset->order >= PMUSCOPE_MOVED && values &&
+	       (eventset->owner->state & PAPI_RUNNING);
+}
 
+__attribute__((noinline)) static int read_indirectly(int handle, long long *values)
+{
+	struct pmuscope_eventset *eventset = find(handle);
+	long long counts[PMUSCOPE_MAX_EVENTS]; /* not the set's own, which another reader would overwrite */
+	struct ps_error error;
+
+	if (is_computed_here(eventset, values)) {
+		const EventSetInfo_t *owner = eventset->owner;
+		int cause = ps_set_read(eventset->set, counts, &error);
+
+		for (int i = 0; !cause && i < owner->NumberOfEvents; i++)
+			values[i] = counts[owner->EventInfoArray[i].pos[0]];
+		if (cause != PS_NOT_RUNNING)
+			return cause ? pmuscope_return(pmuscope_fail_read(eventset, &error)) : PAPI_OK;
+	}
+
+	int failure = lasting_failure(eventset);
 	return failure ? pmuscope_return(failure) : pmuscope_core_read(handle, values);
 }
 
@@ -54,10 +73,10 @@ int PAPI_read(int EventSet, long long *values)
 	struct ps_error error;
 
 	if (!is_direct(eventset, values))
-		return read_through_core(EventSet, values);
+		return read_indirectly(EventSet, values);
 	if (!ps_set_read(eventset->set, values, &error))
 		return PAPI_OK;
-	return error.cause == PS_NOT_RUNNING ? read_through_core(EventSet, values)
+	return error.cause == PS_NOT_RUNNING ? read_indirectly(EventSet, values)
 	                                     : pmuscope_return(pmuscope_fail_read(eventset, &error));
 }
 
@@ -75,10 +94,9 @@ int PAPI_accum(int EventSet, long long *values)
 	long long counts[PMUSCOPE_MAX_EVENTS]; /* not the set's own, which a handler's read would overwrite */
 	struct ps_error error;
 
-	if (eventset && eventset->order >= PMUSCOPE_MOVED && values &&
-	    (eventset->owner->state & PAPI_RUNNING)) {
+	if (is_computed_here(eventset, values)) {
 		const EventSetInfo_t *owner = eventset->owner;
-		int cause = ps_set_read_and_reset(eventset->set, counts, &error);
+		int cause = ps_set_reset(eventset->set, counts, &error);
 
 		for (int i = 0; !cause && i < owner->NumberOfEvents; i++)
 			values[i] += counts[owner->EventInfoArray[i].pos[0]];

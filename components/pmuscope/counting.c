@@ -124,7 +124,7 @@ int pmuscope_reset(hwd_context_t *context, hwd_control_state_t *state)
 	struct ps_error error;
 
 	(void)context;
-	return ps_set_reset(eventset->set, &error) ? fail(eventset, &error) : PAPI_OK;
+	return ps_set_reset(eventset->set, NULL, &error) ? fail(eventset, &error) : PAPI_OK;
 }
 
 __attribute__((cold)) int pmuscope_fail_stop(struct pmuscope_eventset *eventset, const struct ps_error *error)

@@ -112,56 +112,67 @@ static void deliver(EventSetInfo_t *owner, const struct ps_sample *sample, _papi
 		                        context.ucontext);
 }
 
-static void deliver_samples(EventSetInfo_t *const *running, _papi_hwi_context_t context)
+static struct ps_set *set_of(const EventSetInfo_t *owner)
 {
-	EventSetInfo_t *owner = *running;
-	struct ps_set *set = ((struct pmuscope_eventset *)owner->ctl_state)->set;
-	const ucontext_t *program = (const ucontext_t *)context.ucontext;
-	struct ps_sample sample;
-
-	ps_set_pause(set, &(struct ps_interruption){.signal = PMUSCOPE_SIGNAL,
-	                                            .fd = context.si->si_fd,
-	                                            .frame = (uintptr_t)__builtin_frame_address(0),
-	                                            .address = (uintptr_t)GET_OVERFLOW_ADDRESS(context),
-	                                            .registers = &program->uc_mcontext,
-	                                            .size = sizeof program->uc_mcontext});
-	while (ps_set_next_sample(set, &sample)) {
-		deliver(owner, &sample, context);
-		if (*running != owner) /* the program's handler stopped the set, and may have destroyed it */
-			return;
-		set = ((struct pmuscope_eventset *)owner->ctl_state)->set;
-	}
-	ps_set_resume(set);
+	return ((const struct pmuscope_eventset *)owner->ctl_state)->set;
 }
 
-static void poll_overflows(ThreadInfo_t *thread, EventSetInfo_t *const *running, _papi_hwi_context_t context)
+/* Returns the set if it has yet to resume. */
+__attribute__((noinline)) static struct ps_set *deliver_samples(EventSetInfo_t *const *running,
+                                                                hwd_siginfo_t *info, ucontext_t *program)
 {
+	_papi_hwi_context_t context = {info, program};
 	EventSetInfo_t *owner = *running;
-	struct pmuscope_eventset *eventset = owner->ctl_state;
+	struct ps_sample sample;
+	int saved_errno = errno;
 
-	if (!ps_set_is_running(eventset->set))
+	ps_set_begin_samples(set_of(owner),
+	                     &(struct ps_interruption){.signal = PMUSCOPE_SIGNAL,
+	                                               .fd = info->si_fd,
+	                                               .frame = (uintptr_t)__builtin_frame_address(0),
+	                                               .address = (uintptr_t)GET_OVERFLOW_ADDRESS(context),
+	                                               .registers = &program->uc_mcontext,
+	                                               .size = sizeof program->uc_mcontext});
+	/* The program's handler may stop the set, and destroy it. */
+	while (*running == owner && ps_set_next_sample(set_of(owner), &sample))
+		deliver(owner, &sample, context);
+
+	bool resumes = *running == owner && ps_set_end_samples(set_of(owner));
+	errno = saved_errno;
+	return resumes ? set_of(owner) : NULL;
+}
+
+__attribute__((noinline)) static void poll_overflows(ThreadInfo_t *thread, EventSetInfo_t *owner,
+                                                     _papi_hwi_context_t context)
+{
+	struct pmuscope_eventset *eventset = owner->ctl_state;
+	int saved_errno = errno;
+
+	if (!pmuscope_is_polled(owner) || !ps_set_is_running(eventset->set))
 		return;
 	eventset->polling = true;
 	_papi_hwi_dispatch_overflow_signal(&context, GET_OVERFLOW_ADDRESS(context), NULL, 0, 0, &thread,
 	                                   owner->CmpIdx);
 	if (owner->ctl_state == eventset)
 		eventset->polling = false;
+	errno = saved_errno;
 }
 
 void pmuscope_dispatch(int signal, hwd_siginfo_t *info, void *context)
 {
 	ThreadInfo_t *thread = _papi_hwi_lookup_thread(0);
-	_papi_hwi_context_t interrupted = {info, context};
-	int saved_errno = errno;
-
-	if (!thread)
-		return;
-
 	EventSetInfo_t *const *running =
-	        &thread->running_eventset[pmuscope.vectors[PS_SIDE_CORE].cmp_info.CmpIdx];
-	if (*running && signal == PMUSCOPE_SIGNAL)
-		deliver_samples(running, interrupted);
-	else if (*running && pmuscope_is_polled(*running))
-		poll_overflows(thread, running, interrupted);
-	errno = saved_errno;
+	        thread ? &thread->running_eventset[pmuscope.vectors[PS_SIDE_CORE].cmp_info.CmpIdx] : NULL;
+
+	if (!running || !*running)
+		return;
+	if (signal != PMUSCOPE_SIGNAL) {
+		poll_overflows(thread, *running, (_papi_hwi_context_t){info, context});
+		return;
+	}
+	ps_set_pause(set_of(*running));
+
+	struct ps_set *paused = deliver_samples(running, info, context);
+	if (paused)
+		ps_set_resume(paused);
 }

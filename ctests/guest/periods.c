@@ -55,6 +55,16 @@ TEST_BOTH_MODES(short_periods_give_the_count)
 	}
 }
 
+TEST(an_overflow_adds_few_events_of_its_own)
+{
+	long long count = 0;
+
+	init_papi();
+	OK(count_instructions(sampling_cycles(empty_set(0), 20000), 4 * MILLION, false, &count));
+	note("%lld cycles for each", (count - 4 * MILLION) / overflows);
+	CHECK_RANGE(count - 4 * MILLION, 0, 100 * overflows + 5000); /* the latter for the first calls */
+}
+
 /* A case that never ends fails too. */
 static void check_count_or_error(int set, long long instructions, bool blocked)
 {

@@ -97,7 +97,7 @@ static struct {
 	step *const *steps;
 	int countdown;
 	enum call call; /* that failed */
-	bool is_harmless, is_starting;
+	bool is_starting;
 } scenario;
 
 static int fail_in_turn(enum call call, const struct perf_event_attr *attr)
@@ -105,11 +105,9 @@ static int fail_in_turn(enum call call, const struct perf_event_attr *attr)
 	static const int errnos[CALLS] = {
 	        [OPEN] = EMFILE, [READ] = EIO, [IOCTL] = EIO, [MAP] = EPERM, [NOTIFY] = ENOMEM};
 
+	(void)attr;
 	if (call == IDENTIFY || --scenario.countdown != 0) /* that can fail only for a closed descriptor */
 		return 0;
-	/* A refused mapping or sentinel only means another way to read. */
-	scenario.is_harmless = call == MAP || (attr && attr->disabled && attr->type == PERF_TYPE_SOFTWARE &&
-	                                       attr->config == PERF_COUNT_SW_DUMMY);
 	scenario.is_starting = is_starting;
 	scenario.call = call;
 	return errnos[call];
@@ -126,7 +124,8 @@ static void take_step(step *take, int set)
 	 * disabled. */
 	bool may_recover = take == remove_clock || scenario.is_starting ||
 	                   (take != measure && take != measure_with_signals && scenario.call == IOCTL);
-	if (!hit || scenario.is_harmless || (may_recover && status == PAPI_OK)) {
+	if (!hit || scenario.call == MAP /* which only means another way to read */ ||
+	    (may_recover && status == PAPI_OK)) {
 		OK(status);
 		return;
 	}

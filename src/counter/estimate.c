@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "counter/estimate.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 /* In nanoseconds. A turn lasts a tick, which is at most 10 ms. */
@@ -110,17 +109,19 @@ static void add_stretch(const struct ps_layout *layout, const struct ps_line *li
 	line->account->turns[counter][stretch.to] = turns;
 }
 
-static long long raise_floor(_Atomic long long *floor, long long value)
+void ps_estimate_keep_up(const struct ps_line *line, unsigned region, long long *value)
 {
+	_Atomic long long *floor = &line->account->floors[region % 2];
 	long long seen = *floor;
 
-	while (seen < value && !atomic_compare_exchange_strong(floor, &seen, value))
+	while (seen < *value && !atomic_compare_exchange_strong(floor, &seen, *value))
 		continue;
-	return seen < value ? value : seen;
+	if (seen > *value)
+		*value = seen;
 }
 
 int ps_estimate(const struct ps_layout *layout, const struct ps_line *line, struct ps_stretch stretch,
-                unsigned region, ps_wide *value, struct ps_error *error)
+                ps_wide *value, struct ps_error *error)
 {
 	struct ps_account *account = line->account;
 	struct sum *sum = &account->sums[stretch.to];
@@ -143,7 +144,6 @@ int ps_estimate(const struct ps_layout *layout, const struct ps_line *line, stru
 	*value = (sum->counted + (ps_wide)sum->guessed) / line->plan->divisor;
 	if (*value > sum->shown)
 		sum->shown = *value;
-	*value = sum->shown > LLONG_MAX ? sum->shown
-	                                : raise_floor(&account->floors[region % 2], (long long)sum->shown);
+	*value = sum->shown;
 	return cause;
 }

@@ -16,6 +16,9 @@ void ps_estimate_begin(const struct ps_line *line, struct ps_stretch stretch, un
 
 /* The estimate for the region up to `to`: never less than an earlier one. PS_LOST if the line is starved. */
 int ps_estimate(const struct ps_layout *layout, const struct ps_line *line, struct ps_stretch stretch,
-                unsigned region, ps_wide *value, struct ps_error *error);
+                ps_wide *value, struct ps_error *error);
+
+/* The same across the reads that have not published their stretches. */
+void ps_estimate_keep_up(const struct ps_line *line, unsigned region, long long *value);
 
 #endif

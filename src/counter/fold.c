@@ -12,6 +12,13 @@ void ps_fold_begin(const struct ps_layout *layout, struct ps_stretch stretch, un
 		ps_estimate_begin(&layout->lines[i], stretch, region);
 }
 
+void ps_fold_keep_up(const struct ps_layout *layout, unsigned region, long long *values)
+{
+	for (size_t i = 0; ps_layout_estimates(layout) && i < layout->line_count; i++)
+		if (!layout->lines[i].plan->is_level)
+			ps_estimate_keep_up(&layout->lines[i], region, &values[layout->lines[i].position]);
+}
+
 /* The stretch is the whole region. */
 static inline ps_wide counter_value(const struct ps_layout *layout, const struct ps_line *line,
                                     size_t counter, struct ps_stretch stretch, bool scaled)
@@ -46,7 +53,7 @@ static ps_wide line_value(const struct ps_layout *layout, const struct ps_line *
 	return plan->divisor == 1 ? sum : sum / plan->divisor;
 }
 
-int ps_fold(const struct ps_layout *layout, struct ps_stretch stretch, unsigned region, long long *values,
+int ps_fold(const struct ps_layout *layout, struct ps_stretch stretch, long long *values,
             struct ps_error *error)
 {
 	bool has_failed = layout->options.inherit && !layout->options.multiplexed &&
@@ -57,7 +64,7 @@ int ps_fold(const struct ps_layout *layout, struct ps_stretch stretch, unsigned 
 
 		if (!line->account || line->plan->is_level)
 			value = line_value(layout, line, stretch);
-		else if (ps_estimate(layout, line, stretch, region, &value, error))
+		else if (ps_estimate(layout, line, stretch, &value, error))
 			has_failed = true;
 		if ((line->guarded || line->watched) && !has_failed)
 			has_failed = ps_line_check_coverage(layout, line, stretch.to, error);

@@ -9,7 +9,7 @@
 
 /* A set keeps its numbers in slots, so that calls can interrupt one another; see state.h. */
 enum {
-	PS_DEPTHS = 3,
+	PS_DEPTHS = 4,
 	PS_SLOTS = 2 * PS_DEPTHS
 };
 

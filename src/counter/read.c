@@ -11,17 +11,23 @@ static void clear(const struct ps_layout *layout, long long *values)
 		values[layout->lines[i].position] = 0;
 }
 
-/*
- * The end of a call that a handler has overtaken, or that interrupts a start. It counts as made just after
- * the other call: a reset or a start, which leave nothing to read or to reset, or a stop. A reset has no
- * values.
- */
-PS_ASIDE int yield(const struct ps_set *set, long long *values, struct ps_error *error)
-{
-	enum ps_phase phase = ps_phase(ps_state(set));
+enum {
+	AGAIN = -1 /* beside the causes */
+};
 
-	if (phase == PS_FAILED || (values && phase < PS_STARTING))
+/*
+ * The end of a call that another has overtaken, or that interrupts a start. It counts as made just after the
+ * other call: a reset or a start, which leave nothing to read or to reset, or a stop. A reset has no values.
+ * Only another thread can have changed the state within a region, and then the call begins again.
+ */
+PS_ASIDE int yield(const struct ps_set *set, unsigned seen, long long *values, struct ps_error *error)
+{
+	unsigned state = ps_state(set);
+
+	if (ps_phase(state) == PS_FAILED || (values && ps_phase(state) < PS_STARTING))
 		return ps_set_fail_stopped(set, error);
+	if (state != seen && ps_is_running(state) && ps_region(state) == ps_region(seen))
+		return AGAIN;
 	if (values)
 		clear(set->layout, values);
 	return PS_OK;
@@ -29,7 +35,7 @@ PS_ASIDE int yield(const struct ps_set *set, long long *values, struct ps_error 
 
 PS_ASIDE int fail(struct ps_set *set, unsigned seen, long long *values, struct ps_error *error)
 {
-	return ps_has_changed(set, seen) ? yield(set, values, error) : ps_set_abandon(set, error);
+	return ps_has_changed(set, seen) ? yield(set, seen, values, error) : ps_set_abandon(set, error);
 }
 
 PS_ASIDE int fail_sole(struct ps_set *set, unsigned seen, ssize_t result, long long *values,
@@ -37,11 +43,6 @@ PS_ASIDE int fail_sole(struct ps_set *set, unsigned seen, ssize_t result, long l
 {
 	ps_group_fail_read(set->sole, result, error);
 	return fail(set, seen, values, error);
-}
-
-static struct ps_stretch stretch_at(unsigned depth, unsigned state)
-{
-	return (struct ps_stretch){ps_slot(state), 2 * depth + (ps_slot(state) == 2 * depth)};
 }
 
 static int check(const struct ps_set *set, unsigned depth, struct ps_error *error)
@@ -56,106 +57,117 @@ static int check(const struct ps_set *set, unsigned depth, struct ps_error *erro
 	return set->layout->sampled ? ps_set_check_sampling(set, error) : PS_OK;
 }
 
-PS_ASIDE int reset_in_full(struct ps_set *set, unsigned depth, unsigned state, struct ps_error *error)
+static int reset_in_full(struct ps_set *set, unsigned depth, unsigned state, long long *values,
+                         struct ps_error *error)
 {
-	struct ps_stretch stretch = stretch_at(depth, state);
-
-	if (!ps_is_running(state) || ps_phase(state) == PS_STOPPING)
-		return yield(set, NULL, error);
-	if (check(set, depth, error) || ps_run_read_baselines(set->layout, stretch.to, error))
-		return fail(set, state, NULL, error);
-	ps_fold_begin(set->layout, stretch, ps_region(ps_next_region(state)));
-	return ps_publish(set, state, ps_with_slot(ps_next_region(state), stretch.to))
-	               ? PS_OK
-	               : yield(set, NULL, error);
-}
-
-int ps_set_reset(struct ps_set *set, struct ps_error *error)
-{
-	unsigned depth = ps_enter(set), state = ps_state(set), slot = stretch_at(depth, state).to;
-	const struct ps_group *group = set->sole;
-	int cause = PS_OK;
-	ssize_t result;
-
-	if (ps_unlikely(ps_phase(state) != PS_QUICK || depth == PS_DEPTHS ||
-	                !ps_is_own_process(&group->opener)))
-		cause = reset_in_full(set, depth, state, error);
-	else if (ps_unlikely(!ps_group_read_sole(group, group->readings[slot], &result)))
-		cause = fail_sole(set, state, result, NULL, error);
-	else if (ps_unlikely(!ps_publish(set, state, ps_with_slot(ps_next_region(state), slot))))
-		cause = yield(set, NULL, error);
-	ps_leave(set, depth);
-	return cause;
-}
-
-/* The reading that ends one region is the baseline of the next. */
-PS_ASIDE int turn_in_full(struct ps_set *set, unsigned depth, unsigned state, long long *values,
-                          struct ps_error *error)
-{
-	struct ps_stretch stretch = stretch_at(depth, state);
+	struct ps_stretch stretch = ps_stretch_at(depth, state);
 	struct ps_layout *layout = set->layout;
 
-	if (!ps_is_running(state) || ps_phase(state) == PS_STOPPING)
-		return ps_set_fail_stopped(set, error);
-	if (check(set, depth, error) || ps_run_read_counts(layout, stretch, error) ||
-	    ps_fold(layout, stretch, ps_region(state), values, error))
+	if (ps_phase(state) == PS_STOPPING || !ps_is_running(state))
+		return values ? ps_set_fail_stopped(set, error) : yield(set, state, NULL, error);
+	if (check(set, depth, error) ||
+	    (values ? ps_run_read_counts(layout, stretch, error) || ps_fold(layout, stretch, values, error)
+	            : ps_run_read_baselines(layout, stretch.to, error)))
 		return fail(set, state, values, error);
-	ps_each_group(group, layout) group->readings[stretch.to]->origin = group->readings[stretch.to]->times;
-	ps_fold_begin(layout, (struct ps_stretch){stretch.to, stretch.to}, ps_region(ps_next_region(state)));
-	return ps_publish(set, state, ps_with_slot(ps_next_region(state), stretch.to))
-	               ? PS_OK
-	               : yield(set, values, error);
+	if (values) { /* the reading that ends one region is the baseline of the next */
+		ps_each_group(group, layout) group->readings[stretch.to]->origin =
+		        group->readings[stretch.to]->times;
+		stretch.from = stretch.to;
+	}
+	ps_fold_begin(layout, stretch, ps_region(ps_next_region(state)));
+	if (!ps_publish(set, state, ps_with_slot(ps_next_region(state), stretch.to)))
+		return yield(set, state, values, error);
+	return PS_OK;
 }
 
-int ps_set_read_and_reset(struct ps_set *set, long long *restrict values, struct ps_error *error)
+PS_INLINE int reset_once(struct ps_set *set, unsigned depth, long long *values, struct ps_error *error)
 {
-	unsigned depth = ps_enter(set), state = ps_state(set), slot = stretch_at(depth, state).to;
+	unsigned state = ps_state(set), slot = ps_stretch_at(depth, state).to;
 	const struct ps_group *group = set->sole;
-	int cause = PS_OK;
 	ssize_t result;
 
-	if (ps_phase(state) != PS_QUICK || depth == PS_DEPTHS || !ps_is_own_process(&group->opener)) {
-		cause = turn_in_full(set, depth, state, values, error);
-	} else if (ps_unlikely(!ps_group_read_sole(group, group->readings[slot], &result))) {
-		cause = fail_sole(set, state, result, values, error);
-	} else {
+	if (ps_phase(state) != PS_QUICK || depth == PS_DEPTHS || !ps_is_own_process(&group->opener))
+		return reset_in_full(set, depth, state, values, error);
+	if (ps_unlikely(!ps_group_read_sole(group, group->readings[slot], &result)))
+		return fail_sole(set, state, result, values, error);
+	if (values)
 		ps_group_subtract(group, group->readings[slot]->counts, ps_slot(state), values);
-		if (ps_unlikely(!ps_publish(set, state, ps_with_slot(ps_next_region(state), slot))))
-			cause = yield(set, values, error);
-	}
+	return ps_publish(set, state, ps_with_slot(ps_next_region(state), slot))
+	               ? PS_OK
+	               : yield(set, state, values, error);
+}
+
+int ps_set_reset(struct ps_set *set, long long *restrict values, struct ps_error *error)
+{
+	unsigned depth = ps_enter(set, __builtin_frame_address(0));
+	int cause;
+
+	do
+		cause = reset_once(set, depth, values, error);
+	while (cause == AGAIN);
 	ps_leave(set, depth);
 	return cause;
+}
+
+static int read_once(struct ps_set *set, unsigned depth, long long *values, struct ps_error *error)
+{
+	unsigned state = ps_state(set);
+	struct ps_stretch stretch = ps_stretch_at(depth, state);
+	struct ps_layout *layout = set->layout;
+
+	if (!ps_is_running(state))
+		return yield(set, state, values, error);
+	if (check(set, depth, error) || ps_run_read_counts(layout, stretch, error))
+		return fail(set, state, values, error);
+
+	int cause = ps_fold(layout, stretch, values, error);
+	atomic_thread_fence(memory_order_acquire);
+	/* Only the outermost read ends a stretch, so that a handler's never makes another begin again. */
+	bool stands =
+	        !depth && ps_layout_estimates(layout)
+	                ? ps_publish(set, state, ps_with_slot(state, stretch.to) + (1U << PS_STRETCH_SHIFT))
+	                : !ps_has_changed(set, state);
+	if (!stands)
+		return yield(set, state, values, error);
+	if (cause)
+		return ps_set_abandon(set, error);
+	if (layout->options.by_parts)
+		set->last_read = stretch;
+	ps_fold_keep_up(layout, ps_region(state), values);
+	return PS_OK;
 }
 
 int ps_set_read_at(struct ps_set *set, unsigned depth, long long *values, struct ps_error *error)
 {
-	unsigned state = ps_state(set);
-	struct ps_stretch stretch = stretch_at(depth, state);
-	struct ps_layout *layout = set->layout;
+	int cause;
 
-	if (!ps_is_running(state))
-		return yield(set, values, error);
-	if (check(set, depth, error) || ps_run_read_counts(layout, stretch, error))
-		return fail(set, state, values, error);
-	set->last_read = stretch;
-
-	int cause = ps_fold(layout, stretch, ps_region(state), values, error);
-	/* Only the outermost read ends a stretch, so that no read ever has to begin again. */
-	bool stands = !depth && ps_layout_estimates(layout)
-	                      ? ps_publish(set, state, ps_with_slot(state, stretch.to))
-	                      : !ps_has_changed(set, state);
-	if (!stands)
-		return yield(set, values, error);
-	return cause ? ps_set_abandon(set, error) : PS_OK;
+	do
+		cause = read_once(set, depth, values, error);
+	while (cause == AGAIN);
+	return cause;
 }
 
 PS_ASIDE int read_in_full(struct ps_set *set, long long *values, struct ps_error *error)
 {
-	unsigned depth = ps_enter(set);
+	unsigned depth = ps_enter(set, __builtin_frame_address(0));
 	int cause = ps_set_read_at(set, depth, values, error);
 
 	ps_leave(set, depth);
 	return cause;
+}
+
+PS_ASIDE int yield_sole(struct ps_set *set, unsigned seen, long long *values, struct ps_error *error)
+{
+	int cause = yield(set, seen, values, error);
+
+	return cause == AGAIN ? read_in_full(set, values, error) : cause;
+}
+
+PS_ASIDE int fail_read(struct ps_set *set, unsigned seen, ssize_t result, long long *values,
+                       struct ps_error *error)
+{
+	ps_group_fail_read(set->sole, result, error);
+	return ps_has_changed(set, seen) ? yield_sole(set, seen, values, error) : ps_set_abandon(set, error);
 }
 
 PS_ASIDE int read_by_call(struct ps_set *set, long long *restrict values, struct ps_error *error,
@@ -166,9 +178,9 @@ PS_ASIDE int read_by_call(struct ps_set *set, long long *restrict values, struct
 	ssize_t result;
 
 	if (ps_unlikely(!ps_group_read_untimed(group, &now.reading, &result)))
-		return fail_sole(set, state, result, values, error);
+		return fail_read(set, state, result, values, error);
 	ps_group_subtract(group, now.reading.counts, ps_slot(state), values);
-	return ps_unlikely(ps_has_changed(set, state)) ? yield(set, values, error) : PS_OK;
+	return ps_unlikely(ps_has_changed(set, state)) ? yield_sole(set, state, values, error) : PS_OK;
 }
 
 int ps_set_read(struct ps_set *set, long long *restrict values, struct ps_error *error)
@@ -190,7 +202,7 @@ int ps_set_read(struct ps_set *set, long long *restrict values, struct ps_error 
 			return read_by_call(set, values, error, state);
 		values[member->position] = (long long)(now - base++->value);
 	} while (++member != end);
-	return ps_unlikely(ps_has_changed(set, state)) ? yield(set, values, error) : PS_OK;
+	return ps_unlikely(ps_has_changed(set, state)) ? yield_sole(set, state, values, error) : PS_OK;
 }
 
 struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t counter)

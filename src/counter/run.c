@@ -43,7 +43,7 @@ static int top_up(const struct ps_group *group, struct ps_member *member)
 	               : -EBADF;
 }
 
-static int enable(const struct ps_layout *layout, struct ps_group *group, struct ps_error *error)
+static int top_up_all(const struct ps_layout *layout, struct ps_group *group, struct ps_error *error)
 {
 	int result = 0;
 
@@ -51,8 +51,15 @@ static int enable(const struct ps_layout *layout, struct ps_group *group, struct
 	for (size_t i = group->size; layout->sampled && !group->request.inherit && !result && i--;)
 		if (group->members[i].sampling.period)
 			result = top_up(group, &group->members[i]);
-	if (!result && !group->request.enable_on_exec)
-		result = ps_group_enable(group);
+	return result ? ps_group_fail_switch(group, result, error) : PS_OK;
+}
+
+static int enable(const struct ps_layout *layout, struct ps_group *group, struct ps_error *error)
+{
+	if (top_up_all(layout, group, error))
+		return (int)error->cause;
+
+	int result = group->request.enable_on_exec ? 0 : ps_group_enable(group);
 	return result ? ps_group_fail_switch(group, result, error) : PS_OK;
 }
 
@@ -94,15 +101,14 @@ int ps_run_disable(const struct ps_layout *layout, enum ps_moment moment, struct
 	return cause;
 }
 
-/* What follows the last enable is counted, and must be shorter than any useful period. */
-int ps_run_resume(const struct ps_layout *layout, struct ps_error *error)
+int ps_run_resume(const struct ps_layout *layout, const struct ps_group *last, struct ps_error *error)
 {
 	for (const struct ps_group *group = layout->groups.first; group; group = group->next)
 		if (!group->unit && group->request.pinned && ps_group_is_evicted(group))
 			return ps_group_fail_read(group, 0, error);
 	for (struct ps_group *group = layout->groups.first, *next; group; group = next) {
 		next = ps_layout_next(layout, group);
-		if (!group->unit && enable(layout, group, error))
+		if (!group->unit && (group == last ? top_up_all : enable)(layout, group, error))
 			return (int)error->cause;
 	}
 	return PS_OK;

@@ -27,8 +27,8 @@ int ps_run_disable(const struct ps_layout *layout, enum ps_moment moment, struct
 int ps_run_read_baselines(struct ps_layout *layout, unsigned slot, struct ps_error *error);
 int ps_run_read_counts(struct ps_layout *layout, struct ps_stretch stretch, struct ps_error *error);
 
-/* At the end of the handler. */
-int ps_run_resume(const struct ps_layout *layout, struct ps_error *error);
+/* At the end of the handler. The caller enables `last`, unless that is NULL. */
+int ps_run_resume(const struct ps_layout *layout, const struct ps_group *last, struct ps_error *error);
 
 /* Lets the twins of a layout that was not paused go on sampling. */
 int ps_run_resume_twins(const struct ps_layout *layout, struct ps_error *error);

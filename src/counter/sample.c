@@ -5,12 +5,13 @@
 
 #include "counter/run.h"
 #include "counter/state.h"
-#include "kernel/syscall.h"
+#include "counter/use.h"
 
 enum {
 	SHORT_PERIOD = 100000, /* more events than the way back from a handler can take */
 	WAY_IN = 1000,         /* events from an overflow until its handler has paused the set */
-	MOST_STALLS = 256,
+	WAY_OUT = 100,         /* and from its resumption until the program runs, in user mode */
+	MOST_STALLS = 32,
 	SKID = 256,         /* bytes between an overflow's address and the signal's */
 	MOST_BACKLOG = 4096 /* signals */
 };
@@ -121,7 +122,14 @@ static void note_signal(const struct ps_set *set, int fd)
 	}
 }
 
-void ps_set_pause(struct ps_set *set, const struct ps_interruption *interruption)
+void ps_set_pause(struct ps_set *set)
+{
+	struct ps_group *lone = set->lone;
+
+	set->pause.has_paused = lone && ps_is_own_process(&lone->opener) && !ps_group_disable(lone);
+}
+
+void ps_set_begin_samples(struct ps_set *set, const struct ps_interruption *interruption)
 {
 	struct ps_pause *pause = &set->pause;
 	struct ps_error error;
@@ -131,7 +139,7 @@ void ps_set_pause(struct ps_set *set, const struct ps_interruption *interruption
 
 	/* Also while it is being stopped: the handler's own overflows could keep the program from going on.
 	 */
-	bool pauses = !counts_others(set) || !takes_samples(set);
+	bool pauses = !pause->has_paused && (!counts_others(set) || !takes_samples(set));
 	if (((pauses && ps_run_disable(set->layout, PS_IN_HANDLER, &error)) ||
 	     check_throttling(set, &error)) &&
 	    takes_samples(set))
@@ -143,7 +151,10 @@ void ps_set_pause(struct ps_set *set, const struct ps_interruption *interruption
 	bool has_moved = interruption->address != pause->address ||
 	                 memcmp(interruption->registers, pause->registers, size) != 0;
 	memcpy(pause->registers, interruption->registers, size);
-	pause->stalls = has_moved || !pause->is_suspect ? 0 : pause->stalls + 1;
+	/* Where the way in alone takes several periods, the count is ours even if the program creeps on. */
+	bool has_stalled = (pause->is_suspect && !has_moved) || pause->tiny_periods > 1;
+	pause->stalls = has_stalled ? pause->stalls + 1 : 0;
+	pause->tiny_periods = 0;
 	pause->is_suspect = false;
 	pause->address = interruption->address;
 	pause->signal = interruption->signal;
@@ -159,10 +170,12 @@ static void watch_progress(struct ps_set *set, const struct ps_group *group, con
                            uintptr_t address)
 {
 	struct ps_pause *pause = &set->pause;
+	bool is_elsewhere = address - pause->address + SKID >= (uintptr_t)2 * SKID;
 
-	pause->is_suspect |= !counts_others(set) && group->pmu->kind == PS_PMU_CORE &&
-	                     member->sampling.period < SHORT_PERIOD &&
-	                     address - pause->address + SKID >= (uintptr_t)2 * SKID;
+	if (counts_others(set) || group->pmu->kind != PS_PMU_CORE)
+		return;
+	pause->is_suspect |= member->sampling.period < (is_elsewhere ? SHORT_PERIOD : WAY_OUT);
+	pause->tiny_periods += member->sampling.period < WAY_OUT;
 	if (pause->stalls > MOST_STALLS)
 		give_up(set, "the period is so short that the program cannot run between two overflows");
 }
@@ -203,12 +216,33 @@ bool ps_set_next_sample(struct ps_set *set, struct ps_sample *sample)
 	return false;
 }
 
-void ps_set_resume(struct ps_set *set)
+bool ps_set_end_samples(struct ps_set *set)
 {
 	struct ps_error error;
 
 	set->pause.frame = 0;
-	if (is_sampled_here(set) && takes_samples(set) &&
-	    (counts_others(set) ? ps_run_resume_twins : ps_run_resume)(set->layout, &error))
+	if (!is_sampled_here(set) || !takes_samples(set))
+		return false;
+
+	int cause = counts_others(set) ? ps_run_resume_twins(set->layout, &error)
+	                               : ps_run_resume(set->layout, set->lone, &error);
+	if (cause)
 		ps_set_abandon(set, &error);
+	return !cause && set->lone;
+}
+
+PS_ASIDE void fail_to_resume(struct ps_set *set, int result)
+{
+	struct ps_error error;
+
+	ps_group_fail_switch(set->lone, result, &error);
+	ps_set_abandon(set, &error);
+}
+
+void ps_set_resume(struct ps_set *set)
+{
+	int result = ps_group_enable(set->lone);
+
+	if (ps_unlikely(result))
+		fail_to_resume(set, result);
 }

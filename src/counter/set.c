@@ -22,7 +22,7 @@ static void close_layout(struct ps_set *set)
 	struct ps_layout *layout = set->layout;
 
 	ps_set_halt(set);
-	set->sole = NULL;
+	set->sole = set->lone = NULL;
 	set->layout = NULL;
 	set->has_started = false;
 	ps_layout_close(layout);
@@ -159,7 +159,7 @@ static int take_in(struct ps_set *set, const struct ps_item *item, struct ps_err
 	ps_set_halt(set);
 	if (!layout || !ps_is_self(&layout->opener) || !ps_layout_can_extend(layout, item->plan))
 		return ps_set_lay_out(set, error);
-	set->sole = NULL;
+	set->sole = set->lone = NULL;
 	return ps_layout_extend(layout, item, error);
 }
 

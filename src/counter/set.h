@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A set of plans that are counted together. One thread at a time uses a set, and that thread's signal
- * handlers may start, read, reset and stop it at any moment. Different sets need no lock.
+ * handlers may start, read, reset and stop it at any moment. Any thread may read it. Different sets need no
+ * lock.
  */
 #ifndef PS_COUNTER_SET_H
 #define PS_COUNTER_SET_H
@@ -54,14 +55,14 @@ int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int sign
  * the next start. A stopped set gives PS_NOT_RUNNING.
  */
 int ps_set_start(struct ps_set *set, struct ps_error *error);
-int ps_set_reset(struct ps_set *set, struct ps_error *error);
 
 bool ps_set_is_running(const struct ps_set *set);
 
 /* These fill values[position] for each plan, with its count since the start or the last reset. */
 int ps_set_stop(struct ps_set *set, long long *restrict values, struct ps_error *error);
 int ps_set_read(struct ps_set *set, long long *restrict values, struct ps_error *error);
-int ps_set_read_and_reset(struct ps_set *set, long long *restrict values, struct ps_error *error);
+int ps_set_reset(struct ps_set *set, long long *restrict values,
+                 struct ps_error *error); /* which may be NULL */
 
 /* One counter's part in the last read of a set that is read `by_parts`. */
 struct ps_part {
@@ -73,8 +74,8 @@ struct ps_part {
 struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t counter);
 
 /*
- * For the signal's handler, and safe there: pause, so that the handler is not counted, unless other threads
- * are; take every sample; resume.
+ * For the signal's handler, in this order, and safe there. The handler is not counted, unless other threads
+ * are. What comes before the pause and after the resumption is, so those two do as little as they can.
  */
 struct ps_interruption {
 	int signal, fd;        /* the descriptor that the signal names */
@@ -89,8 +90,10 @@ struct ps_sample {
 	uintptr_t address; /* 0 if the kernel could not record it */
 };
 
-void ps_set_pause(struct ps_set *set, const struct ps_interruption *interruption);
+void ps_set_pause(struct ps_set *set);
+void ps_set_begin_samples(struct ps_set *set, const struct ps_interruption *interruption);
 bool ps_set_next_sample(struct ps_set *set, struct ps_sample *sample);
+bool ps_set_end_samples(struct ps_set *set); /* true if the set has yet to resume */
 void ps_set_resume(struct ps_set *set);
 
 #endif

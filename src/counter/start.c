@@ -12,7 +12,8 @@ PS_INLINE unsigned begin(struct ps_set *set, unsigned before)
 	unsigned state = ps_with_phase(ps_next_region(before), PS_STARTING);
 
 	ps_store(&set->state, state);
-	ps_store(&set->depth, 0); /* a longjmp may have left calls unfinished */
+	if (ps_unlikely(atomic_load_explicit(&set->busy, memory_order_relaxed)))
+		set->busy = 0; /* a longjmp has left calls unfinished */
 	return state;
 }
 
@@ -44,6 +45,10 @@ static int switch_on(struct ps_set *set, struct ps_error *error)
 	enum ps_past past = recall(set, before);
 
 	set->sole = layout->sole;
+	set->lone = layout->sampled && !layout->options.pid && !layout->options.inherit &&
+	                            !ps_layout_next(layout, layout->groups.first)
+	                    ? layout->groups.first
+	                    : NULL;
 	set->has_started = true;
 	if (layout->may_rest)
 		ps_sentinel_set(&layout->sentinel);

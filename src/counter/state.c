@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The ways in which a set ends other than by its stop. */
+/* Claiming slots, and the ways in which a set ends other than by its stop. */
 #include "counter/state.h"
+
+#include <sched.h>
 
 #include "counter/keep.h"
 #include "counter/use.h"
@@ -48,4 +50,51 @@ int ps_set_fail_stopped(const struct ps_set *set, struct ps_error *error)
 bool ps_set_is_running(const struct ps_set *set)
 {
 	return ps_is_running(ps_state(set));
+}
+
+static unsigned try_to_enter(struct ps_set *set, uintptr_t frame)
+{
+	unsigned depth = 0;
+
+	/* A call that had the same frame as this one was left by a longjmp. */
+	while (depth < PS_DEPTHS && (atomic_fetch_or(&set->busy, 1U << depth) >> depth & 1) &&
+	       atomic_load_explicit(&set->frames[depth], memory_order_relaxed) != frame)
+		depth++;
+	return depth;
+}
+
+/* Other threads will leave, though they may have been preempted in mid-read. The caller's own calls cannot.
+ */
+static bool is_worth_waiting(const struct ps_set *set, uint64_t began)
+{
+	const uint64_t patience = 10 * UINT64_C(1000000000);
+	bool has_others = false;
+
+	for (unsigned depth = 0; depth < PS_DEPTHS; depth++)
+		has_others |= set->entrants[depth] != ps_thread_pointer();
+	return has_others && ps_wall_time() - began < patience;
+}
+
+unsigned ps_enter(struct ps_set *set, const void *frame)
+{
+	unsigned depth = try_to_enter(set, (uintptr_t)frame);
+
+	if (ps_unlikely(depth == PS_DEPTHS))
+		for (uint64_t began = ps_wall_time(); depth == PS_DEPTHS && is_worth_waiting(set, began);
+		     sched_yield())
+			depth = try_to_enter(set, (uintptr_t)frame);
+	if (depth < PS_DEPTHS) {
+		atomic_store_explicit(&set->frames[depth], (uintptr_t)frame, memory_order_relaxed);
+		atomic_store_explicit(&set->entrants[depth], ps_thread_pointer(), memory_order_relaxed);
+	}
+	return depth;
+}
+
+void ps_leave(struct ps_set *set, unsigned depth)
+{
+	if (depth == PS_DEPTHS)
+		return;
+	atomic_store_explicit(&set->frames[depth], 0, memory_order_relaxed);
+	atomic_store_explicit(&set->entrants[depth], 0, memory_order_relaxed);
+	atomic_fetch_and(&set->busy, ~(1U << depth));
 }

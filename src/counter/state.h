@@ -2,9 +2,10 @@
 /*
  * The inside of a set, for the files of this folder.
  *
- * A signal handler may call in at any instruction, so all that it must see consistently hangs on one word:
- * the phase, the slot that holds the baselines, and the number of the region. A call works in a slot that no
- * one else is using, and publishes it by changing that word, unless a handler has changed the word first.
+ * A signal handler may call in at any instruction, and other threads may read, so all that it must see
+ * consistently hangs on one word: the phase, the slot that holds the baselines, and the number of the region.
+ * A call works in a slot that no one else is using, and publishes it by changing that word, unless a handler
+ * has changed the word first.
  */
 #ifndef PS_COUNTER_STATE_H
 #define PS_COUNTER_STATE_H
@@ -25,7 +26,9 @@ enum {
 	PS_PHASE_MASK = 07,
 	PS_SLOT_SHIFT = 3,
 	PS_SLOT_MASK = 07 << PS_SLOT_SHIFT,
-	PS_REGION_SHIFT = 6
+	PS_REGION_SHIFT = 6,
+	PS_REGION_MASK = 0x3fff << PS_REGION_SHIFT,
+	PS_STRETCH_SHIFT = 20 /* the rest counts the stretches of a set that estimates */
 };
 
 /* The handler of a sampled set. */
@@ -33,6 +36,8 @@ struct ps_pause {
 	_Atomic uintptr_t frame; /* on its stack, or 0 while there is none */
 	unsigned backlog;        /* the queued signals that it has taken */
 	unsigned stalls;         /* how often in a row it has found the program where it left it */
+	unsigned tiny_periods;   /* that had ended by its last run */
+	bool has_paused;         /* the lone group */
 	bool is_suspect;         /* of its own overflows, in its last run */
 	int signal;
 	uintptr_t address; /* of the program, with the first of its registers */
@@ -41,10 +46,13 @@ struct ps_pause {
 
 struct ps_set {
 	_Atomic unsigned state;
-	_Atomic unsigned depth; /* of the calls that are using slots: each has two of its own */
-	struct ps_group *sole;  /* the layout's, from a start on; only a change to a stopped set ends that */
-	struct ps_layout *layout; /* NULL if it could not be opened */
-	uintptr_t frames[PS_DEPTHS];
+	_Atomic unsigned
+	        busy; /* a bit for each depth that a call has entered: each has two slots of its own */
+	struct ps_group *sole; /* the layout's, from a start on; only a change to a stopped set ends that */
+	struct ps_group
+	        *lone; /* likewise the only group of a sampled layout that counts just its own thread */
+	struct ps_layout *layout;                                 /* NULL if it could not be opened */
+	_Atomic uintptr_t frames[PS_DEPTHS], entrants[PS_DEPTHS]; /* of those calls, and their threads */
 	struct ps_stretch last_read;
 	bool has_started; /* since the layout was opened */
 	struct ps_pause pause;
@@ -58,10 +66,7 @@ struct ps_set {
 
 static inline unsigned ps_state(const struct ps_set *set)
 {
-	unsigned state = atomic_load_explicit(&set->state, memory_order_relaxed);
-
-	atomic_signal_fence(memory_order_seq_cst);
-	return state;
+	return atomic_load_explicit(&set->state, memory_order_acquire);
 }
 
 static inline enum ps_phase ps_phase(unsigned state)
@@ -81,7 +86,7 @@ static inline unsigned ps_slot(unsigned state)
 
 static inline unsigned ps_region(unsigned state)
 {
-	return state >> PS_REGION_SHIFT;
+	return (state & PS_REGION_MASK) >> PS_REGION_SHIFT;
 }
 
 static inline unsigned ps_with_phase(unsigned state, enum ps_phase phase)
@@ -102,14 +107,14 @@ static inline unsigned ps_next_region(unsigned state)
 static inline void ps_store(_Atomic unsigned *word, unsigned value)
 {
 	atomic_signal_fence(memory_order_seq_cst);
-	atomic_store_explicit(word, value, memory_order_relaxed);
+	atomic_store_explicit(word, value, memory_order_release);
 	atomic_signal_fence(memory_order_seq_cst);
 }
 
 static inline bool ps_publish(struct ps_set *set, unsigned seen, unsigned state)
 {
 	atomic_signal_fence(memory_order_seq_cst);
-	return atomic_compare_exchange_strong_explicit(&set->state, &seen, state, memory_order_relaxed,
+	return atomic_compare_exchange_strong_explicit(&set->state, &seen, state, memory_order_release,
 	                                               memory_order_relaxed);
 }
 
@@ -119,26 +124,14 @@ static inline bool ps_has_changed(const struct ps_set *set, unsigned seen)
 	return ps_state(set) != seen;
 }
 
-/* Returns the depth to go back to. A call that had the same frame as this one was left by a longjmp. */
-static inline __attribute__((always_inline)) unsigned ps_enter(struct ps_set *set)
-{
-	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-	unsigned depth = atomic_load_explicit(&set->depth, memory_order_relaxed);
+/* Claims a pair of slots, the first if no other call is under way. PS_DEPTHS if there is none. */
+unsigned ps_enter(struct ps_set *set, const void *frame);
+void ps_leave(struct ps_set *set, unsigned depth);
 
-	if (depth && set->frames[depth - 1] == frame)
-		depth--;
-	if (depth < PS_DEPTHS) {
-		ps_store(&set->depth, depth + 1);
-		set->frames[depth] = frame;
-	}
-	return depth;
-}
-
-static inline __attribute__((always_inline)) void ps_leave(struct ps_set *set, unsigned depth)
+/* From the slot in force to one of that depth's own. */
+static inline struct ps_stretch ps_stretch_at(unsigned depth, unsigned state)
 {
-	if (depth < PS_DEPTHS)
-		set->frames[depth] = 0;
-	ps_store(&set->depth, depth);
+	return (struct ps_stretch){ps_slot(state), 2 * depth + (ps_slot(state) == 2 * depth)};
 }
 
 /* A read of any layout, by a call that has entered at that depth. */

@@ -45,21 +45,25 @@ static int stop_at(struct ps_set *set, unsigned depth, long long *values, struct
 	if (ps_set_read_at(set, depth, values, error))
 		return (int)error->cause;
 
-	state = ps_with_slot(state, ps_slot(ps_state(set))); /* a read that estimates moves on to another */
-	if (!advance(set, &state, PS_STOPPED))
-		return ps_set_fail_stopped(set, error);
+	unsigned region = ps_region(state);
+	do { /* a read that estimates moves on to another slot */
+		state = ps_state(set);
+		if (ps_phase(state) != PS_STOPPING || ps_region(state) != region)
+			return ps_set_fail_stopped(set, error);
+	} while (!advance(set, &state, PS_STOPPED));
 	if (layout->may_keep && ps_is_self(&layout->opener))
 		ps_keep(layout);
 	else if (ps_run_disable(layout, PS_AFTER_LAST_READ, error))
 		return fail(set, state, error);
 	if (layout->may_rest)
-		ps_publish(set, state, ps_with_slot(ps_with_phase(state, PS_RESTING), set->last_read.to));
+		ps_publish(set, state,
+		           ps_with_slot(ps_with_phase(state, PS_RESTING), ps_stretch_at(depth, state).to));
 	return PS_OK;
 }
 
 PS_ASIDE int stop_in_full(struct ps_set *set, long long *values, struct ps_error *error)
 {
-	unsigned depth = ps_enter(set);
+	unsigned depth = ps_enter(set, __builtin_frame_address(0));
 	int cause = stop_at(set, depth, values, error);
 
 	ps_leave(set, depth);
