@@ -181,10 +181,10 @@ int pmuscope_answer(unsigned code, unsigned *answer)
 void pmuscope_restore_codes(NativeInfo_t *list, int count, const struct pmuscope_native *const *natives,
                             bool *listed)
 {
-	for (NativeInfo_t *event = list; event < list + count; event++)
-		if (event->ni_position >= 0) {
-			listed[event->ni_position] = true;
-			event->ni_papi_code = (int)natives[event->ni_position]->code;
+	for (int i = 0; i < count; i++)
+		if (list[i].ni_position >= 0) {
+			listed[list[i].ni_position] = true;
+			list[i].ni_papi_code = (int)natives[list[i].ni_position]->code;
 		}
 }
 
@@ -272,6 +272,7 @@ int pmuscope_return(int code)
  * PAPI_unregister_thread, 7.0 to 7.3: it means to remove the thread's sets, but finds none if thread ids are
  * wider than an int. They would go on pointing at the thread's record.
  */
+__attribute__((no_sanitize_thread)) /* which does not see the core take its lock */
 void pmuscope_remove_sets_of(const ThreadInfo_t *thread)
 {
 	DynamicArray_t *map = &_papi_hwi_system_info.global_eventset_map;

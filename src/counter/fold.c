@@ -59,7 +59,8 @@ int ps_fold(const struct ps_layout *layout, struct ps_stretch stretch, long long
 	bool has_failed = layout->options.inherit && !layout->options.multiplexed &&
 	                  ps_layout_check_inherited(layout, stretch.to, error);
 
-	for (const struct ps_line *line = layout->lines; line != layout->lines + layout->line_count; line++) {
+	for (size_t i = 0; i < layout->line_count; i++) {
+		const struct ps_line *line = &layout->lines[i];
 		ps_wide value;
 
 		if (!line->account || line->plan->is_level)

@@ -224,18 +224,17 @@ static int add_closers(struct ps_layout *layout, struct ps_error *error)
 static int add_lines(struct ps_layout *layout, const struct ps_item *items, size_t count,
                      struct ps_error *error)
 {
-	const struct ps_item *closing = NULL;
-	size_t others = 0;
+	size_t closing = count, others = 0;
 
-	for (const struct ps_item *item = items; item != items + count; item++) {
-		layout->sampled |= item->plan && item->sampling.period;
-		if (item->plan && is_software(item->plan) && rank_of(item) == SINGLE && others++)
-			closing = item;
+	for (size_t i = 0; i < count; i++) {
+		layout->sampled |= items[i].plan && items[i].sampling.period;
+		if (items[i].plan && is_software(items[i].plan) && rank_of(&items[i]) == SINGLE && others++)
+			closing = i;
 	}
 	for (enum rank rank = 0; rank < RANKS; rank++)
-		for (const struct ps_item *item = items; item != items + count; item++)
-			if (item->plan && (item == closing ? CLOSING : rank_of(item)) == rank &&
-			    add_line(layout, item, error))
+		for (size_t i = 0; i < count; i++)
+			if (items[i].plan && (i == closing ? CLOSING : rank_of(&items[i])) == rank &&
+			    add_line(layout, &items[i], error))
 				return (int)error->cause;
 	if (layout->sampled && layout->options.pid > 0)
 		return ps_fail_plainly(
@@ -313,10 +312,10 @@ void ps_layout_drop_samplers(struct ps_layout *layout, size_t position)
 void ps_layout_drop_line(struct ps_layout *layout, size_t position)
 {
 	ps_layout_drop_samplers(layout, position);
-	for (struct ps_line *line = layout->lines; line != layout->lines + layout->line_count; line++)
-		if (line->position == position) {
-			free_line(line);
-			*line = layout->lines[--layout->line_count];
+	for (size_t i = 0; i < layout->line_count; i++)
+		if (layout->lines[i].position == position) {
+			free_line(&layout->lines[i]);
+			layout->lines[i] = layout->lines[--layout->line_count];
 			break;
 		}
 	summarise(layout);

@@ -16,6 +16,7 @@ void ps_sentinel_set(struct ps_sentinel *sentinel)
 	                          &(struct ps_request){.cpu = -1, .leader = -1, .privilege = PS_USER});
 	if (fd < 0)
 		return;
+	fd = ps_sys_shelter(fd);
 	if (!ps_sys_map(fd, 0, &page)) {
 		sentinel->page = page;
 		sentinel->version = sentinel->page->lock;
