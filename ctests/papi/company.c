@@ -261,11 +261,11 @@ TEST_BOTH_MODES(a_bare_clone_leaves_the_parents_count_alone)
 	CHECK_FAULTS(counts[0], 1000);
 }
 
-static void *work_while_cancelled(void *is_done)
+/* Its frame is gone before the cancellation, which would leave a sanitizer's marks on the stack. */
+__attribute__((noinline)) static void use_sets(void)
 {
 	int set = PAPI_NULL;
 
-	pthread_cancel(pthread_self());
 	OK(PAPI_create_eventset(&set));
 	PAPI_add_named_event(set, "msr::tsc"); /* these two read sysfs, whether or not they succeed */
 	PAPI_add_named_event(set, "concept::MEM_BYTES:package=0");
@@ -274,6 +274,12 @@ static void *work_while_cancelled(void *is_done)
 		check_counts(set = used_set(kind));
 		destroy_set(set);
 	}
+}
+
+static void *work_while_cancelled(void *is_done)
+{
+	pthread_cancel(pthread_self());
+	use_sets();
 	*(bool *)is_done = true;
 	pthread_testcancel();
 	return NULL;
