@@ -167,8 +167,8 @@ TEST(zen_has_operations_and_a_shared_third_level)
 {
 	PAPI_event_info_t info;
 
-	check_each_counts((const char *const[]){"PAPI_FP_OPS", 0});
-	OK(PAPI_get_event_info(PAPI_L3_TCM, &info));
+	check_each_counts((const char *const[]){"PAPI_FP_OPS", "PAPI_L3_LDM", "concept::L2_FILLS", 0});
+	OK(PAPI_get_event_info(PAPI_L3_ICM, &info));
 	CHECK_EQ(info.count, 0);
 	CHECK_CONTAINS(info.note, "concept::SHARED_L3_MISSES");
 }

@@ -137,10 +137,14 @@ TEST(each_cpu_has_its_presets)
 	CHECK_EQ(failures, 0);
 }
 
-TEST(zen_s_l3_misses_are_shared)
+TEST(zen_s_l3_misses_are_a_core_s_or_shared)
 {
-	open_cpu("Zen 4");
+	open_cpu("Zen 2");
 	CHECK_REFUSED(make_plan("L3_TCM"), PS_NO_EVENT, "concept::SHARED_L3_MISSES");
+	open_cpu("Zen 5");
+	CHECK_OK(make_plan("L3_TCM"));
+	CHECK_EQ(plan->count, 1);
+	open_cpu("Zen 4");
 	CHECK_OK(make_plan("SHARED_L3_MISSES"));
 	CHECK_EQ(plan->count, 8);
 	CHECK_OK(make_plan("SHARED_L3_MISSES:l3=1"));

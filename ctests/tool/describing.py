@@ -236,7 +236,7 @@ class Explain(Case):
     def test_why_not(self):
         for machine, name, words in [
             ("vm", "PAPI_TOT_CYC", "no hardware PMU"),
-            ("genoa", "PAPI_L3_TCM", "SHARED_L3_MISSES"),
+            ("genoa", "PAPI_L3_ICM", "SHARED_L3_MISSES"),
             ("xeon", "uncore_imc::cas_count_read:package=2", "0-1"),
             ("xeon", "pmuscope:::HYBRID", "pmuscope caps"),
             ("xeon", "x" * 100000, "at most"),
