@@ -16,9 +16,10 @@ EXTRA_DIST += \
 	ctests/guest/models \
 	ctests/guest/presets.list \
 	ctests/guest/run \
+	ctests/guest/stock.list \
 	ctests/guest/try-ctests
 
-x86_guest_programs = $(addprefix ctests/guest/,crowding estimates hybrid permission presets uncore)
+x86_guest_programs = $(addprefix ctests/guest/,crowding estimates hybrid permission presets stock uncore)
 arm_guest_programs = $(addprefix ctests/guest/,clusters direct hang migrate periods pmu-names sampling selftest)
 if HAVE_HWLOC
 x86_guest_programs += ctests/guest/domains
@@ -60,20 +61,22 @@ EXTRA_PROGRAMS += ctests/guest/selftest
 ctests_guest_selftest_LDADD = $(guest_libraries)
 # Only the support library calls PAPI there, and libtool names it after libpapi.
 ctests_guest_selftest_LDFLAGS = -Wl,--no-as-needed
+EXTRA_PROGRAMS += ctests/guest/stock
+ctests_guest_stock_LDADD = $(guest_libraries) -ldl
 EXTRA_PROGRAMS += ctests/guest/uncore
 ctests_guest_uncore_LDADD = $(guest_libraries)
 
 include ctests/guest/drivers.mk
 
-# What "presets" needs beside it: one program built with each library, and the lists to expect.
-x86_guest_programs += $(addprefix ctests/guest/surveys/,pmuscope stock presets.list)
+# What "presets" and "stock" need beside them: one program built with each library, and the lists to expect.
+x86_guest_programs += $(addprefix ctests/guest/surveys/,pmuscope stock presets.list stock.list)
 EXTRA_PROGRAMS += ctests/guest/surveys/pmuscope ctests/guest/surveys/stock
 ctests_guest_surveys_pmuscope_SOURCES = ctests/guest/survey.c
 ctests_guest_surveys_pmuscope_LDADD = $(PAPI_LIBS)
 ctests_guest_surveys_stock_SOURCES = ctests/guest/survey.c
 ctests_guest_surveys_stock_LDADD = $(subst $(PAPI_STAGE),$(STOCK_STAGE),$(PAPI_LIBS))
 ctests_guest_surveys_stock_DEPENDENCIES = stock/stage.stamp
-ctests/guest/surveys/presets.list: ctests/guest/presets.list
+ctests/guest/surveys/%.list: ctests/guest/%.list
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(INSTALL_DATA) $< $@
 
 # The PAPI source for the Arm and POWER guests, and the boots to run (patterns; the quick ones by default).
