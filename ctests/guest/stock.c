@@ -22,7 +22,8 @@ enum {
 	ALWAYS = 2, /* cycles and instructions are in every set */
 	SMALL = ALWAYS + 3,
 	LARGEST = ALWAYS + 8,
-	LARGER_SETS = 40,
+	LARGER_SETS = 20,
+	DRAWS = 8,
 	MOST = 4096
 };
 
@@ -119,7 +120,7 @@ static void read_exceptions(void)
 		if (line[0] == '#' || line[0] == '\n')
 			continue;
 		CHECK_EQ(sscanf(line, "%255[^|]| %15s | %511[^|]", pmus, kind, names), 3);
-		CHECK(strstr("withheld derived refused recoded", kind));
+		CHECK(strstr("withheld derived unshared refused recoded", kind));
 		if (!names_this_processor(pmus))
 			continue;
 		for (char *name, *rest = names; (name = strtok_r(rest, " ", &rest));) {
@@ -273,22 +274,51 @@ static void try_small_sets(struct set set, const int *candidates, int count)
 		try_small_sets(with(set, fitting[i]), fitting + i + 1, fit - i - 1);
 }
 
-/* Fills sets from all presets until one more is refused, as only a full set shows a counter too many. */
+/* Only a full set shows a counter too many. */
+static void fill(struct set set, const int *presets, int count)
+{
+	static unsigned short seed[3] = {1, 2, 3};
+
+	for (int draws = 0; draws < DRAWS && set.count < LARGEST; draws++) {
+		int preset = presets[nrand48(seed) % count];
+		struct set larger = with(set, preset);
+
+		if (!has(&set, preset) && runs(&larger))
+			set = larger;
+	}
+	keep(&set);
+}
+
+static bool share_a_counter(const PAPI_event_info_t *a, const PAPI_event_info_t *b)
+{
+	for (unsigned i = 0; i < a->count; i++)
+		for (unsigned j = 0; j < b->count; j++)
+			if (a->code[i] == b->code[j])
+				return true;
+	return false;
+}
+
+/* Chance would seldom bring together two presets that share a counter in stock, and perhaps not here. */
 static void try_larger_sets(const int *presets, int count)
 {
-	unsigned short seed[3] = {1, 2, 3};
+	static PAPI_event_info_t infos[PAPI_MAX_PRESET_EVENTS];
+	int plain[PAPI_MAX_PRESET_EVENTS], plain_count = 0; /* one counter each, so they leave none free */
 
-	for (int i = 0; i < LARGER_SETS; i++) {
-		struct set set = base;
+	for (int i = 0; i < LARGER_SETS; i++)
+		fill(base, presets, count);
+	for (int i = 0; i < count; i++) {
+		OK(PAPI_get_event_info(presets[i], &infos[i]));
+		if (infos[i].count == 1)
+			plain[plain_count++] = presets[i];
+	}
+	CHECK(plain_count > 0);
+	for (int i = 0; i < count; i++) {
+		for (int j = 0; j < i; j++) {
+			struct set pair = with(with(base, presets[j]), presets[i]);
 
-		for (int draws = 0; draws < LARGEST && set.count < LARGEST; draws++) {
-			int preset = presets[nrand48(seed) % count];
-			struct set larger = with(set, preset);
-
-			if (!has(&set, preset) && runs(&larger))
-				set = larger;
+			if (share_a_counter(&infos[i], &infos[j]) && runs(&pair))
+				fill(pair, plain, plain_count);
 		}
-		keep(&set);
 	}
 }
 
@@ -314,8 +344,11 @@ static void check_set(const struct set *theirs)
 			ours = with(ours, theirs->codes[i]);
 	if (runs(&ours))
 		return;
-	for (int i = 0; i < ours.count; i++)
+	for (int i = 0; i < ours.count; i++) {
+		if (is_excused("unshared", name_of(ours.codes[i])))
+			return;
 		snprintf(names + strlen(names), sizeof names - strlen(names), " %s", name_of(ours.codes[i]));
+	}
 	FAULT("only stock runs%s", names);
 }
 
@@ -325,6 +358,7 @@ TEST(sets_that_stock_runs)
 	for (int i = 0; i < stock->count; i++)
 		check_set(&stock->sets[i]);
 	note("%d sets", stock->count);
+	check_all_needed("unshared");
 	CHECK_EQ(faults, 0);
 }
 

@@ -188,6 +188,7 @@ const struct ps_concept ps_concepts[] = {
         {"TOT_INS", "", false, "Instructions retired."},
         {"VEC_DP", "", false,
          "Double-precision vector arithmetic instructions, each counted once whatever its width."},
+        {"VEC_FP", "", false, "Floating-point vector instructions, each counted once whatever its width."},
         {"VEC_HP", "", false,
          "Half-precision vector arithmetic instructions, each counted once whatever its width."},
         {"VEC_INS", "", false,
