@@ -3,6 +3,10 @@
 
 #include "natives.h"
 
+enum {
+	LONGEST_NAME = sizeof((PAPI_event_info_t *)0)->name[0] - 1
+};
+
 struct terms {
 	const struct pmuscope_native *natives[PAPI_MAX_INFO_TERMS];
 	int64_t weights[PAPI_MAX_INFO_TERMS], divisor;
@@ -33,7 +37,8 @@ static bool find_counters(const struct ps_plan *plan, struct terms *terms)
 	*terms = (struct terms){.divisor = plan->divisor};
 	for (const struct ps_counter *counter = plan->counters; counter < plan->counters + plan->count;
 	     counter++)
-		if (!counter->weight || !ps_catalog_name_counter(pmuscope.catalog, counter, &name) ||
+		if (!counter->weight ||
+		    !ps_catalog_name_counter(pmuscope.catalog, counter, LONGEST_NAME, &name) ||
 		    !add_term(terms, name.data, counter->weight))
 			return false;
 	return terms->count && terms->weights[0] > 0;

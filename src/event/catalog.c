@@ -214,12 +214,12 @@ static bool leads_to(struct ps_catalog *catalog, const char *name, const struct 
 	return is_same;
 }
 
-bool ps_catalog_name_counter(struct ps_catalog *catalog, const struct ps_counter *counter,
+bool ps_catalog_name_counter(struct ps_catalog *catalog, const struct ps_counter *counter, size_t longest,
                              struct ps_text *name)
 {
 	ps_each_source (open, &catalog->context)
 		if (open->source->name_counter && open->source->name_counter(open->state, counter, name) &&
-		    leads_to(catalog, name->data, counter))
+		    name->length <= longest && leads_to(catalog, name->data, counter))
 			return true;
 	ps_text_clear(name);
 	ps_text_format(name, "perf_raw::r%04" PRIx64, counter->encoding.config[0]);

@@ -34,7 +34,7 @@ int ps_catalog_resolve(struct ps_catalog *catalog, enum ps_side side, const char
                        struct ps_meaning *out, struct ps_error *error);
 
 /* A native name, in libpfm4's terms, for just that counter of a thread. False if there is none. */
-bool ps_catalog_name_counter(struct ps_catalog *catalog, const struct ps_counter *counter,
+bool ps_catalog_name_counter(struct ps_catalog *catalog, const struct ps_counter *counter, size_t longest,
                              struct ps_text *name);
 
 /* The names in PAPI_USER_EVENTS_FILE that resolve, in its order. Fails if either CSV file cannot be read. */
