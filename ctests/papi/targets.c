@@ -486,7 +486,7 @@ static void *keep_reading(void *argument)
 {
 	struct monitor *monitor = argument;
 
-	for (long long last[2] = {1000, 1}; !monitor->is_over;)
+	for (long long last[2] = {1000, 1}; !monitor->is_over; sched_yield())
 		read_rising(monitor->set, last);
 	return NULL;
 }
@@ -508,8 +508,8 @@ TEST(other_threads_may_read_a_set_all_the_time)
 		touch_pages(1000);
 		for (int i = 0; i < (kind == 1 ? LENGTH(threads) : 1); i++)
 			CHECK_EQ(pthread_create(&threads[i], NULL, keep_reading, &monitor), 0);
-		for (int round = 0; round < 3000; round++) {
-			touch_pages(1);
+		for (int round = 0; round < 300; round++) {
+			touch_pages(10);
 			read_rising(monitor.set, last);
 		}
 		monitor.is_over = true;

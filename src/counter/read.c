@@ -122,9 +122,9 @@ static int read_once(struct ps_set *set, unsigned depth, long long *values, stru
 
 	int cause = ps_fold(layout, stretch, values, error);
 	atomic_thread_fence(memory_order_acquire);
-	/* Only the outermost read ends a stretch, so that a handler's never makes another begin again. */
+	/* Only a read that is alone ends a stretch, so that none makes another begin again and again. */
 	bool stands =
-	        !depth && ps_layout_estimates(layout)
+	        ps_layout_estimates(layout) && !depth && set->busy == 1
 	                ? ps_publish(set, state, ps_with_slot(state, stretch.to) + (1U << PS_STRETCH_SHIFT))
 	                : !ps_has_changed(set, state);
 	if (!stands)

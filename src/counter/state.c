@@ -63,16 +63,30 @@ static unsigned try_to_enter(struct ps_set *set, uintptr_t frame)
 	return depth;
 }
 
-/* Other threads will leave, though they may have been preempted in mid-read. The caller's own calls cannot.
- */
-static bool is_worth_waiting(const struct ps_set *set, uint64_t began)
+static bool has_other_entrants(const struct ps_set *set)
+{
+	for (unsigned depth = 0; depth < PS_DEPTHS; depth++)
+		if (set->entrants[depth] != ps_thread_pointer())
+			return true;
+	return false;
+}
+
+/* Waits for as long as other threads' calls come and go. The caller's own cannot end before it does. */
+static unsigned wait_to_enter(struct ps_set *set, uintptr_t frame)
 {
 	const uint64_t patience = 10 * UINT64_C(1000000000);
-	bool has_others = false;
+	unsigned depth = PS_DEPTHS, departures = set->departures;
 
-	for (unsigned depth = 0; depth < PS_DEPTHS; depth++)
-		has_others |= set->entrants[depth] != ps_thread_pointer();
-	return has_others && ps_wall_time() - began < patience;
+	for (uint64_t since = ps_wall_time();
+	     depth == PS_DEPTHS && has_other_entrants(set) && ps_wall_time() - since < patience;) {
+		sched_yield();
+		depth = try_to_enter(set, frame);
+		if (departures != set->departures) {
+			departures = set->departures;
+			since = ps_wall_time();
+		}
+	}
+	return depth;
 }
 
 unsigned ps_enter(struct ps_set *set, const void *frame)
@@ -80,9 +94,7 @@ unsigned ps_enter(struct ps_set *set, const void *frame)
 	unsigned depth = try_to_enter(set, (uintptr_t)frame);
 
 	if (ps_unlikely(depth == PS_DEPTHS))
-		for (uint64_t began = ps_wall_time(); depth == PS_DEPTHS && is_worth_waiting(set, began);
-		     sched_yield())
-			depth = try_to_enter(set, (uintptr_t)frame);
+		depth = wait_to_enter(set, (uintptr_t)frame);
 	if (depth < PS_DEPTHS) {
 		atomic_store_explicit(&set->frames[depth], (uintptr_t)frame, memory_order_relaxed);
 		atomic_store_explicit(&set->entrants[depth], ps_thread_pointer(), memory_order_relaxed);
@@ -96,5 +108,6 @@ void ps_leave(struct ps_set *set, unsigned depth)
 		return;
 	atomic_store_explicit(&set->frames[depth], 0, memory_order_relaxed);
 	atomic_store_explicit(&set->entrants[depth], 0, memory_order_relaxed);
+	ps_store(&set->departures, atomic_load_explicit(&set->departures, memory_order_relaxed) + 1);
 	atomic_fetch_and(&set->busy, ~(1U << depth));
 }

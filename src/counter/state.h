@@ -53,6 +53,7 @@ struct ps_set {
 	        *lone; /* likewise the only group of a sampled layout that counts just its own thread */
 	struct ps_layout *layout;                                 /* NULL if it could not be opened */
 	_Atomic uintptr_t frames[PS_DEPTHS], entrants[PS_DEPTHS]; /* of those calls, and their threads */
+	_Atomic unsigned departures;                              /* changes when one of them ends */
 	struct ps_stretch last_read;
 	bool has_started; /* since the layout was opened */
 	struct ps_pause pause;
