@@ -287,16 +287,16 @@ TEST(a_lost_set_stops_papis_timer_too)
 		OK(PAPI_start(set));
 		refuse_next(ALWAYS, READ, END_OF_FILE);
 		if (round == 1)
-			spin_ms(100); /* the timer's own read is the first to fail */
+			spin_ticks_ms(100); /* the timer's own read is the first to fail */
 		CHECK(PAPI_stop(set, &count) < 0);
 		CHECK(!is_running(set));
 		seam.interfere = NULL;
 		signals = 0;
-		spin_ms(100);
+		spin_ticks_ms(100);
 		CHECK_EQ(signals, 0);
 	}
 	OK(PAPI_start(set));
-	spin_ms(100);
+	spin_ticks_ms(100);
 	OK(PAPI_stop(set, &count));
 	CHECK(signals > 0);
 }

@@ -386,7 +386,7 @@ TEST(forced_software_overflow)
 	                 on_overflow));
 
 	OK(PAPI_start(set));
-	spin_ms(400);
+	spin_ticks_ms(400);
 	OK(PAPI_stop(set, counts));
 	CHECK_RANGE(take_signals(1), 3, counts[1] / (40 * MILLISECOND));
 	CHECK_EQ(take_signals(0), 0);

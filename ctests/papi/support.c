@@ -128,6 +128,22 @@ void spin_ms(long milliseconds)
 			continue;
 }
 
+static long long ticked_ms(void)
+{
+	const clockid_t profiling_clock = -8; /* the kernel's name for the calling process's */
+	struct timespec now;
+
+	CHECK_EQ(clock_gettime(profiling_clock, &now), 0);
+	return now.tv_sec * 1000LL + now.tv_nsec / MILLISECOND;
+}
+
+void spin_ticks_ms(long milliseconds)
+{
+	for (long long end = ticked_ms() + milliseconds; ticked_ms() < end;)
+		for (volatile int i = 0; i < 50000; i++)
+			continue;
+}
+
 void sleep_ms(long milliseconds)
 {
 	struct timespec left = {milliseconds / 1000, milliseconds % 1000 * MILLISECOND};

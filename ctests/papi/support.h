@@ -38,6 +38,10 @@ void run_instructions(long long instructions);
 
 /* Computes, nearly all in user mode, until this thread has used that much more CPU time. */
 void spin_ms(long milliseconds);
+
+/* The same by the clock of PAPI's timer, which goes by ticks, and on a busy machine can fall far behind. */
+void spin_ticks_ms(long milliseconds);
+
 long long thread_time_ns(void);
 void sleep_ms(long milliseconds);
 
