@@ -291,11 +291,14 @@ void ps_layout_close(struct ps_layout *layout)
 int ps_layout_reopen(struct ps_layout *layout, struct ps_error *error)
 {
 	layout->is_broken = true;
-	ps_each_group(group, layout) ps_group_close(group);
+	ps_each_group (group, layout)
+		ps_group_close(group);
 	ps_sentinel_end(&layout->sentinel, &layout->opener);
 	layout->opener = *ps_self();
 	layout->elders.count = layout->elders.threads = 0;
-	ps_each_group(group, layout) if (ps_group_reopen(group, error)) return (int)error->cause;
+	ps_each_group (group, layout)
+		if (ps_group_reopen(group, error))
+			return (int)error->cause;
 	layout->is_broken = false;
 	return PS_OK;
 }

@@ -70,8 +70,8 @@ static int reset_in_full(struct ps_set *set, unsigned depth, unsigned state, lon
 	            : ps_run_read_baselines(layout, stretch.to, error)))
 		return fail(set, state, values, error);
 	if (values) { /* the reading that ends one region is the baseline of the next */
-		ps_each_group(group, layout) group->readings[stretch.to]->origin =
-		        group->readings[stretch.to]->times;
+		ps_each_group (group, layout)
+			group->readings[stretch.to]->origin = group->readings[stretch.to]->times;
 		stretch.from = stretch.to;
 	}
 	ps_fold_begin(layout, stretch, ps_region(ps_next_region(state)));

@@ -17,9 +17,10 @@ enum {
 };
 
 #define each_sampler(member, group, layout)                                                                  \
-	ps_each_group(group, layout) for (struct ps_member *member = group->members;                         \
-	                                  member != group->members + group->size;                            \
-	                                  member++) if (member->sampling.period)
+	ps_each_group (group, layout)                                                                        \
+		for (struct ps_member *member = group->members; member != group->members + group->size;      \
+		     member++)                                                                               \
+			if (member->sampling.period)
 
 /* Other threads work on while the handler runs, so a set that counts any of them must go on too. */
 static bool counts_others(const struct ps_set *set)
@@ -96,8 +97,7 @@ void ps_set_discard_samples(struct ps_set *set)
 {
 	set->pause.frame = 0;
 	set->pause.stalls = 0;
-	each_sampler(member, group, set->layout)
-	{
+	each_sampler (member, group, set->layout) {
 		uintptr_t address;
 
 		if (member->page && ps_page_is_full(member->page))
@@ -182,8 +182,7 @@ static void watch_progress(struct ps_set *set, const struct ps_group *group, con
 
 static bool take_sample(struct ps_set *set, struct ps_sample *sample)
 {
-	each_sampler(member, group, set->layout)
-	{
+	each_sampler (member, group, set->layout) {
 		*sample = (struct ps_sample){.position = member->sampling.position};
 		if (!member->overflows_due && member->page) {
 			member->overflows_due = ps_page_take_overflows(member->page, &sample->address);

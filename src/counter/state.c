@@ -14,7 +14,9 @@ static void end_in(struct ps_set *set, enum ps_phase phase, bool may_hold_counte
 	ps_store(&set->state, ps_with_phase(ps_state(set), phase));
 	if (!may_hold_counters || !layout || !ps_is_own_process(&layout->opener))
 		return;
-	ps_each_group(group, layout) if (!ps_group_release(group)) layout->is_broken = true;
+	ps_each_group (group, layout)
+		if (!ps_group_release(group))
+			layout->is_broken = true;
 }
 
 void ps_set_switch_off(struct ps_set *set)
