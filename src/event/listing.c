@@ -99,6 +99,7 @@ static void find_uncore_qualifiers(struct ps_listing *listing, const struct ps_p
 
 	for (enum ps_domain_type type = PS_DOMAIN_PACKAGE; type < PS_DOMAIN_TYPES; type++)
 		try_domain(listing, plan, type, cpu);
+	try_qualifier(listing, plan, ps_qualifier_option(PS_QUALIFIER_ONCE));
 }
 
 static void find_thread_qualifiers(struct ps_listing *listing, const struct ps_plan *plan)

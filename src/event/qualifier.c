@@ -30,6 +30,8 @@ static const struct row {
         [PS_QUALIFIER_HARDWARE_SAMPLING] = ROW("hw_smpl", 0, 0, 1, "let the hardware record the samples"),
         [PS_QUALIFIER_EXCLUSIVE] = ROW("excl", 0, 0, 1, "share the PMU with no other group"),
         [PS_QUALIFIER_PINNED] = ROW("pinned", 0, 0, 1, "never take turns on the counters"),
+        [PS_QUALIFIER_ONCE] =
+                ROW("once", 1, 0, 1, "one thread of the job gets each unit's count, and the others 0"),
 };
 
 struct ps_entry_option ps_qualifier_option(enum ps_qualifier qualifier)
@@ -292,6 +294,11 @@ int ps_qualifiers_apply(const struct ps_qualifiers *qualifiers, struct ps_counte
 	if (apply_domain(qualifiers, counter, error) || apply_privilege(qualifiers, counter, error) ||
 	    apply_virtualisation(qualifiers, counter, error) || apply_precision(qualifiers, counter, error))
 		return (int)error->cause;
+	counter->once = qualifiers->values[PS_QUALIFIER_ONCE];
+	if (counter->once && !counter->unit)
+		return ps_fail(error, PS_BAD_QUALIFIER,
+		               "once applies to shared units; this event follows a thread, and each has its "
+		               "own count");
 	counter->encoding.flags |= qualifiers->values[PS_QUALIFIER_EXCLUSIVE] ? PS_EXCLUSIVE : 0U;
 	counter->encoding.flags |= qualifiers->values[PS_QUALIFIER_PINNED] ? PS_PINNED : 0U;
 	return PS_OK;

@@ -13,6 +13,7 @@ struct ps_counter {
 	struct ps_encoding encoding;
 	int64_t weight;
 	bool leads; /* must lead its group, as Intel's slots does; its weight may be 0 */
+	bool once;  /* with a unit: one of the job's threads on this node gets the count */
 
 	/* To explain it. Each may be NULL. */
 	const char *label;  /* the vendor's name for the event */
