@@ -93,6 +93,11 @@ TEST(the_presets_are_the_listed_ones)
 	if (PAPI_VERSION_MAJOR(PAPI_VERSION) != 7 || PAPI_VERSION_MINOR(PAPI_VERSION) != 2)
 		skip("the lists are those of PAPI 7.2");
 	CHECK_EQ(differences("", &ours) + differences(", only in stock", &lost), 0);
+
+	struct names number = {0};
+	if (stock.count)
+		snprintf(number.text, sizeof number.text, "%d", stock.count);
+	CHECK_EQ(differences(", number in stock", &number), 0);
 }
 
 TEST(instructions_cycles_and_branches)
