@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "vectors.h"
 
+#include "event/source/pfm.h"
 #include "listing.h"
 #include "overflow.h"
 #include "papi_compat.h"
@@ -142,7 +143,7 @@ static int init_core(int index)
 	struct ps_catalog *catalog;
 	struct ps_error error;
 
-	if (open_side(PS_SIDE_CORE, index, &catalog, &error))
+	if (open_side(PS_SIDE_CORE, index, &catalog, &error) || ps_pfm_start_for_program(&error))
 		return pmuscope_disable(info, &error);
 	describe_core(catalog, info);
 	if (ps_prober_check_counters(ps_catalog_prober(catalog), &error) ||

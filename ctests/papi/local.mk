@@ -43,11 +43,17 @@ ctests_papi_openmp_LDADD = $(papi_test_libraries)
 ctests_papi_process_LDADD = $(papi_test_libraries)
 ctests_papi_refusals_LDADD = $(papi_test_libraries)
 ctests_papi_sampling_LDADD = $(papi_test_libraries)
-ctests_papi_settings_LDADD = $(papi_test_libraries)
+ctests_papi_settings_LDADD = $(papi_test_libraries) -ldl
 ctests_papi_stack_LDADD = $(papi_test_libraries)
 ctests_papi_targets_LDADD = $(papi_test_libraries)
 ctests_papi_threads_LDADD = $(papi_test_libraries)
 ctests_papi_openmp_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+
+check_PROGRAMS += ctests/papi/libpfm4-user ctests/papi/libpfm4-user-static
+TESTS += ctests/papi/libpfm4-user ctests/papi/libpfm4-user-static
+ctests_papi_libpfm4_user_LDADD = $(papi_test_libraries) $(PFM_LIBDIR)/libpfm.so
+ctests_papi_libpfm4_user_static_SOURCES = ctests/papi/libpfm4-user.c
+ctests_papi_libpfm4_user_static_LDADD = $(papi_support) $(PAPI_STATIC_LIBS)
 
 # This one loads PAPI by itself.
 check_PROGRAMS += ctests/papi/unloading

@@ -2,6 +2,7 @@
 /* The PMUSCOPE_* variables. */
 #include "support.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -190,6 +191,24 @@ TEST(refusals_name_what_is_left_from_stocks_days)
 	const char *said = captured_stderr();
 	CHECK_CONTAINS(said, "no event is named L2_RQSTS; LIBPFM_FORCE_PMU");
 	CHECK_CONTAINS(said, "power::energy-pkg");
+}
+
+/* Some builds of libpfm4 read every tracepoint as they start. */
+TEST(a_program_that_never_calls_libpfm4_does_not_start_it)
+{
+	enum {
+		NOT_INITIALISED = -3
+	};
+	int (*find_event)(const char *);
+
+	*(void **)&find_event = dlsym(RTLD_DEFAULT, "pfm_find_event");
+	if (!find_event)
+		skip("libpfm4 is linked statically");
+	init_papi();
+	if (has_hardware_pmu() || !PAPI_get_component_info(1)->disabled)
+		skip("this machine's PMUs may need libpfm4's names");
+	count_pages(SET_OF("perf::PAGE-FAULTS"), 1);
+	CHECK_EQ(find_event("perf::PAGE-FAULTS"), NOT_INITIALISED);
 }
 
 /* Tools read `derived` to learn what they may sample. */

@@ -31,6 +31,7 @@ libpmuscope_la_SOURCES += \
 	src/event/source/pfm.c \
 	src/event/source/pfm.h \
 	src/event/source/pfm_name.c \
+	src/event/source/pfm_users.c \
 	src/event/source/sysfs.c \
 	src/event/source/tracepoint.c \
 	src/event/uncore.c \

@@ -76,18 +76,34 @@ static int find_pmus(struct ps_pfm *pfm, struct ps_error *error)
 	return PS_OK;
 }
 
+/* It would take a file that it cannot open for a PMU that is not there, and never look again. */
+static int check_descriptors(struct ps_error *error)
+{
+	int result = ps_file_spare();
+
+	return ps_file_exhausted(result) ? ps_fail_errno(error, -result, "start", "libpfm4") : PS_OK;
+}
+
+int ps_pfm_start_for_program(struct ps_error *error)
+{
+	if (!ps_pfm_has_other_users())
+		return PS_OK;
+	if (check_descriptors(error))
+		return (int)error->cause;
+	return pfm_initialize() == PFM_ERR_NOMEM ? ps_fail_memory(error) : PS_OK;
+}
+
 /*
  * libpfm4 does not count its users, and the program may be one. So it is never terminated here, and is
  * initialised before every use, which costs nothing unless the program has terminated it.
  */
 int ps_pfm_start(struct ps_pfm *pfm, struct ps_error *error)
 {
-	/* It would take a file that it cannot open for a PMU that is not there, and never look again. */
-	int result = pfm->has_asked ? 0 : ps_file_spare();
+	if (!pfm->has_asked && check_descriptors(error))
+		return (int)error->cause;
 
-	if (ps_file_exhausted(result))
-		return ps_fail_errno(error, -result, "start", "libpfm4");
-	result = pfm_initialize();
+	int result = pfm_initialize();
+
 	if (result == PFM_ERR_NOMEM)
 		return ps_fail_memory(error);
 	return result != PFM_SUCCESS || pfm->has_asked ? PS_OK : find_pmus(pfm, error);

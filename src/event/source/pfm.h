@@ -42,6 +42,12 @@ struct ps_pfm_event {
 #define ps_pfm_each(pmu, pfm)                                                                                \
 	for (struct ps_pfm_pmu *pmu = (pfm)->pmus; pmu && pmu < (pfm)->pmus + (pfm)->count; pmu++)
 
+/* Whether the program, or a library that it has loaded, may call libpfm4. */
+bool ps_pfm_has_other_users(void);
+
+/* Stock initialises libpfm4 with PAPI, and programs rely on that. Only those that may are made to wait. */
+int ps_pfm_start_for_program(struct ps_error *error);
+
 /* Comes before each use of the PMUs. */
 int ps_pfm_start(struct ps_pfm *pfm, struct ps_error *error);
 
