@@ -75,7 +75,7 @@ ctests_unit_event_libpfm4_LDADD = $(EVENT_LIBS)
 ctests_unit_event_libpfm4_LDFLAGS = $(EVENT_WRAPS)
 UNIT_TESTS += ctests/unit/shortage
 ctests_unit_shortage_LDADD = $(EVENT_LIBS)
-ctests_unit_shortage_LDFLAGS = $(EVENT_WRAPS) -Wl,--wrap=open,--wrap=opendir,--wrap=malloc,--wrap=calloc
+ctests_unit_shortage_LDFLAGS = $(EVENT_WRAPS) -Wl,--wrap=open,--wrap=opendir,--wrap=access,--wrap=malloc,--wrap=calloc
 
 TESTS += ctests/unit/layers.py
 EXTRA_DIST += ctests/unit/layers.py

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "event_support.h"
 #include "kernel/file.h"
@@ -39,6 +40,7 @@ static bool lacks(unsigned resource)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-*): the linker chooses these names */
 __typeof__(open) __real_open, __wrap_open;
 __typeof__(opendir) __real_opendir, __wrap_opendir;
+__typeof__(access) __real_access, __wrap_access;
 __typeof__(malloc) __real_malloc, __wrap_malloc;
 __typeof__(calloc) __real_calloc, __wrap_calloc;
 
@@ -50,6 +52,12 @@ int __wrap_open(const char *path, int flags, ...)
 DIR *__wrap_opendir(const char *path)
 {
 	return lacks(DESCRIPTORS) ? NULL : __real_opendir(path);
+}
+
+/* The kernel takes memory to look a path up. */
+int __wrap_access(const char *path, int mode)
+{
+	return lacks(MEMORY) ? -1 : __real_access(path, mode);
 }
 
 void *__wrap_malloc(size_t size)
@@ -196,6 +204,19 @@ TEST(several_core_types)
 {
 	SWEEP(describe("alderlake"), "PAPI_TOT_INS", "PAPI_L2_TCM", "branch-misses",
 	      "cpu_core::topdown-retiring");
+}
+
+TEST(a_hybrid_that_was_made_with_one_core_type)
+{
+	const char *root = describe("alderlake", "offline 8-15");
+
+	put_file(root, "sys/devices/system/cpu/present", "0-7");
+	SWEEP(root, "PAPI_TOT_INS", "branch-misses");
+}
+
+TEST(a_core_pmu_of_an_unknown_name)
+{
+	SWEEP(describe("vm", "pmu stranger amd-core cpus=%core"), "stranger::instructions", "cycles");
 }
 
 TEST(arm)

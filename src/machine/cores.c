@@ -113,12 +113,18 @@ static int add_core(struct search *search, struct ps_pmu_entry *entry, struct ps
 	return PS_OK;
 }
 
-static bool lists_cpus(const struct ps_machine *machine, const struct ps_pmu_entry *entry)
+/* A PMU that we do not know is a core's if it lists its CPUs. */
+static int add_stranger(struct search *search, struct ps_pmu_entry *entry, struct ps_error *error)
 {
+	const char *root = search->machine->root;
 	char path[PS_MAX_PATH];
 
 	snprintf(path, sizeof path, PS_PMU_FOLDER "/%s/cpus", entry->name);
-	return ps_file_find(machine->root, path) == 0;
+
+	int result = ps_file_find(root, path);
+	if (ps_file_exhausted(result))
+		return ps_file_fail(error, result, root, path);
+	return result ? PS_OK : add_core(search, entry, error);
 }
 
 static int add_cores(struct search *search, struct ps_error *error)
@@ -134,8 +140,8 @@ static int add_cores(struct search *search, struct ps_error *error)
 
 	/* Only CPUs that are left over are a reason to look into PMUs that we do not know. */
 	for (size_t i = 0; !cause && i < machine->names.count; i++)
-		if (!machine->entries[i].row && lists_cpus(machine, &machine->entries[i]))
-			cause = add_core(search, &machine->entries[i], error);
+		if (!machine->entries[i].row)
+			cause = add_stranger(search, &machine->entries[i], error);
 	return cause;
 }
 
@@ -211,14 +217,17 @@ void ps_machine_watched_cpus(const struct ps_machine *machine, struct ps_cpuset 
 }
 
 /* A hybrid's driver also shows the PMU of a core type that this processor was made without. */
-static bool may_gain_core_type(const struct search *search)
+static int find_absent_core_type(const struct search *search, struct ps_error *error)
 {
+	struct ps_machine *machine = search->machine;
 	struct ps_cpuset present;
-	struct ps_error ignored;
 
-	return search->seen > search->machine->core_count &&
-	       (ps_read_cpus(search->machine->root, PS_CPU_FOLDER "/present", &present, NULL, &ignored) ||
-	        !ps_cpuset_within(&present, &search->covered));
+	if (search->seen <= 1 || search->seen <= machine->core_count)
+		return PS_OK;
+
+	int cause = ps_read_cpus(machine->root, PS_CPU_FOLDER "/present", &present, NULL, error);
+	machine->may_gain_core_type = cause || !ps_cpuset_within(&present, &search->covered);
+	return is_exhausted(cause) ? cause : PS_OK;
 }
 
 int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error)
@@ -239,6 +248,7 @@ int ps_machine_find_cores(struct ps_machine *machine, struct ps_error *error)
 		ps_cpuset_each (cpu, &search.online)
 			if (!ps_cpuset_has(&search.covered, cpu))
 				ps_cpuset_add(&machine->uncounted, cpu);
-	machine->may_gain_core_type = search.seen > 1 && may_gain_core_type(&search);
+	if (!cause)
+		cause = find_absent_core_type(&search, error);
 	return cause ? cause : read_policy(machine, error);
 }

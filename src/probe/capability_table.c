@@ -113,8 +113,10 @@ static bool attr_size(struct ps_probe *probe)
 
 static bool paranoid(struct ps_probe *probe)
 {
-	return !ps_file_find(ps_machine_root(probe->machine), "proc/sys/kernel/perf_event_paranoid") &&
-	       with_number(probe, ps_machine_policy(probe->machine)->paranoid);
+	int result = ps_file_find(ps_machine_root(probe->machine), "proc/sys/kernel/perf_event_paranoid");
+
+	probe->starved |= ps_file_exhausted(result);
+	return !result && with_number(probe, ps_machine_policy(probe->machine)->paranoid);
 }
 
 static bool watchdog(struct ps_probe *probe)
