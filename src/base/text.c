@@ -21,7 +21,7 @@ void ps_to_upper(char *text)
 
 int ps_compare_caseless(const char *a, const char *b)
 {
-	while (*a && ps_lower(*a) == ps_lower(*b)) {
+	while (*a && (*a == *b || ps_lower(*a) == ps_lower(*b))) {
 		a++;
 		b++;
 	}
