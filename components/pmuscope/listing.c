@@ -27,23 +27,34 @@ static int get_listing(enum ps_side side, struct listing *listing)
 	return PAPI_OK;
 }
 
-static bool is_name_of(const char *name, const struct ps_entry *entry)
+/* How much of a name is the entry's, with or without its prefix, if only options follow. Else 0. */
+static size_t shared_length(const char *name, const struct ps_entry *entry)
 {
 	const char *separator = strstr(entry->name, "::");
+	const char *rest = ps_text_after(name, entry->name);
 
-	return !ps_compare_caseless(name, entry->name) ||
-	       (separator && !ps_compare_caseless(name, separator + 2));
+	if (!rest && separator)
+		rest = ps_text_after(name, separator + 2);
+	return rest && (!*rest || *rest == '.' || (*rest == ':' && rest[1] != ':')) ? (size_t)(rest - name)
+	                                                                            : 0;
 }
 
-/* The entry that a native stands for, counted from 1, or 0 if it is not listed. */
+/* The entry of a native's event, counted from 1, or 0 if it is not listed. */
 static size_t entry_of(const struct listing *listing, const struct pmuscope_native *native)
 {
+	size_t best = 0, longest = 0;
+
 	if (native->entry)
 		return native->entry <= listing->count ? native->entry : 0;
-	for (size_t i = 0; i < listing->count; i++)
-		if (is_name_of(native->name, &listing->entries[i]))
-			return i + 1;
-	return 0;
+	for (size_t i = 0; i < listing->count; i++) {
+		size_t length = shared_length(native->name, &listing->entries[i]);
+
+		if (length > longest) {
+			best = i + 1;
+			longest = length;
+		}
+	}
+	return best;
 }
 
 static int answer(enum ps_side side, const struct listing *listing, size_t entry, size_t option, unsigned *id)

@@ -105,6 +105,23 @@ TEST(the_qualifiers_of_an_event_are_listed)
 	CHECK_CONTAINS(names, "perf::PAGE-FAULTS:k=0");
 }
 
+TEST(the_options_are_listed_from_any_name_of_the_event)
+{
+	static const char *const names[] = {"perf::PAGE-FAULTS:u=1:k=0", "page-faults:u",
+	                                    "perf::page-faults.u"};
+	char name[PAPI_MAX_STR_LEN];
+	init_papi();
+
+	for (int i = 0; i < LENGTH(names); i++) {
+		int code = code_of(names[i]);
+
+		context("%s", names[i]);
+		OK(PAPI_enum_event(&code, PAPI_NTV_ENUM_UMASKS));
+		OK(PAPI_event_code_to_name(code, name));
+		CHECK_TEXT(name, "perf::PAGE-FAULTS:u=1");
+	}
+}
+
 TEST(a_listing_that_names_no_component_is_the_first_ones)
 {
 	int code = PAPI_NATIVE_MASK, first = PAPI_NATIVE_MASK;

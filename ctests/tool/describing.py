@@ -149,6 +149,24 @@ class Topology(Case):
         print(f"512 CPUs: {once:.3f} s; 5120 CPUs: {tenfold:.3f} s")
         self.assertLess(tenfold, 25 * once)  # room for noise: square growth would be 100
 
+    def test_a_core_without_a_table_has_a_name(self):
+        for cpuinfo, name in [
+            ("processor\t: 0\ncpu\t\t: POWER7 (raw), altivec supported\nrevision\t: 2.3 (pvr 003f 0203)",
+             "POWER7"),
+            ("vendor_id       : IBM/S390\n# processors    : 2", "IBM/S390"),
+            ("processor\t: 0\nhart\t\t: 1\nisa\t\t: rv64imafdc\nuarch\t\t: sifive,u74-mc",
+             "RISC-V sifive,u74-mc"),
+            ("processor\t: 0\nhart\t\t: 1\nisa\t\t: rv64imafdc_zicsr", "RISC-V rv64imafdc"),
+            ("processor\t: 0\nvendor_id\t: Maker\ncpu family\t: 7\nmodel\t\t: 9\nmodel name\t: Chip 9",
+             "Chip 9 (Maker 0x7 0x9)"),
+            ("processor\t: 0", "An unknown core"),
+        ]:
+            machine, copy = self.machine("intel"), self.scratch / f"copy of {name.replace('/', '')}"
+            (machine["PMUSCOPE_SYSROOT"] / "proc/cpuinfo").write_text(cpuinfo + "\n")
+            self.assertEqual(run("snapshot", copy, env=machine).returncode, 0)
+            for env in machine, {"PMUSCOPE_SYSROOT": copy}:
+                self.assertIn(f" {name}, which has no table", run("topology", env=env).stdout)
+
     def test_a_malformed_pmu_costs_only_itself(self):
         answer = ask("topology", env=self.machine("xeon", f"file {DEVICES}/uncore_imc_1/cpumask junk"))
         self.assertIn("uncore_imc_1", answer["problems"][0])
@@ -257,6 +275,15 @@ class Explain(Case):
         ]:
             self.assertEqual(ask("explain", typo, env=machine)["near_misses"][0], meant)
         self.assertEqual(ask("explain", "nothing_like_it", env=machine)["near_misses"], [])
+
+    def test_a_name_is_no_near_miss_of_itself(self):
+        machine, name = self.machine("arm"), "perf::PERF_COUNT_HW_CACHE_LL"
+        for event in machine["PMUSCOPE_SYSROOT"].glob("sys/bus/event_source/devices/*/events/ll_cache_miss_rd"):
+            event.unlink()
+        self.assertIn(name, [event["name"] for event in ask("list", env=machine)["events"]])
+        answer = ask("explain", name, env=machine)
+        self.assertFalse(answer["available"])
+        self.assertNotIn(name, answer["near_misses"])
 
     def test_names_stay_text(self):
         for name in AWKWARD:

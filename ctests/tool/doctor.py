@@ -83,6 +83,21 @@ class Doctor(Case):
         self.assertRegex(found["command"], r"^ulimit -n \d+$")
         self.assertEqual(limited_to(int(found["command"].split()[-1]))["descriptors"]["status"], "ok")
 
+    def test_a_forced_pmu(self):
+        found = checks(env={"LIBPFM_FORCE_PMU": "skl"})["libpfm4"]
+        self.assertEqual((found["status"], found["command"]), ("warning", "unset LIBPFM_FORCE_PMU"))
+        self.assertIn("LIBPFM_FORCE_PMU is 'skl'", found["finding"])
+
+    def test_presets_do_not_depend_on_a_forced_pmu(self):
+        machine = self.machine("alderlake")
+        for preset in "PAPI_TOT_INS", "PAPI_L2_TCM":
+            plan = ask("explain", preset, env=machine)["plan"]
+            self.assertEqual([part["name"] for part in plan["parts"]], ["cpu_core", "cpu_atom"])
+            self.assertEqual(ask("explain", preset, env={**machine, "LIBPFM_FORCE_PMU": "skl"})["plan"], plan)
+        for name in "INST_RETIRED:ANY_P", "adl_glc::INST_RETIRED:ANY_P":
+            reason = ask("explain", name, env={**machine, "LIBPFM_FORCE_PMU": "skl"})["reason"]
+            self.assertIn("LIBPFM_FORCE_PMU", reason)
+
     def test_stock_backend(self):
         self.assertEqual(
             checks(env={"PMUSCOPE_BACKEND": "stock"})["backend"]["command"], "unset PMUSCOPE_BACKEND"

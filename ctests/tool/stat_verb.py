@@ -213,6 +213,7 @@ class Refusals(Stat):
     def test_the_command_does_not_run(self):
         for options, words in [
             (["-e", "page-fualts"], "near misses: perf::PAGE-FAULTS"),
+            (["-e", "net:::lo:rx:byte"], "belongs to PAPI's component net"),
             (["-e", "page-faults,,cs"], "empty name"),
             (["-e", ",".join(["page-faults"] * 257)], "more than 256"),
             (["-e", "cpu/event=1,umask=2/"], "PMU::EVENT"),
@@ -302,6 +303,10 @@ class Reports(Stat):
     def test_words_stay_text_in_json(self):
         self.assertEqual(report("true", *AWKWARD, "--csv", "")["command"], ["true", *AWKWARD, "--csv", ""])
         self.assertEqual(report("true", b"caf\xe9")["command"], ["true", "caf\ufffd"])
+
+    def test_a_line_feed_ends_each_record_of_csv(self):
+        text = run("stat", "--csv", "-o", "-", "-e", "page-faults,task-clock", "true", encoding=None).stdout
+        self.assertEqual((text.count(b"\n"), text.count(b"\r"), text[-1:]), (3, 0, b"\n"))
 
     def test_words_stay_text_in_csv(self):
         labels = AWKWARD + ["+1", "-1", "@x", "\t=x"]

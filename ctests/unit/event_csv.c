@@ -116,6 +116,19 @@ TEST(a_preset_that_is_no_sum_is_an_expression)
 	CHECK_NO_PLAN("concept::TLB_SD", PS_UNSUPPORTED, "only as PAPI_TLB_SD");
 }
 
+TEST(a_block_is_for_a_cores_pmu_and_ends_at_another_components)
+{
+	const char *expression;
+
+	boot_with("intel", NULL,
+	          "CPU,perf,2\nEVENT,UNCORES,NOT_DERIVED," FAULTS
+	          "\nCPU,perf,1\nEVENT,CORES,NOT_DERIVED," FAULTS
+	          "\ncuda,GA100\nEVENT,GPUS,NOT_DERIVED," FAULTS "\n");
+	check_expression("CORES", FAULTS);
+	CHECK_REFUSED(resolve("UNCORES", &expression), PS_NO_EVENT, "no event is named");
+	CHECK_REFUSED(resolve("GPUS", &expression), PS_NO_EVENT, "no event is named");
+}
+
 TEST(a_presets_texts_are_read)
 {
 	boot_with("vm",

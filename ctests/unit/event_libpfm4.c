@@ -36,6 +36,23 @@ TEST(names_have_their_encodings_and_qualifiers)
 	CHECK_CONTAINS(options_text(listed("skx::L1D")), "REPLACEMENT e=0 i=0 c=0 t=0");
 }
 
+TEST(a_listed_modifier_has_a_value_that_it_takes)
+{
+	boot_with(describe("xeon"), "skx");
+	CHECK_CONTAINS(options_text(listed("skx::MEM_TRANS_RETIRED")), " ldlat=3 ");
+	CHECK_PLAN("skx::MEM_TRANS_RETIRED:LOAD_LATENCY:ldlat=3", PS_COVERS_ALL, "cpu:0x1cd,0x3");
+	CHECK_CONTAINS(options_text(listed("skx::FRONTEND_RETIRED")), " fe_thres=1 ");
+	CHECK_PLAN("skx::FRONTEND_RETIRED:IDQ_4_BUBBLES:fe_thres=1", PS_COVERS_ALL, "cpu:0x1c6,0x400106");
+}
+
+TEST(a_leading_zero_is_octal_only_in_libpfm4s_modifiers)
+{
+	boot_with(describe("xeon"), "skx");
+	CHECK_PLAN("UOPS_ISSUED:ANY:c=010:cpu=010", PS_COVERS_ALL, "cpu:0x800010e");
+	CHECK_EQ(plan->counters[0].cpu, 10);
+	CHECK_PLAN("cpu::event=0xe:umask=1:cmask=010", PS_COVERS_ALL, "cpu:0xa00010e");
+}
+
 TEST(a_refusal_lists_the_unit_masks)
 {
 	boot_with(describe("xeon"), "skx");

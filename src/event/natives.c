@@ -64,7 +64,7 @@ static int fail_unclaimed(const struct ps_builder *builder)
 		               "no uncore event is named %.128s; write FAMILY::EVENT", name->event);
 	if (name->prefix)
 		return ps_fail(builder->error, PS_NO_EVENT, "no core PMU is named %.128s%s", name->prefix,
-		               has_cores ? "" : ": this machine has no hardware PMU");
+		               has_cores ? hint_for("", true) : ": this machine has no hardware PMU");
 	return ps_fail(builder->error, PS_NO_EVENT, "no event is named %.128s%s", name->event,
 	               hint_for(name->event, has_cores));
 }

@@ -140,6 +140,30 @@ int ps_identity_read(const char *root, const struct ps_cpuset *cpus, struct ps_i
 	return ps_file_exhausted(result) ? ps_file_fail(error, result, root, "proc/cpuinfo") : PS_OK;
 }
 
+void ps_machine_processor_name(const struct ps_machine *machine, char *name, size_t size)
+{
+	/* The first line that the file has decides. */
+	static const struct {
+		const char *key, *before, *ends;
+	} lines[] = {
+	        {"uarch", "RISC-V ", "\r\n"}, {"isa", "RISC-V ", "_\r\n"}, {"model name", "", "\r\n"},
+	        {"Model Name", "", "\r\n"},   {"cpu", "", " ,\r\n"},       {"vendor_id", "", "\r\n"},
+	};
+	char text[PS_MAX_TEXT];
+
+	*name = '\0';
+	if (ps_read_cpuinfo(machine->root, text))
+		return;
+	for (size_t i = 0; !*name && i < PS_COUNT(lines); i++) {
+		const char *value = value_of(text, lines[i].key);
+		int length = (int)strcspn(value, lines[i].ends);
+
+		/* MIPS has a line "isa" too. */
+		if (length && (!*lines[i].before || *value_of(text, "hart")))
+			snprintf(name, size, "%s%.*s", lines[i].before, length, value);
+	}
+}
+
 /* With 0, errno tells a file that could not be read from one that does not say. */
 unsigned ps_machine_megahertz(const struct ps_machine *machine)
 {

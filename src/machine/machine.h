@@ -35,6 +35,9 @@ const struct ps_policy *ps_machine_policy(const struct ps_machine *machine);
 /* The CPUs that the watchdog runs on now; all of them, if the kernel does not tell. */
 void ps_machine_watched_cpus(const struct ps_machine *machine, struct ps_cpuset *cpus);
 
+/* What the kernel calls the first CPU, or "". */
+void ps_machine_processor_name(const struct ps_machine *machine, char *name, size_t size);
+
 /* The first CPU's highest clock rate; 0, with errno set, if the kernel does not tell. */
 unsigned ps_machine_megahertz(const struct ps_machine *machine);
 

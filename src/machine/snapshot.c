@@ -36,6 +36,7 @@ static const char *const cpu_files[] = {
 static const char *const cpuinfo_keys[] = {
         "processor", "vendor_id",       "cpu family",  "model",    "model name",   "stepping", "revision",
         "Features",  "CPU implementer", "CPU variant", "CPU part", "CPU revision", "cpu MHz",  "clock",
+        "cpu",       "Model Name",      "hart",        "isa",      "uarch",
 };
 
 /* After the first failure every step does nothing, so that the steps need no checks between them. */

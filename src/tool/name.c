@@ -135,7 +135,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 
 /* The names at the least distance so far. */
 struct search {
-	const char *stem;
+	const char *name, *stem;
 	size_t length, distance;
 	json_t *names;
 };
@@ -146,6 +146,8 @@ static void consider(struct search *search, const char *name)
 	const char *stem = tool_stem(name, &length);
 	size_t distance = edit_distance(search->stem, search->length, stem, length);
 
+	if (!ps_compare_caseless(name, search->name))
+		return; /* it is listed for its options, or for another core type */
 	if (distance < search->distance) {
 		search->distance = distance;
 		json_array_clear(search->names);
@@ -168,7 +170,7 @@ static void consider_concepts(struct search *search, bool as_presets)
 
 json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps_cause cause)
 {
-	struct search search = {.names = json_array()};
+	struct search search = {.name = name, .names = json_array()};
 	const struct ps_names *user_events;
 	const struct ps_entry *entries;
 	struct ps_error error;

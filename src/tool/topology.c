@@ -220,16 +220,19 @@ static json_t *make_node(struct survey *survey, const struct ps_cpuset *cpus, st
 static json_t *core_pmus(const struct tool_call *call)
 {
 	json_t *cores = json_array();
+	char processor[128];
 
+	ps_machine_processor_name(call->machine, processor, sizeof processor);
 	for (size_t i = 0; i < ps_machine_core_count(call->machine); i++) {
 		const struct ps_pmu *core = ps_machine_core(call->machine, i);
 		const struct ps_identity *identity = &core->identity;
 		const struct ps_core_facts *facts = ps_tables_facts(ps_catalog_tables(call->catalog), core);
 
 		json_array_append_new(
-		        cores, json_pack("{so si so so so si si si}", "name", tool_json_text(core->name),
+		        cores, json_pack("{so si so so so so si si si}", "name", tool_json_text(core->name),
 		                         "type", (int)core->type, "cpus", tool_json_cpus(&core->cpus),
-		                         "title", tool_json_text(facts->title), "vendor",
+		                         "title", tool_json_text(facts->title), "processor",
+		                         tool_json_text(*processor ? processor : NULL), "vendor",
 		                         tool_json_text(identity->vendor), "family", (int)identity->family,
 		                         "model", (int)identity->model, "stepping", (int)identity->stepping));
 	}
@@ -320,6 +323,23 @@ static void print_node(const json_t *node, const char *branch, const char *trunk
 	free(name);
 }
 
+/* The numbers are those that a table would match. POWER's name says as much. */
+static void put_title(struct tool_table *table, const json_t *core)
+{
+	const char *title = tool_text_at(core, "title"), *name = tool_text_at(core, "processor");
+	long long family = tool_number_at(core, "family");
+
+	if (*title)
+		tool_table_cell(table, TOOL_PLAIN, "%s", title);
+	else if (family)
+		tool_table_cell(table, TOOL_PLAIN, "%s%s%s %#llx %#llx%s, which has no table", name,
+		                *name ? " (" : "", tool_text_at(core, "vendor"), family,
+		                tool_number_at(core, "model"), *name ? ")" : "");
+	else
+		tool_table_cell(table, TOOL_PLAIN, "%s, which has no table",
+		                *name ? name : "An unknown core");
+}
+
 static void print(const json_t *document)
 {
 	struct tool_table *table = tool_table_new("Core PMU|CPUs|Core");
@@ -332,12 +352,7 @@ static void print(const json_t *document)
 	tool_each (item, cores) {
 		tool_table_cell(table, TOOL_GOOD, "%s", tool_text_at(item, "name"));
 		tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(item, "cpus"));
-		if (*tool_text_at(item, "title"))
-			tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(item, "title"));
-		else
-			tool_table_cell(table, TOOL_PLAIN, "%s %#llx %#llx, which has no table",
-			                tool_text_at(item, "vendor"), tool_number_at(item, "family"),
-			                tool_number_at(item, "model"));
+		put_title(table, item);
 	}
 	tool_table_print(table, stdout, 0);
 	puts(json_array_size(cores) ? "" : "No core PMU; 'pmuscope doctor' says why.");

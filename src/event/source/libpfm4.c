@@ -302,6 +302,12 @@ static int plan(struct ps_builder *builder, void *state)
 	return builder->side == PS_SIDE_CORE ? plan_core(builder, state) : plan_uncore(builder, state);
 }
 
+/* A modifier is listed with the least value that libpfm4 takes for it on every processor. */
+static int least_value(const char *modifier)
+{
+	return !strcmp(modifier, "ldlat") ? 3 : !strcmp(modifier, "fe_thres");
+}
+
 static void offer_event(struct ps_listing *listing, const struct ps_pfm_pmu *pmu,
                         const struct ps_pfm_event *event)
 {
@@ -316,7 +322,8 @@ static void offer_event(struct ps_listing *listing, const struct ps_pfm_pmu *pmu
 		const struct ps_pfm_attribute *attribute = &event->attributes[i];
 
 		if (!attribute->is_mask)
-			snprintf(modifiers[i], sizeof modifiers[i], "%s=0", attribute->name);
+			snprintf(modifiers[i], sizeof modifiers[i], "%s=%d", attribute->name,
+			         least_value(attribute->name));
 		options[i] = (struct ps_entry_option){attribute->is_mask ? attribute->name : modifiers[i],
 		                                      attribute->description};
 	}

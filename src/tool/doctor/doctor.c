@@ -280,6 +280,23 @@ static struct tool_finding check_backend(const struct tool_call *call)
 	return tool_with_remedy(finding, "To go back to pmuscope:");
 }
 
+static struct tool_finding check_libpfm4(const struct tool_call *call)
+{
+	const char *forced = getenv("LIBPFM_FORCE_PMU");
+
+	(void)call;
+	if (!forced)
+		return nothing;
+
+	struct tool_finding finding = tool_finding(
+	        TOOL_WARNING,
+	        "LIBPFM_FORCE_PMU is '%.64s', so libpfm4 has the names of that PMU only, whatever "
+	        "the processor is.",
+	        forced);
+	finding.command = tool_format("unset LIBPFM_FORCE_PMU");
+	return tool_with_remedy(finding, "pmuscope counts hybrid and new processors without it:");
+}
+
 static struct tool_finding check_quirks(const struct tool_call *call)
 {
 	size_t count = 0;
@@ -322,6 +339,7 @@ static const struct check {
         {"descriptors", check_descriptors, NEEDS_THIS_MACHINE, 0},
         {"quirks", check_quirks, NEEDS_SYSTEM_CALL, 0},
         {"backend", check_backend, NEEDS_THIS_MACHINE, 0},
+        {"libpfm4", check_libpfm4, NEEDS_THIS_MACHINE, 0},
         {"libpapi", tool_check_libpapi, NEEDS_THIS_MACHINE, 0},
 };
 
