@@ -89,6 +89,35 @@ TEST(checks_name_concepts_of_a_thread)
 	}
 }
 
+static const struct selftest_check *check_of(const struct selftest_workload *kernel, const char *concept)
+{
+	for (const struct selftest_check *check = kernel->checks; check->concept; check++)
+		if (!strcmp(check->concept, concept))
+			return check;
+	return NULL;
+}
+
+/* As on a Neoverse without EXTLLC: one for each link, which must be beyond twice the bounds. */
+TEST(a_third_level_that_counts_the_second_fails)
+{
+	static const char *const twins[][2] = {{"L3_TCA", "L2_TCA"}, {"L3_DCA", "L2_DCA"},
+	                                       {"L3_TCR", "L2_TCR"}, {"L3_TCH", "L2_TCH"},
+	                                       {"L3_TCM", "L2_TCM"}, {"L3_DCM", "L2_TCM"}};
+
+	for (size_t i = 0; i < sizeof twins / sizeof *twins; i++) {
+		bool is_caught = false;
+
+		for (const struct selftest_workload *kernel = selftest_workloads; kernel->name; kernel++) {
+			const struct selftest_check *third = check_of(kernel, twins[i][0]);
+			const struct selftest_check *second = check_of(kernel, twins[i][1]);
+
+			is_caught |= third && second && second->low > 0 && 2 * third->high < 1;
+		}
+		context("%s", twins[i][0]);
+		CHECK(is_caught);
+	}
+}
+
 static void check_chain(selftest_prepare *prepare, size_t size, size_t stride)
 {
 	struct selftest_work work = {0};
