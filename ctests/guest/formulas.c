@@ -363,6 +363,33 @@ TEST(xeon_sets_with_restricted_events_last_count_or_say_why_not)
 	check_restricted((const char *const[]){"DP_OPS", "L1_DCM", "LD_INS", 0});
 }
 
+/* They share the eight counters of PAPI's own formulas, in any order, and FP_OPS takes five again alone. */
+TEST(xeon_floating_point_presets_fit_in_one_set)
+{
+	static const char *const names[] = {"PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_SP_OPS", "PAPI_FP_INS",
+	                                    "PAPI_VEC_DP", "PAPI_VEC_SP", "PAPI_VEC_INS"};
+	long long values[LENGTH(names)];
+
+	begin(true);
+	for (int first = 0; first < LENGTH(names); first++) {
+		int set = empty_set(0);
+
+		for (int i = 0; i < LENGTH(names); i++)
+			ADD(set, names[(first + i) % LENGTH(names)]);
+		count_everywhere(set, values);
+		for (int i = 0; i < LENGTH(names); i++)
+			CHECK_EQ(values[i], total_of(names[(first + i) % LENGTH(names)] + strlen("PAPI_")));
+		CHECK_EQ(PAPI_add_event(set, PAPI_BR_INS), PAPI_ECNFLCT);
+		for (int i = 1; i < LENGTH(names); i++)
+			OK(PAPI_remove_named_event(set, names[i]));
+		ADD(set, "PAPI_BR_INS");
+		count_everywhere(set, values);
+		CHECK_EQ(values[0], total_of("FP_OPS"));
+		CHECK_EQ(values[1], total_of("BR_INS"));
+		destroy_set(set);
+	}
+}
+
 /* For Intel's cores with more than four counters. The monitor has the first four, unless it is moved. */
 TEST(restricted_events_count_beside_a_monitor_or_say_why_not)
 {

@@ -328,10 +328,14 @@ static void try_sets(void)
 	                             PAPI_L2_TCM,  PAPI_L3_TCM, PAPI_TLB_DM, PAPI_BR_INS, PAPI_BR_MSP,
 	                             PAPI_LD_INS,  PAPI_SR_INS, PAPI_FP_INS, PAPI_FP_OPS, PAPI_DP_OPS,
 	                             PAPI_VEC_INS, PAPI_RES_STL};
+	static const int floating[] = {PAPI_FP_OPS, PAPI_DP_OPS, PAPI_SP_OPS, PAPI_FP_INS,
+	                               PAPI_VEC_DP, PAPI_VEC_SP, PAPI_VEC_INS};
 	int presets[PAPI_MAX_PRESET_EVENTS], count = offered_presets(presets);
 
 	try_small_sets(base, common, LENGTH(common));
 	try_larger_sets(presets, count);
+	/* These may leave no counter for cycles. */
+	try_small_sets((struct set){{PAPI_TOT_INS}, 1}, floating, LENGTH(floating));
 }
 
 static void check_set(const struct set *theirs)

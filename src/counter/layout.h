@@ -20,6 +20,7 @@ union ps_sole_reading {
 /* A plan as a set holds it. */
 struct ps_item {
 	const struct ps_plan *plan;
+	struct ps_plan *parts;       /* see ps_plan_in_parts(); NULL until the set is short of counters */
 	struct ps_sampling sampling; /* its position is the item's */
 };
 

@@ -31,6 +31,7 @@ static void close_layout(struct ps_set *set)
 static void free_item(struct ps_item *item)
 {
 	ps_plan_free((struct ps_plan *)item->plan);
+	ps_plan_free(item->parts);
 	*item = (struct ps_item){0};
 }
 
@@ -70,6 +71,39 @@ static bool has_heirs(const struct ps_set *set)
 	return found;
 }
 
+static bool has_parts(const struct ps_set *set)
+{
+	for (size_t i = 0; i < set->item_count; i++)
+		if (set->items[i].plan && ps_plan_has_parts(set->items[i].plan))
+			return true;
+	return false;
+}
+
+/* Takes the place of a layout that lacked counters. If this one does too, the first error stands. */
+static int open_in_parts(struct ps_layout **out, struct ps_set *set, struct ps_error *error)
+{
+	struct ps_item *items = calloc(set->item_count, sizeof *items);
+	struct ps_error again;
+	int cause = items ? PS_OK : ps_fail_memory(&again);
+
+	for (size_t i = 0; !cause && i < set->item_count; i++) {
+		struct ps_item *item = &set->items[i];
+
+		items[i] = *item;
+		if (!item->plan || !ps_plan_has_parts(item->plan))
+			continue;
+		if (!item->parts && !(item->parts = ps_plan_in_parts(item->plan)))
+			cause = ps_fail_memory(&again);
+		items[i].plan = item->parts;
+	}
+	if (!cause)
+		cause = ps_layout_open(out, set->machine, &set->options, items, set->item_count, &again);
+	free(items);
+	if (cause && cause != PS_NO_COUNTER)
+		*error = again;
+	return cause;
+}
+
 int ps_set_lay_out(struct ps_set *set, struct ps_error *error)
 {
 	struct ps_layout *layout;
@@ -81,6 +115,8 @@ int ps_set_lay_out(struct ps_set *set, struct ps_error *error)
 		                       "make all changes before they are created");
 
 	int cause = ps_layout_open(&layout, set->machine, &set->options, set->items, set->item_count, error);
+	if (cause == PS_NO_COUNTER && has_parts(set))
+		cause = open_in_parts(&layout, set, error);
 	if (cause)
 		return cause;
 	close_layout(set);
@@ -160,7 +196,9 @@ static int take_in(struct ps_set *set, const struct ps_item *item, struct ps_err
 	if (!layout || !ps_is_self(&layout->opener) || !ps_layout_can_extend(layout, item->plan))
 		return ps_set_lay_out(set, error);
 	set->sole = set->lone = NULL;
-	return ps_layout_extend(layout, item, error);
+
+	int cause = ps_layout_extend(layout, item, error);
+	return cause == PS_NO_COUNTER && has_parts(set) ? ps_set_lay_out(set, error) : cause;
 }
 
 int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool affinity_checked,

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/plan.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "machine/driver.h"
 
 void ps_plan_free(struct ps_plan *plan)
 {
@@ -62,7 +65,8 @@ int ps_plan_check_own(const struct ps_plan *plan, struct ps_error *error)
 	return PS_OK;
 }
 
-struct ps_plan *ps_plan_on_each_cpu(const struct ps_plan *plan, const struct ps_cpuset *cpus)
+/* A copy with no counters yet, and room for that many. */
+static struct ps_plan *copy_empty(const struct ps_plan *plan, size_t room)
 {
 	struct ps_plan *copy = malloc(sizeof *copy);
 
@@ -72,13 +76,22 @@ struct ps_plan *ps_plan_on_each_cpu(const struct ps_plan *plan, const struct ps_
 	copy->name = strdup(plan->name);
 	copy->description = strdup(plan->description);
 	copy->approximation = plan->approximation ? strdup(plan->approximation) : NULL;
-	copy->counters = calloc(plan->count * (size_t)ps_cpuset_count(cpus), sizeof *copy->counters);
+	copy->counters = calloc(room, sizeof *copy->counters);
 	copy->count = 0;
 	if (!copy->name || !copy->description || !copy->approximation != !plan->approximation ||
 	    !copy->counters) {
 		ps_plan_free(copy);
 		return NULL;
 	}
+	return copy;
+}
+
+struct ps_plan *ps_plan_on_each_cpu(const struct ps_plan *plan, const struct ps_cpuset *cpus)
+{
+	struct ps_plan *copy = copy_empty(plan, plan->count * (size_t)ps_cpuset_count(cpus));
+
+	if (!copy)
+		return NULL;
 	for (size_t first = 0, size; first < plan->count; first += size) {
 		const struct ps_pmu *pmu = plan->counters[first].pmu;
 
@@ -89,6 +102,32 @@ struct ps_plan *ps_plan_on_each_cpu(const struct ps_plan *plan, const struct ps_
 				copy->counters[copy->count] = plan->counters[first + i];
 				copy->counters[copy->count++].cpu = cpu;
 			}
+	}
+	return copy;
+}
+
+bool ps_plan_has_parts(const struct ps_plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (ps_driver_disjoint_masks(&plan->counters[i]))
+			return ps_plan_is_derived(plan); /* one counter must stay one, to be sampled */
+	return false;
+}
+
+struct ps_plan *ps_plan_in_parts(const struct ps_plan *plan)
+{
+	struct ps_plan *copy = copy_empty(plan, plan->count * CHAR_BIT);
+
+	for (size_t i = 0; copy && i < plan->count; i++) {
+		uint64_t masks = ps_driver_disjoint_masks(&plan->counters[i]), rest = masks;
+
+		do {
+			struct ps_counter *part = &copy->counters[copy->count++];
+
+			*part = plan->counters[i];
+			part->encoding.config[0] ^= masks ^ (rest & -rest);
+			rest &= rest - 1;
+		} while (rest);
 	}
 	return copy;
 }

@@ -43,6 +43,13 @@ int ps_plan_check_own(const struct ps_plan *plan, struct ps_error *error);
 /* A copy for the caller, with a thread's counters bound to each of those CPUs. NULL without memory. */
 struct ps_plan *ps_plan_on_each_cpu(const struct ps_plan *plan, const struct ps_cpuset *cpus);
 
+/*
+ * The same sum with a counter for each of its disjoint unit masks. That takes more counters alone, but fewer
+ * beside plans that count those masks apart. The copy is the caller's, or NULL without memory.
+ */
+bool ps_plan_has_parts(const struct ps_plan *plan);
+struct ps_plan *ps_plan_in_parts(const struct ps_plan *plan);
+
 /* Adds to a description what follows from the counters. */
 void ps_plan_describe(const struct ps_plan *plan, struct ps_text *text);
 

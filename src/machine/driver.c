@@ -10,6 +10,7 @@ enum {
 	INSTRUCTIONS = 0x00c0,
 	CYCLES = 0x003c,
 	TOPDOWN = 0x00a4,
+	FP_ARITH = 0x00c7, /* has a unit mask for each precision and width */
 	FIXED_INSTRUCTIONS = 0x0100,
 	FIXED_CYCLES = 0x0200,
 	SLOTS = 0x0400,
@@ -49,6 +50,15 @@ void ps_driver_encode_slots(struct ps_counter *counter)
 {
 	counter->encoding.config[0] = SLOTS;
 	counter->label = "slots";
+}
+
+uint64_t ps_driver_disjoint_masks(const struct ps_counter *counter)
+{
+	uint64_t masks = ps_driver_intel_code(counter) & ~0xffU;
+
+	if (!counter->source || counter->encoding.config[0] != (masks | FP_ARITH))
+		return 0;
+	return masks & (masks - 1) ? masks : 0;
 }
 
 /* Linux knows FIXED_INSTRUCTIONS on the cores where it knows slots. */

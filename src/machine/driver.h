@@ -20,6 +20,9 @@ void ps_driver_encode_slots(struct ps_counter *counter);
 /* An Intel core's unit mask << 8 | event; 0 for any other counter. */
 unsigned ps_driver_intel_code(const struct ps_counter *counter);
 
+/* The bits of a table's unit mask that each count another kind of instruction, if it has several; else 0. */
+uint64_t ps_driver_disjoint_masks(const struct ps_counter *counter);
+
 /* Turns the codes that libpfm4 has for fixed counters, and that Linux takes for event 0, into real events. */
 void ps_driver_mend_pseudo_code(struct ps_counter *counter);
 

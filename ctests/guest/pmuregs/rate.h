@@ -8,6 +8,7 @@ enum {
 	INSTRUCTIONS = 0xc0,
 	INTEL_CYCLES = 0x3c,
 	AMD_CYCLES = 0x76,
+	FP_ARITH = 0xc7,
 
 	/* Linux's codes for what only Intel's fixed counters and its metrics register count. */
 	REFERENCE_CYCLES = 0x300,
@@ -19,7 +20,27 @@ enum {
 /* Each byte is one top-down metric's share of 255 slots. The first four add up to 255. */
 #define METRIC_SHARES 0x2f1d0b1f4d331966ULL
 
-/* A unit is one instruction. Other events get a rate from 2 to 65537 that depends on every bit. */
+/* From 2 to 65537, and dependent on every bit. */
+static inline long long mixed_rate(unsigned long long encoding)
+{
+	unsigned long long mixed = (encoding + 1) * 0x9e3779b97f4a7c15ULL;
+
+	mixed = (mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15ULL;
+	return 2 + (long long)(mixed >> 48);
+}
+
+/* Each unit mask is another kind of instruction, so their rates add up. */
+static inline long long fp_arith_rate(unsigned long long encoding)
+{
+	unsigned long long mask;
+	long long rate = 0;
+
+	for (mask = 0x100; mask <= 0x8000; mask <<= 1)
+		rate += encoding & mask ? mixed_rate(mask | FP_ARITH) : 0;
+	return rate;
+}
+
+/* A unit is one instruction. */
 static inline long long rate_of(unsigned long long encoding)
 {
 	if (encoding == INSTRUCTIONS)
@@ -28,10 +49,9 @@ static inline long long rate_of(unsigned long long encoding)
 		return 255;
 	if ((encoding & ~(7ULL * METRIC_STEP)) == FIRST_METRIC)
 		return (long long)(METRIC_SHARES >> (encoding - FIRST_METRIC) / METRIC_STEP * 8 & 0xff);
-
-	unsigned long long mixed = (encoding + 1) * 0x9e3779b97f4a7c15ULL;
-	mixed = (mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15ULL;
-	return 2 + (long long)(mixed >> 48);
+	if ((encoding & ~0xff00ULL) == FP_ARITH && encoding != FP_ARITH)
+		return fp_arith_rate(encoding);
+	return mixed_rate(encoding);
 }
 
 /* Each package has this many memory channels on Zen 4 and 5. Channel N counts N + 1 times the rate. */
