@@ -182,6 +182,14 @@ int ps_pfm_next(int number)
 	return pfm_get_event_next(number);
 }
 
+uint64_t ps_pfm_code(int number)
+{
+	pfm_event_info_t info = {.size = sizeof info};
+
+	pfm_get_event_info(number, PFM_OS_NONE, &info);
+	return info.code;
+}
+
 int ps_pfm_describe(int number, struct ps_pfm_event *event, struct ps_error *error)
 {
 	pfm_event_info_t info = {.size = sizeof info};

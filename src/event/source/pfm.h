@@ -57,6 +57,7 @@ bool ps_pfm_serves(const struct ps_pfm_pmu *pmu, const struct ps_pmu *core);
 /* Events go by libpfm4's numbers, which are negative where there is none. */
 int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event, int *number, struct ps_error *error);
 int ps_pfm_next(int number);
+uint64_t ps_pfm_code(int number); /* far cheaper than a description */
 int ps_pfm_describe(int number, struct ps_pfm_event *event, struct ps_error *error);
 
 /* Sets the type and config of "pmu::EVENT:MASK:modifier=1". The core is NULL for an uncore PMU. */

@@ -107,10 +107,10 @@ bool ps_pfm_name(const struct ps_pfm_pmu *pmu, const struct ps_counter *counter,
 			struct search search = {pmu, counter, &event, name, 0};
 			struct ps_error ignored;
 
-			if (ps_pfm_describe(number, &event, &ignored))
+			if (((ps_pfm_code(number) ^ counter->encoding.config[0]) & EVENT_BITS) ||
+			    ps_pfm_describe(number, &event, &ignored))
 				continue;
-			if (!((event.code ^ counter->encoding.config[0]) & EVENT_BITS))
-				is_found = has_single_mask(&search, round) || (round && has_masks(&search));
+			is_found = has_single_mask(&search, round) || (round && has_masks(&search));
 			free(event.attributes);
 		}
 	return is_found;
