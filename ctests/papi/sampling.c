@@ -366,6 +366,18 @@ TEST(children_are_counted_while_the_handler_runs)
 	CHECK_RANGE(take_signals(0), 19, 21);
 }
 
+/* HPCToolkit samples any preset that has one native, and ends the program if it cannot. */
+TEST(a_multiple_of_one_counter_overflows)
+{
+	use_event_file("PAPI_CSV_EVENT_FILE", "PRESET,PAPI_TLB_SD,DERIVED_INFIX,N0*3/2,perf::PAGE-FAULTS\n");
+	init_papi();
+	int set = SET_OF("PAPI_TLB_SD");
+	sample(set, "PAPI_TLB_SD", 300);
+	long long count = count_pages(set, 4000)[0];
+	CHECK_FAULTS(count * 2 / 3, 4000);
+	CHECK_EQ(take_signals(0), count / 300);
+}
+
 TEST(more_samples_than_a_ring_holds)
 {
 	init_papi();

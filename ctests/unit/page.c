@@ -114,11 +114,12 @@ TEST(the_ring_gives_samples_and_losses_across_its_end)
 		put_word(99);
 		put_word(round + 1);
 
-		CHECK_EQ(ps_page_take_overflows(&mapped.page, &address), 1);
+		CHECK_EQ(ps_page_take_overflows(&mapped.page, true, &address), 0);
+		CHECK_EQ(ps_page_take_overflows(&mapped.page, false, &address), 1);
 		CHECK_EQ(address, round << 12);
-		CHECK_EQ(ps_page_take_overflows(&mapped.page, &address), round + 1);
+		CHECK_EQ(ps_page_take_overflows(&mapped.page, false, &address), round + 1);
 		CHECK_EQ(address, 0);
-		CHECK_EQ(ps_page_take_overflows(&mapped.page, &address), 0);
+		CHECK_EQ(ps_page_take_overflows(&mapped.page, false, &address), 0);
 		CHECK_EQ(mapped.page.data_tail, mapped.page.data_head);
 	}
 }

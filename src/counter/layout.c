@@ -236,10 +236,6 @@ static int add_lines(struct ps_layout *layout, const struct ps_item *items, size
 			if (items[i].plan && (i == closing ? CLOSING : rank_of(&items[i])) == rank &&
 			    add_line(layout, &items[i], error))
 				return (int)error->cause;
-	if (layout->sampled && layout->options.pid > 0)
-		return ps_fail_plainly(
-		        error, PS_INVALID,
-		        "a set cannot both overflow and be attached: its signals are the caller's");
 	if (ps_place_check_samplers(layout, error) || add_closers(layout, error))
 		return (int)error->cause;
 	return add_timekeepers(layout, error);
@@ -251,6 +247,14 @@ static void list_elders(struct ps_layout *layout)
 
 	if (layout->options.inherit && target > 0 && !layout->options.from_exec)
 		ps_tasks_list(&layout->elders, target); /* set.c makes do without */
+}
+
+static void drop_all(struct ps_layout *layout)
+{
+	ps_groups_truncate(&layout->samplers, 0);
+	ps_groups_truncate(&layout->clocks, 0);
+	ps_groups_truncate(&layout->groups, 0);
+	truncate_lines(layout, 0);
 }
 
 int ps_layout_open(struct ps_layout **out, const struct ps_machine *machine,
@@ -265,6 +269,11 @@ int ps_layout_open(struct ps_layout **out, const struct ps_machine *machine,
 	list_elders(layout);
 
 	int cause = add_lines(layout, items, count, error);
+	if (cause == PS_NO_COUNTER && layout->sampled && options->pid < 0) {
+		drop_all(layout);
+		layout->is_tight = true;
+		cause = add_lines(layout, items, count, error);
+	}
 	if (cause) {
 		ps_layout_close(layout);
 		return cause;
@@ -278,10 +287,7 @@ void ps_layout_close(struct ps_layout *layout)
 {
 	if (!layout)
 		return;
-	ps_groups_truncate(&layout->samplers, 0);
-	ps_groups_truncate(&layout->clocks, 0);
-	ps_groups_truncate(&layout->groups, 0);
-	truncate_lines(layout, 0);
+	drop_all(layout);
 	ps_sentinel_end(&layout->sentinel, &layout->opener);
 	ps_tasks_free(&layout->elders);
 	free(layout->lines);

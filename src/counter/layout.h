@@ -74,6 +74,7 @@ struct ps_layout {
 	const struct ps_machine *machine;
 	struct ps_set_options options;
 	bool sampled;
+	bool is_tight; /* a whole CPU has no counters left for twins, so throttling is an error */
 	struct ps_self opener;
 };
 

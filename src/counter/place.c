@@ -251,7 +251,8 @@ static int place_sampled(struct ps_layout *layout, struct ps_line *line, const s
 	bool is_scarce = run->counters->pmu->kind == PS_PMU_CORE ||
 	                 run->counters->encoding.type == PERF_TYPE_BREAKPOINT;
 
-	if (!run->sampling->period || (is_scarce && !layout->options.pid && !layout->options.inherit))
+	if (!run->sampling->period ||
+	    (is_scarce && (layout->is_tight || (!layout->options.pid && !layout->options.inherit))))
 		return place_run(layout, line, run, error);
 	counted.sampling = &counting_only;
 	sampler.taps = taps;

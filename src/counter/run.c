@@ -114,8 +114,11 @@ int ps_run_resume(const struct ps_layout *layout, const struct ps_group *last, s
 	return PS_OK;
 }
 
-int ps_run_resume_twins(const struct ps_layout *layout, struct ps_error *error)
+int ps_run_top_up(const struct ps_layout *layout, struct ps_error *error)
 {
+	for (struct ps_group *group = layout->groups.first; group; group = group->next)
+		if (top_up_all(layout, group, error))
+			return (int)error->cause;
 	for (struct ps_group *twin = layout->samplers.first; twin && !twin->request.inherit;
 	     twin = twin->next)
 		if (enable(layout, twin, error))

@@ -30,7 +30,7 @@ int ps_run_read_counts(struct ps_layout *layout, struct ps_stretch stretch, stru
 /* At the end of the handler. The caller enables `last`, unless that is NULL. */
 int ps_run_resume(const struct ps_layout *layout, const struct ps_group *last, struct ps_error *error);
 
-/* Lets the twins of a layout that was not paused go on sampling. */
-int ps_run_resume_twins(const struct ps_layout *layout, struct ps_error *error);
+/* Lets a layout that was not paused go on sampling. */
+int ps_run_top_up(const struct ps_layout *layout, struct ps_error *error);
 
 #endif

@@ -16,6 +16,9 @@ enum {
 	MOST_BACKLOG = 4096 /* signals */
 };
 
+static const char piled_up[] = "the count is lost: overflows piled up, as when their signal is blocked, and "
+                               "the kernel stops such a counter; use a longer period";
+
 #define each_sampler(member, group, layout)                                                                  \
 	ps_each_group (group, layout)                                                                        \
 		for (struct ps_member *member = group->members; member != group->members + group->size;      \
@@ -55,12 +58,10 @@ static int check_throttling(const struct ps_set *set, struct ps_error *error)
 		for (const struct ps_member *member = group->members; member != group->members + group->size;
 		     member++)
 			if (member->sampling.period && member->page &&
-			    ps_page_was_throttled(member->page, 1 + WAY_IN / member->sampling.period))
-				return ps_fail_plainly(
-				        error, PS_LOST,
-				        "the count is lost: overflows piled up while their signal was "
-				        "blocked, "
-				        "and the kernel stops such a counter; use a longer period");
+			    ps_page_was_throttled(
+			            member->page,
+			            set->layout->is_tight ? 0 : 1 + WAY_IN / member->sampling.period))
+				return ps_fail_plainly(error, PS_LOST, piled_up);
 	return PS_OK;
 }
 
@@ -103,7 +104,7 @@ void ps_set_discard_samples(struct ps_set *set)
 		if (member->page && ps_page_is_full(member->page))
 			member->allowance = 0; /* for all that we can tell */
 		for (uint64_t overflows;
-		     member->page && (overflows = ps_page_take_overflows(member->page, &address));)
+		     member->page && (overflows = ps_page_take_overflows(member->page, false, &address));)
 			spend(member, overflows);
 		member->overflows_due = 0;
 	}
@@ -185,8 +186,13 @@ static bool take_sample(struct ps_set *set, struct ps_sample *sample)
 	each_sampler (member, group, set->layout) {
 		*sample = (struct ps_sample){.position = member->sampling.position};
 		if (!member->overflows_due && member->page) {
-			member->overflows_due = ps_page_take_overflows(member->page, &sample->address);
+			bool runs_on = set->layout->is_tight && !group->is_twin;
+
+			member->overflows_due =
+			        ps_page_take_overflows(member->page, runs_on, &sample->address);
 			spend(member, group->is_twin ? 0 : member->overflows_due);
+			if (runs_on && !member->allowance)
+				give_up(set, piled_up);
 		}
 		if (member->overflows_due) {
 			member->overflows_due--;
@@ -223,7 +229,7 @@ bool ps_set_end_samples(struct ps_set *set)
 	if (!is_sampled_here(set) || !takes_samples(set))
 		return false;
 
-	int cause = counts_others(set) ? ps_run_resume_twins(set->layout, &error)
+	int cause = counts_others(set) ? ps_run_top_up(set->layout, &error)
 	                               : ps_run_resume(set->layout, set->lone, &error);
 	if (cause)
 		ps_set_abandon(set, &error);

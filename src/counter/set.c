@@ -245,12 +245,28 @@ void ps_set_remove(struct ps_set *set, const bool *leaves, size_t count)
 		lay_out_less(set);
 }
 
+static bool is_multiple(const struct ps_plan *plan)
+{
+	return plan->count == 1 && plan->counters->weight > 0;
+}
+
+/* A multiple of one counter is sampled by that counter, at the nearest period. */
+static uint64_t counter_period(const struct ps_plan *plan, uint64_t period)
+{
+	if (!period || !is_multiple(plan))
+		return period;
+
+	uint64_t weight = (uint64_t)plan->counters->weight;
+	uint64_t nearest = (period * (uint64_t)plan->divisor + weight / 2) / weight;
+	return nearest ? nearest : 1;
+}
+
 static int check_sampling(const struct ps_plan *plan, struct ps_error *error)
 {
 	if (plan->counters->unit)
 		return ps_fail(error, PS_UNSUPPORTED, "cannot sample %s: it counts a whole domain",
 		               plan->name);
-	if (ps_plan_is_derived(plan) || plan->is_level)
+	if ((ps_plan_is_derived(plan) && !is_multiple(plan)) || plan->is_level)
 		return ps_fail(error, PS_INVALID,
 		               "cannot sample %s: it is not one counter; use PAPI_OVERFLOW_FORCE_SW",
 		               plan->name);
@@ -262,6 +278,7 @@ int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int sign
 	struct ps_item *item = &set->items[position];
 	struct ps_sampling before = item->sampling;
 
+	period = counter_period(item->plan, period);
 	if (period == before.period)
 		return PS_OK;
 	if (period && check_sampling(item->plan, error))

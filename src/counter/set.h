@@ -47,7 +47,7 @@ int ps_set_add(struct ps_set *set, size_t position, struct ps_plan *plan, bool a
 void ps_set_remove(struct ps_set *set, const bool *leaves, size_t count);
 
 /* Sends the signal to the thread that starts the set at every `period` events of a position; a period of 0
- * ends that. */
+ * ends that. The set's pid must not name another thread. */
 int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int signal, struct ps_error *error);
 
 /*

@@ -27,7 +27,7 @@ struct ps_plan {
 /* Accepts NULL. A plan points into its catalog, and must be freed first. */
 void ps_plan_free(struct ps_plan *plan);
 
-/* Whether it takes more than one plain counter on some core type. A derived event cannot be sampled. */
+/* Whether it takes more than one plain counter on some core type. Tools do not sample such an event. */
 bool ps_plan_is_derived(const struct ps_plan *plan);
 
 /* Whether some of its counters must share a PMU's registers, so that it may not fit. */

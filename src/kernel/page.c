@@ -48,7 +48,7 @@ bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t tim
 	return ps_page_is_full(page);
 }
 
-uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, uintptr_t *address)
+uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, bool stops_at_throttle, uintptr_t *address)
 {
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = page->data_tail, overflows = 0;
@@ -59,6 +59,8 @@ uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, uintptr_t *ad
 		uint64_t word = ring_word(page, tail);
 
 		memcpy(&header, &word, sizeof header);
+		if (header.type == PERF_RECORD_THROTTLE && stops_at_throttle)
+			break;
 		if (header.type == PERF_RECORD_SAMPLE) {
 			*address = (uintptr_t)ring_word(page, tail + sizeof word);
 			overflows = 1;

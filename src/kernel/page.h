@@ -100,9 +100,11 @@ bool ps_page_is_full(const struct perf_event_mmap_page *page);
 
 /*
  * Takes the next record that stands for overflows from the ring, and returns how many: 1 and its address
- * for a sample, several and address 0 for those that a full ring lost, 0 if the ring is empty.
+ * for a sample, several and address 0 for those that a full ring lost, 0 if the ring is empty or it
+ * has stopped at a record of throttling.
  */
-uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, uintptr_t *address);
+uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, bool stops_at_throttle,
+                                uintptr_t *address);
 
 /*
  * Whether the ring shows that the kernel stopped the counter for overflowing too often, with no handler on
