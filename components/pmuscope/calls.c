@@ -12,7 +12,7 @@ HIDDEN __typeof__(PAPI_read) pmuscope_core_read, pmuscope_core_accum, pmuscope_c
 HIDDEN __typeof__(PAPI_start) pmuscope_core_start;
 HIDDEN __typeof__(PAPI_overflow) pmuscope_core_overflow;
 HIDDEN __typeof__(PAPI_read_ts) pmuscope_core_read_ts;
-HIDDEN __typeof__(PAPI_add_event) pmuscope_add_for_multiplexer;
+HIDDEN __typeof__(PAPI_add_event) pmuscope_add_for_core;
 
 /* NULL unless it is one of ours that has had an event. */
 static inline struct pmuscope_eventset *find(int handle)
@@ -155,14 +155,16 @@ int PAPI_overflow(int EventSet, int EventCode, int threshold, int flags, PAPI_ov
 	return pmuscope_return(pmuscope_refuse(&error));
 }
 
-/* mpx_insert_events, 7.0 to 7.3: the software multiplexer aborts if one of its own sets fails, and marks
- * none. */
-int pmuscope_add_for_multiplexer(int handle, int code)
+/*
+ * 7.0 to 7.3: if a read of one of their own sets fails, the software multiplexer aborts and the high-level
+ * API discards its whole report. Neither marks its sets.
+ */
+int pmuscope_add_for_core(int handle, int code)
 {
 	int result = PAPI_add_event(handle, code);
 	struct pmuscope_eventset *eventset = find(handle);
 
 	if (eventset)
-		eventset->is_for_multiplexer = true;
+		eventset->is_for_core = true;
 	return result;
 }

@@ -66,16 +66,17 @@ static bool has_value(const struct pmuscope_eventset *eventset, const EventInfo_
 	return ps_expression_evaluate(formula->expression, operands, &value);
 }
 
-/* The core would turn a division by 0 into the most negative number. Its timers cannot take an error. */
-__attribute__((noinline)) static int check_formulas(struct pmuscope_eventset *eventset)
+int pmuscope_check_formulas(struct pmuscope_eventset *eventset, long long *values)
 {
 	const EventSetInfo_t *owner = eventset->owner;
 	struct ps_error error;
 
-	for (int i = 0; i < owner->NumberOfEvents && !eventset->polling && !eventset->is_for_multiplexer;
-	     i++) {
+	for (int i = 0; i < owner->NumberOfEvents; i++) {
 		if (owner->EventInfoArray[i].derived != DERIVED_POSTFIX ||
 		    has_value(eventset, &owner->EventInfoArray[i]))
+			continue;
+		values[i] = 0;
+		if (eventset->is_for_core)
 			continue;
 		ps_set_stop(eventset->set, eventset->values, &error);
 		ps_fail_plainly(&error, PS_INVALID,
@@ -115,7 +116,7 @@ int pmuscope_read(hwd_context_t *context, hwd_control_state_t *state, long long 
 	*values = eventset->values;
 	if (!eventset->has_stopped && ps_set_read(eventset->set, eventset->values, &error))
 		return pmuscope_fail_read(eventset, &error);
-	return pmuscope.formula_count ? check_formulas(eventset) : PAPI_OK;
+	return PAPI_OK;
 }
 
 int pmuscope_reset(hwd_context_t *context, hwd_control_state_t *state)

@@ -242,6 +242,15 @@ static int retarget(struct pmuscope_eventset *eventset, const struct pmuscope_ta
 	return result;
 }
 
+/* The core would neither call the handler of such a set, nor clean it up. */
+static int refuse_attachment(void)
+{
+	struct ps_error error;
+
+	ps_fail_plainly(&error, PS_INVALID, "a set cannot both overflow and be attached");
+	return pmuscope_refuse(&error);
+}
+
 static int set_option(EventSetInfo_t *owner, int code, const _papi_int_option_t *option)
 {
 	struct pmuscope_eventset *eventset = owner->ctl_state;
@@ -250,6 +259,8 @@ static int set_option(EventSetInfo_t *owner, int code, const _papi_int_option_t 
 		return PAPI_ENOMEM;
 	if (owner->state & PAPI_RUNNING) /* the core does not check this for a granularity */
 		return PAPI_EISRUN;
+	if ((code == PAPI_ATTACH || code == PAPI_CPU_ATTACH) && (owner->state & PAPI_OVERFLOWING))
+		return refuse_attachment();
 
 	struct ps_set_options options = *ps_set_options(eventset->set);
 	struct pmuscope_target target = eventset->target;

@@ -34,7 +34,7 @@ struct pmuscope_eventset {
 	volatile sig_atomic_t is_stopping, has_stopped;
 	enum pmuscope_order order;
 	bool has_signal;
-	bool is_for_multiplexer;
+	bool is_for_core; /* its software multiplexer, or its high-level API */
 	EventSetInfo_t *owner;
 	const hwd_context_t *home; /* of the thread or CPU that the core files it under */
 	enum ps_side side;
@@ -64,6 +64,9 @@ int pmuscope_start(hwd_context_t *context, hwd_control_state_t *state);
 int pmuscope_read(hwd_context_t *context, hwd_control_state_t *state, long long **values, int flags);
 int pmuscope_reset(hwd_context_t *context, hwd_control_state_t *state);
 int pmuscope_stop(hwd_context_t *context, hwd_control_state_t *state);
+
+/* After the core has computed the values. A formula that has none reads 0 for the core, and else fails. */
+int pmuscope_check_formulas(struct pmuscope_eventset *eventset, long long *values);
 
 /* For calls.c, when the engine has refused a read or a stop. These return PAPI's code. */
 int pmuscope_fail_read(struct pmuscope_eventset *eventset, const struct ps_error *error);

@@ -15,6 +15,7 @@ HOOK(get_preset_event_info);
 HOOK(native_code_to_name);
 HOOK(native_name_to_code);
 HOOK(query_native_event);
+HOOK(read);
 HOOK(set_papi_event_code);
 HOOK(shutdown_thread);
 __attribute__((visibility("hidden"))) char *pmuscope_hook_strtok(char *text, const char *separators);
@@ -91,6 +92,16 @@ int pmuscope_hook_get_preset_event_info(int code, PAPI_event_info_t *info)
 	if (!result && is_serving())
 		pmuscope_describe_terms(info);
 	return result;
+}
+
+/* 7.0 to 7.3: the core turns a division by 0 into the most negative number. */
+int pmuscope_hook_read(hwd_context_t *context, EventSetInfo_t *owner, long long *values)
+{
+	int result = _papi_hwi_read(context, owner, values);
+
+	if (result || !pmuscope.formula_count || _papi_hwd[owner->CmpIdx]->read != pmuscope_read)
+		return result;
+	return pmuscope_check_formulas(owner->ctl_state, values);
 }
 
 int pmuscope_hook_shutdown_thread(ThreadInfo_t *thread, int is_forced)

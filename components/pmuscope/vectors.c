@@ -59,8 +59,7 @@ enum {
 
 enum {
 	SOFTWARE_EVENTS = 12,
-	INTEL_FIXED_COUNTERS = 2, /* besides that of cycles, which the prober finds */
-	INTEL_LEAST_COUNTERS = 11 /* what stock says even where SMT halves the general ones */
+	INTEL_FIXED_COUNTERS = 2 /* besides that of cycles, which the prober finds */
 };
 
 static int counters_of(struct ps_catalog *catalog, struct ps_pmu *core)
@@ -79,7 +78,7 @@ static int counters_of(struct ps_catalog *catalog, struct ps_pmu *core)
 	if (ps_pmu_has_event(core, "slots") && !ps_pmu_event_names(core, &names, &count, &ignored))
 		while (count--)
 			counters += !strcmp(names[count], "slots") || ps_text_after(names[count], "topdown-");
-	return counters < INTEL_LEAST_COUNTERS ? INTEL_LEAST_COUNTERS : counters;
+	return counters;
 }
 
 /* The most hardware events that any core type counts at once. */
@@ -105,7 +104,7 @@ static void describe_core(struct ps_catalog *catalog, PAPI_component_info_t *inf
 	char level[16];
 
 	int counters = count_counters(catalog);
-	info->num_cntrs = counters ? counters : SOFTWARE_EVENTS;
+	info->num_cntrs = counters + SOFTWARE_EVENTS;
 	info->num_native_events =
 	        PORTABLE_EVENTS + EVENTS_PER_CORE_TYPE * (int)ps_machine_core_count(machine);
 	info->hardware_intr_sig = PMUSCOPE_SIGNAL;

@@ -23,6 +23,7 @@ enum {
 enum {
 	ATOM_COUNTERS = 6,
 	RIVAL_EVENT = 0xc5, /* on x86, one that any general counter can take */
+	SOFTWARE_EVENTS = 12,
 	ANY_STATUS = -1
 };
 

@@ -204,6 +204,83 @@ TEST(throttled_overflow_gives_the_count_or_an_error)
 		CHECK_PAPI(status, PAPI_ECLOST);
 }
 
+/* As many events as this CPU counts at once, the first of which overflows every 10 units. */
+static int full_sampling_cpu_set(void)
+{
+	int set = empty_set(0);
+
+	OK(set_granularity(set, PAPI_GRN_SYS));
+	for (int i = 0; PAPI_add_named_event(set, raw_name(nth_encoding(i))) == PAPI_OK; i++)
+		CHECK(i < 16);
+	OK(PAPI_overflow(set, code_of(raw_name(nth_encoding(0))), (int)(10 * rate_of(nth_encoding(0))), 0,
+	                 on_overflow));
+	return set;
+}
+
+/* More overflows than a ring holds. The kernel must not lower its limit for an emulator's slow interrupts. */
+TEST(overflow_in_a_full_set_of_a_whole_cpu)
+{
+	const int periods = 400;
+	long long values[16];
+
+	replace_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1000000");
+	replace_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+	pin_to_cpu(CORE_CPU);
+	init_papi();
+	int set = full_sampling_cpu_set();
+	OK(PAPI_start(set));
+	for (int i = 0; i < periods; i++)
+		work(10);
+	OK(PAPI_stop(set, values));
+	check_work(set, values, 10LL * periods);
+	CHECK_EQ(signals[0], periods);
+}
+
+TEST(throttled_overflow_in_a_full_set_of_a_whole_cpu_gives_the_count_or_an_error)
+{
+	const int periods = 200;
+	long long values[16];
+
+	replace_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1");
+	pin_to_cpu(CORE_CPU);
+	init_papi();
+	int set = full_sampling_cpu_set();
+	OK(PAPI_start(set));
+	for (int i = 0; i < periods; i++)
+		work(10);
+
+	int status = PAPI_stop(set, values);
+	note("%s", PAPI_strerror(status));
+	if (status == PAPI_OK)
+		check_work(set, values, 10LL * periods);
+	else
+		CHECK_PAPI(status, PAPI_ECLOST);
+}
+
+/* Bindings refuse a set that has more events than this figure. */
+TEST(the_number_of_counters_covers_hardware_and_software_events_together)
+{
+	static const char *const others[] = {
+	        "PAPI_TOT_INS",         "PAPI_TOT_CYC",           "PAPI_REF_CYC",
+	        "concept::SLOTS",       "perf::TASK-CLOCK",       "perf::CPU-CLOCK",
+	        "perf::PAGE-FAULTS",    "perf::MINOR-FAULTS",     "perf::MAJOR-FAULTS",
+	        "perf::CPU-MIGRATIONS", "perf::CONTEXT-SWITCHES", "perf::CGROUP-SWITCHES"};
+	long long values[64];
+
+	pin_to_cpu(CORE_CPU);
+	init_papi();
+	int set = empty_set(0);
+	for (int i = 0; PAPI_add_named_event(set, raw_name(nth_encoding(i))) == PAPI_OK; i++)
+		CHECK(i < 16);
+
+	int general = PAPI_num_events(set);
+	for (int i = 0; i < LENGTH(others); i++)
+		PAPI_add_named_event(set, others[i]);
+	OK(PAPI_start(set));
+	OK(PAPI_stop(set, values));
+	CHECK_RANGE(PAPI_num_events(set), general + 7, PAPI_num_hwctrs());
+}
+
 /* Slots must lead the kernel's group, wherever the program puts them. Each read restarts the metrics. */
 TEST(top_down_shares_hold_across_reads_and_migrations)
 {

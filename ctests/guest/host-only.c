@@ -56,7 +56,7 @@ static void check_instructions(int set)
 TEST(the_counters_are_found)
 {
 	init_papi();
-	CHECK(PAPI_get_component_info(0)->num_cntrs >= 6);
+	CHECK(PAPI_get_component_info(0)->num_cntrs >= 6 + SOFTWARE_EVENTS);
 }
 
 TEST(a_set_counts_beside_the_watchdog)

@@ -20,7 +20,7 @@ TEST(every_counter_can_be_used)
 	OK(PAPI_stop(set, values));
 	CHECK_NEAR(values[0], 10 * MILLION, 0.1);
 	CHECK_NEAR(values[1], 10 * MILLION, 0.1);
-	CHECK_EQ(PAPI_get_component_info(0)->num_cntrs, 1 + GENERAL_COUNTERS);
+	CHECK_EQ(PAPI_get_component_info(0)->num_cntrs, 1 + GENERAL_COUNTERS + SOFTWARE_EVENTS);
 }
 
 TEST(the_doctor_does_not_advise_against_the_detector)

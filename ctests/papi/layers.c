@@ -55,11 +55,11 @@ static long long faults_in_region(const char *report, const char *name)
 	return strtoll(value + strlen(key), NULL, 10);
 }
 
-static void check_regions(void)
+static void check_regions(const char *events)
 {
 	if (!may_count())
 		skip("the kernel lets this user count nothing");
-	setenv("PAPI_EVENTS", "perf::TASK-CLOCK,perf::PAGE-FAULTS", 1);
+	setenv("PAPI_EVENTS", events, 1);
 	join_child(fork_child(run_regions, NULL));
 
 	const char *report = read_report();
@@ -71,14 +71,24 @@ static void check_regions(void)
 TEST(regions_are_reported_in_json)
 {
 	enter_scratch_folder();
-	check_regions();
+	check_regions("perf::TASK-CLOCK,perf::PAGE-FAULTS");
 }
 
 TEST(regions_can_be_multiplexed)
 {
 	enter_scratch_folder();
 	setenv("PAPI_MULTIPLEX", "1", 1);
-	check_regions();
+	check_regions("perf::TASK-CLOCK,perf::PAGE-FAULTS");
+}
+
+/* One ratio has no value when the first region begins, and the other never has. */
+TEST(a_ratio_without_a_value_costs_no_report)
+{
+	use_event_file("PAPI_USER_EVENTS_FILE",
+	               "EVENT,LATE,DERIVED_INFIX,N0*7/N1,perf::PAGE-FAULTS,perf::PAGE-FAULTS:u=1\n"
+	               "EVENT,NEVER,DERIVED_INFIX,N0/N1,perf::PAGE-FAULTS,perf::DUMMY\n");
+	check_regions("perf::PAGE-FAULTS,LATE=instant,NEVER=instant");
+	CHECK_CONTAINS(read_report(), "\"LATE\":\"7\",\"NEVER\":\"0\"");
 }
 
 TEST(instructions_per_cycle)
