@@ -62,7 +62,9 @@ ctests_guest_selftest_LDADD = $(guest_libraries)
 # Only the support library calls PAPI there, and libtool names it after libpapi.
 ctests_guest_selftest_LDFLAGS = -Wl,--no-as-needed
 EXTRA_PROGRAMS += ctests/guest/stock
-ctests_guest_stock_LDADD = $(guest_libraries) -ldl
+ctests_guest_stock_SOURCES = ctests/guest/stock.c ctests/guest/stock.h ctests/guest/stock-fields.c \
+	ctests/guest/stock-support.c
+ctests_guest_stock_LDADD = $(guest_libraries) -L$(PFM_LIBDIR) -lpfm -ldl
 EXTRA_PROGRAMS += ctests/guest/uncore
 ctests_guest_uncore_LDADD = $(guest_libraries)
 

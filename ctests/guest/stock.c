@@ -1,21 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/*
- * What stock PAPI can do on the x86 guest's processor, pmuscope can. In each case a child tries things with
- * PMUSCOPE_BACKEND=stock, and the parent repeats those that worked. stock.list has the exceptions.
- */
-#include "x86.h"
+/* Sets, sampling and native names, beside stock. */
+#include "stock.h"
 
 #include <dlfcn.h>
-#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define EXCEPTIONS "ctests/guest/surveys/stock.list"
 
 enum {
 	UNITS = 120,
@@ -51,23 +44,13 @@ struct native {
 
 /* What worked with stock, in memory that the child shares. */
 static struct {
-	char pmus[1024]; /* libpfm4's names, each between spaces */
 	struct set sets[MOST];
 	struct preset presets[PAPI_MAX_PRESET_EVENTS];
 	struct native natives[MOST];
 	int count; /* of the kind that this case tries */
 } * stock;
 
-static struct exception {
-	char kind[16], pattern[128];
-	bool is_needed;
-} exceptions[64];
-
-static int exception_count, faults;
 static struct counter opened;
-
-/* Goes on, so that one run names them all. */
-#define FAULT(...) (note(__VA_ARGS__), faults++)
 
 static void note_open(const struct perf_event_attr *attr)
 {
@@ -98,105 +81,11 @@ long syscall(long number, ...)
 	return result;
 }
 
-static bool names_this_processor(char *pmus)
+static void begin(void (*part)(void))
 {
-	char spaced[128];
-
-	for (const char *pmu; (pmu = strtok_r(pmus, " ", &pmus));) {
-		snprintf(spaced, sizeof spaced, " %s ", pmu);
-		if (strstr(stock->pmus, spaced))
-			return true;
-	}
-	return false;
-}
-
-static void read_exceptions(void)
-{
-	char line[1024], pmus[256], kind[16], names[512];
-	FILE *file = fopen(EXCEPTIONS, "re");
-
-	CHECK(file);
-	while (fgets(line, sizeof line, file)) {
-		if (line[0] == '#' || line[0] == '\n')
-			continue;
-		CHECK_EQ(sscanf(line, "%255[^|]| %15s | %511[^|]", pmus, kind, names), 3);
-		CHECK(strstr("withheld derived unshared refused recoded", kind));
-		if (!names_this_processor(pmus))
-			continue;
-		for (char *name, *rest = names; (name = strtok_r(rest, " ", &rest));) {
-			CHECK(exception_count < LENGTH(exceptions));
-			struct exception *exception = &exceptions[exception_count++];
-			snprintf(exception->kind, sizeof exception->kind, "%s", kind);
-			snprintf(exception->pattern, sizeof exception->pattern, "%s", name);
-		}
-	}
-	fclose(file);
-}
-
-static bool is_excused(const char *kind, const char *name)
-{
-	for (struct exception *e = exceptions; e < exceptions + exception_count; e++) {
-		if (strcmp(e->kind, kind) == 0 && fnmatch(e->pattern, name, 0) == 0) {
-			e->is_needed = true;
-			return true;
-		}
-	}
-	return false;
-}
-
-static void check_all_needed(const char *kind)
-{
-	for (const struct exception *e = exceptions; e < exceptions + exception_count; e++)
-		if (strcmp(e->kind, kind) == 0 && !e->is_needed)
-			FAULT("stock.list no longer needs '%s | %s'", kind, e->pattern);
-}
-
-static void (*stock_s_part)(void);
-
-static void run_stock(void *unused)
-{
-	(void)unused;
-	CHECK_EQ(setenv("PMUSCOPE_BACKEND", "stock", 1), 0);
-	init_papi();
-
-	const PAPI_component_info_t *info = PAPI_get_component_info(0);
-	CHECK(!strstr(info->description, "pmuscope"));
-	for (int i = 0; i < PAPI_PMU_MAX && info->pmu_names[i]; i++) {
-		size_t length = strlen(stock->pmus);
-		snprintf(stock->pmus + length, sizeof stock->pmus - length, " %s ", info->pmu_names[i]);
-	}
-	stock_s_part();
-}
-
-static void begin_with_stock(void (*part)(void))
-{
-	/* PAPI's own formulas, and libpfm4's names, differ between its releases. */
-	if (PAPI_VERSION_MAJOR(PAPI_VERSION) != 7 || PAPI_VERSION_MINOR(PAPI_VERSION) != 2)
-		skip("the exceptions are those of PAPI 7.2");
-	stock = mmap(NULL, sizeof *stock, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	CHECK(stock != MAP_FAILED);
-	start_watchdog();
-	stop_clock();
-	pin_to_cpu(0); /* which the listed modifier cpu=0 names */
-	stock_s_part = part;
-	join_child(fork_child(run_stock, NULL));
+	stock = shared_memory(sizeof *stock);
+	begin_with_stock(part);
 	CHECK(stock->count > 0);
-	read_exceptions();
-	init_papi();
-}
-
-/* Without "PAPI_". It lasts until the next call. */
-static const char *name_of(int preset)
-{
-	static char name[PAPI_MAX_STR_LEN];
-
-	OK(PAPI_event_code_to_name(preset, name));
-	return name + strlen("PAPI_");
-}
-
-static bool is_withheld(int preset)
-{
-	return PAPI_query_event(preset) != PAPI_OK && is_excused("withheld", name_of(preset));
 }
 
 static bool count_work(int set, long long *values)
@@ -358,7 +247,7 @@ static void check_set(const struct set *theirs)
 
 TEST(sets_that_stock_runs)
 {
-	begin_with_stock(try_sets);
+	begin(try_sets);
 	for (int i = 0; i < stock->count; i++)
 		check_set(&stock->sets[i]);
 	note("%d sets", stock->count);
@@ -402,7 +291,7 @@ TEST(presets_that_stock_offers_and_samples)
 {
 	int sampled = 0;
 
-	begin_with_stock(try_presets);
+	begin(try_presets);
 	for (int i = 0; i < stock->count; i++) {
 		int preset = stock->presets[i].code;
 
@@ -473,7 +362,7 @@ static bool is_same(const struct counter *a, const struct counter *b)
 
 TEST(natives_that_stock_accepts)
 {
-	begin_with_stock(try_natives);
+	begin(try_natives);
 	for (int i = 0; i < stock->count; i++) {
 		const char *name = stock->natives[i].name;
 		const struct counter *theirs = &stock->natives[i].counter;
