@@ -36,6 +36,7 @@ PS_OPTIONAL_LIBRARY([HWLOC], [hwloc], [hwloc_topology_init], [the comparison of 
 PS_OPTIONAL_LIBRARY([MPI], [mpi], [MPI_Init], [the MPI tests])
 AC_PATH_PROGS([MPIEXEC], [mpiexec mpirun])
 AC_OPENMP
+AM_CONDITIONAL([HAVE_OPENMP], [test -n "$OPENMP_CFLAGS"])
 PS_OPTIONAL_FORTRAN
 PS_OPTIONAL_FUZZER
 

@@ -78,6 +78,7 @@ TEST(zen_memory_traffic)
 enum way {
 	REGIONS,
 	ACCUMULATIONS,
+	RESETS, /* after each read, as TAU, Caliper and LDMS do */
 	DIFFERENCES
 };
 
@@ -97,6 +98,8 @@ static int sum_short_regions(enum way way, int regions, long long *sums)
 		status = (way == REGIONS         ? PAPI_stop
 		          : way == ACCUMULATIONS ? PAPI_accum
 		                                 : PAPI_read)(set, values);
+		if (!status && way == RESETS)
+			status = PAPI_reset(set);
 		for (int i = 0; !status && i < LENGTH(last); i++) {
 			CHECK(values[i] >= last[i]);
 			sums[i] += values[i] - last[i];

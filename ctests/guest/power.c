@@ -10,23 +10,10 @@ enum {
 	MOST_EVENTS = 32
 };
 
-static long long median_count(int set, long long instructions)
-{
-	long long counts[9], values[MOST_EVENTS];
-
-	for (int round = 0; round < LENGTH(counts); round++) {
-		OK(PAPI_start(set));
-		run_instructions(instructions);
-		OK(PAPI_stop(set, values));
-		counts[round] = values[0];
-	}
-	return median(counts, LENGTH(counts));
-}
-
 /* The set's first event counts the calls around a loop too, which a difference leaves out. */
 static void check_exact(int set)
 {
-	CHECK_EQ(median_count(set, 2LL * LOOP) - median_count(set, LOOP), LOOP);
+	CHECK_EQ(median_instructions(set, 2LL * LOOP) - median_instructions(set, LOOP), LOOP);
 }
 
 TEST(each_kind_of_name_counts_a_loop_exactly)

@@ -203,11 +203,6 @@ TEST(shared_concepts_beside_presets)
 	}
 }
 
-static void ignore_overflow(int set, void *address, long long vector, void *machine_context)
-{
-	(void)set, (void)address, (void)vector, (void)machine_context;
-}
-
 TEST(shared_events_refuse_overflow_and_inherit)
 {
 	const char *name = "concept::MEM_READ_BYTES";

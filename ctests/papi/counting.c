@@ -317,19 +317,6 @@ TEST(a_tracepoint_counts_by_name)
 	CHECK_EQ(count, 123);
 }
 
-/* An interrupt can add to a hardware count. */
-static long long median_instructions(int set, long long instructions)
-{
-	long long counts[9], values[2];
-	for (int round = 0; round < LENGTH(counts); round++) {
-		OK(PAPI_start(set));
-		run_instructions(instructions);
-		OK(PAPI_stop(set, values));
-		counts[round] = values[0];
-	}
-	return median(counts, LENGTH(counts));
-}
-
 TEST(instructions_on_each_cpu)
 {
 	int cpus[64], count = 0;

@@ -4,21 +4,25 @@
 ctests/papi/%.o ctests/papi/%.lo: AM_CPPFLAGS += $(PAPI_CPPFLAGS)
 
 check_LTLIBRARIES += ctests/papi/libsupport.la
-ctests_papi_libsupport_la_SOURCES = ctests/papi/support.c ctests/papi/support.h
+ctests_papi_libsupport_la_SOURCES = ctests/papi/support.c ctests/papi/support.h \
+	ctests/papi/worker.c ctests/papi/worker.h
 papi_support = ctests/papi/libsupport.la ctests/harness/libharness.la
 papi_test_libraries = $(papi_support) $(PAPI_LIBS)
 
 papi_tests = \
+	ctests/papi/clients \
 	ctests/papi/company \
 	ctests/papi/counting \
 	ctests/papi/event-files \
 	ctests/papi/faults \
+	ctests/papi/inheritance \
 	ctests/papi/layers \
 	ctests/papi/listing \
 	ctests/papi/model \
 	ctests/papi/multiplex \
 	ctests/papi/openmp \
 	ctests/papi/process \
+	ctests/papi/readers \
 	ctests/papi/refusals \
 	ctests/papi/sampling \
 	ctests/papi/settings \
@@ -31,6 +35,9 @@ check_PROGRAMS += $(papi_tests)
 TESTS += $(papi_tests)
 THREAD_TESTS += ctests/papi/model ctests/papi/threads
 
+ctests_papi_clients_LDADD = $(papi_test_libraries) -L$(PFM_LIBDIR) -lpfm
+ctests_papi_inheritance_LDADD = $(papi_test_libraries)
+ctests_papi_readers_LDADD = $(papi_test_libraries)
 ctests_papi_company_LDADD = $(papi_test_libraries)
 ctests_papi_stepping_LDADD = $(papi_test_libraries)
 ctests_papi_counting_LDADD = $(papi_test_libraries)
@@ -73,10 +80,26 @@ ctests_papi_syscalls_LDADD = $(papi_support) $(PAPI_STATIC_LIBS)
 
 TESTS += ctests/papi/count-example.sh ctests/papi/ordinary-user.sh
 if HAVE_FORTRAN
-TESTS += ctests/papi/fortran.sh
+TESTS += ctests/papi/fortran.sh ctests/papi/high-level-fortran.sh
+endif
+if HAVE_OPENMP
+check_PROGRAMS += ctests/papi/high-level
+TESTS += ctests/papi/high-level.sh
+ctests_papi_high_level_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+ctests_papi_high_level_LDADD = $(PAPI_LIBS)
 endif
 if HAVE_MPI
 TESTS += ctests/papi/mpi-example.sh
+
+if HAVE_OPENMP
+high_level_mpi = ctests/papi/high-level-mpi
+check_PROGRAMS += ctests/papi/high-level-mpi
+TESTS += ctests/papi/high-level-mpi.sh
+ctests_papi_high_level_mpi_SOURCES = ctests/papi/high-level.c
+ctests_papi_high_level_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS) $(PAPI_CPPFLAGS) -DWITH_MPI
+ctests_papi_high_level_mpi_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+ctests_papi_high_level_mpi_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
+endif
 
 EXTRA_PROGRAMS += ctests/papi/mpi-work
 CLEANFILES += ctests/papi/mpi-work
@@ -84,15 +107,18 @@ ctests_papi_mpi_work_SOURCES = doc/examples/mpi.c ctests/papi/mpi-work.c
 ctests_papi_mpi_work_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
 ctests_papi_mpi_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
 
-# The MPI example against the x86 guest's uncore. MPICH's launcher finds its proxy beside itself.
+# In the x86 guest: the MPI example against its uncore, and the high-level API on its cores.
+# MPICH's launcher finds its proxy beside itself.
 mpi_work = ctests/papi/mpi-work
 hydra = $(realpath $(MPIEXEC))
 hydra_proxy = $(wildcard $(dir $(hydra))hydra_pmi_proxy)
+boot_with_mpi = $(if $(and $(findstring hydra,$(hydra)),$(hydra_proxy),$(2)),$(srcdir)/ctests/guest/boot -c $(1) \
+	-f $(hydra) -f $(hydra_proxy) -f $(2) $(srcdir)/ctests/papi/$(3) || test $$? = 77,\
+	echo "skipped: MPI in a guest needs MPICH's mpiexec, and regions need OpenMP")
 check-guest-mpi: guest-programs
-	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(mpi_work)
-	$(AM_V_at)$(if $(and $(findstring hydra,$(hydra)),$(hydra_proxy)),$(srcdir)/ctests/guest/boot -c cascadelake \
-		-f $(hydra) -f $(hydra_proxy) -f $(mpi_work) $(srcdir)/ctests/papi/mpi-guest.sh $(hydra) $(mpi_work) || test $$? = 77,\
-		echo "skipped: the MPI example in a guest needs MPICH's mpiexec")
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(mpi_work) $(high_level_mpi)
+	$(AM_V_at)$(call boot_with_mpi,cascadelake,$(mpi_work),mpi-guest.sh $(hydra) $(mpi_work))
+	$(AM_V_at)$(call boot_with_mpi,hybrid,$(high_level_mpi),check-regions $(high_level_mpi) $(hydra))
 else
 check-guest-mpi:
 	@echo 'skipped: the MPI example in a guest needs MPI'
@@ -101,9 +127,14 @@ endif
 check-guest-full: check-guest-mpi
 
 EXTRA_DIST += \
+	ctests/papi/check-regions \
 	ctests/papi/count-example.sh \
 	ctests/papi/fortran.F90 \
 	ctests/papi/fortran.sh \
+	ctests/papi/high-level.F90 \
+	ctests/papi/high-level.sh \
+	ctests/papi/high-level-fortran.sh \
+	ctests/papi/high-level-mpi.sh \
 	ctests/papi/mpi-example.sh \
 	ctests/papi/mpi-guest.sh \
 	ctests/papi/ordinary-user.sh

@@ -249,11 +249,6 @@ static void stop(struct model *model)
 	running = NULL;
 }
 
-static void ignore_overflow(int set, void *address, long long vector, void *signal_context)
-{
-	(void)set, (void)address, (void)vector, (void)signal_context;
-}
-
 static void change_option(struct model *model)
 {
 	int choice = running == model ? -1 : random_below(8);

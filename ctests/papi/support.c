@@ -243,6 +243,24 @@ long long median(long long *counts, int length)
 	return counts[length / 2];
 }
 
+long long median_instructions(int set, long long instructions)
+{
+	long long counts[9], values[MOST_EVENTS];
+
+	for (int round = 0; round < LENGTH(counts); round++) {
+		OK(PAPI_start(set));
+		run_instructions(instructions);
+		OK(PAPI_stop(set, values));
+		counts[round] = values[0];
+	}
+	return median(counts, LENGTH(counts));
+}
+
+void ignore_overflow(int set, void *address, long long vector, void *signal_context)
+{
+	(void)set, (void)address, (void)vector, (void)signal_context;
+}
+
 const char *variant_of(const char *event, int nth)
 {
 	static const char *const choices[][3] = {

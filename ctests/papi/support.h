@@ -85,6 +85,11 @@ const long long *count_pages(int set, long pages);
 /* Sorts them. */
 long long median(long long *counts, int length);
 
+/* The set's first count, over several runs of that many instructions: an interrupt can add to one. */
+long long median_instructions(int set, long long instructions);
+
+void ignore_overflow(int set, void *address, long long vector, void *signal_context);
+
 /*
  * Names that differ in qualifiers which change no count in user mode, but make each a counter of its own.
  * A hardware event has 24 such variants. A name lasts until this thread's next call.
