@@ -3,13 +3,18 @@
 
 #include <search.h>
 
+#include "event/perf.h"
+#include "event/suffix.h"
 #include "papi_compat.h"
 
 static int compare(const void *left, const void *right)
 {
 	const struct pmuscope_native *a = left, *b = right;
+	int order = a->side != b->side ? (int)a->side - (int)b->side : ps_compare_caseless(a->name, b->name);
 
-	return a->side != b->side ? (int)a->side - (int)b->side : ps_compare_caseless(a->name, b->name);
+	/* Letter case matters only in perf's modifiers: cycles:H is not cycles:h. */
+	return order ? order
+	             : (int)ps_modifiers_count_capitals(a->name) - (int)ps_modifiers_count_capitals(b->name);
 }
 
 struct pmuscope_native *pmuscope_native_at(unsigned id)
@@ -149,19 +154,33 @@ void pmuscope_natives_forget(void)
 	pmuscope.natives = pmuscope.natives_by_name = NULL;
 }
 
+/* The core offers PMU/TERMS/ to both sides. Only that PMU's has anything to say, unless it is disabled. */
+static enum ps_side side_of(const char *name, enum ps_side asked)
+{
+	if (!pmuscope.catalog || !strchr(name, '/') || pmuscope.vectors[PS_SIDE_UNCORE].cmp_info.disabled)
+		return asked;
+
+	struct ps_machine *machine = ps_catalog_machine(pmuscope.catalog);
+	size_t index = ps_perf_find_pmu(machine, name);
+	return index < ps_machine_pmu_count(machine) && ps_machine_pmu_is_uncore(machine, index)
+	               ? PS_SIDE_UNCORE
+	               : PS_SIDE_CORE;
+}
+
 int pmuscope_name_to_code(enum ps_side side, const char *name, unsigned *code)
 {
 	struct pmuscope_native *native;
 	struct ps_error error;
 
 	pmuscope_lock();
-	int cause = look_up(side, name, &native, &error);
+	int cause = side_of(name, side) == side ? look_up(side, name, &native, &error) : PS_UNCLAIMED;
 	pmuscope_unlock();
 
 	if (!cause)
 		return pmuscope_answer(native->code, code);
-	if (side == PS_SIDE_UNCORE && is_bare(name) && (cause == PS_NO_EVENT || cause == PS_INVALID))
-		return PAPI_ENOEVNT; /* the core side has explained it */
+	if (cause == PS_UNCLAIMED || (side == PS_SIDE_UNCORE && is_bare(name) && !strchr(name, '/') &&
+	                              (cause == PS_NO_EVENT || cause == PS_INVALID)))
+		return PAPI_ENOEVNT; /* the other side explains it */
 	return pmuscope_refuse(&error);
 }
 

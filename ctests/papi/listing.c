@@ -144,6 +144,23 @@ TEST(a_code_and_its_name_lead_to_each_other)
 	CHECK_TEXT(name, "perf::PAGE-FAULTS:u=1");
 }
 
+TEST(perfs_spellings_count_and_keep_their_letter_case)
+{
+	setenv("PMUSCOPE_VERBOSE", "1", 1);
+	init_papi();
+	capture_stderr();
+
+	const long long *counts =
+	        count_pages(SET_OF("software/config=2,period=100,name='x'/u", "faults:uH"), 1000);
+	CHECK_TEXT(captured_stderr(), "");
+	CHECK_FAULTS(counts[0], 1000);
+	CHECK_EQ(counts[1], counts[0]);
+	OK(PAPI_query_named_event("faults:H"));
+	CHECK(PAPI_query_named_event("faults:h") < 0);
+	CHECK(code_of("faults:uH") != code_of("faults:uh"));
+	CHECK_EQ(code_of("faults:uH"), code_of("FAULTS:uH"));
+}
+
 TEST(a_preset_counts_or_says_why_not)
 {
 	int code = PAPI_PRESET_MASK, available = 0, all = 0;

@@ -103,6 +103,12 @@ TEST(libpfm4s_names)
 	         "skx_unc_imc::UNC_M_CAS_COUNT:RD", "UNC_L3_REQUESTS:ALL:cpu=0");
 }
 
+TEST(perfs_spellings)
+{
+	ADD_SOME("software/config=2,name='faults'/u", "faults:uW", "msr/tsc/",
+	         "cpu/INST_RETIRED.ANY_P,cmask=1/", "INST_RETIRED.ANY_P:c1", "imc/UNC_M_CAS_COUNT.RD/");
+}
+
 TEST(presets_and_concepts)
 {
 	ADD_SOME("PAPI_TOT_INS", "PAPI_L1_DCM", "PAPI_DP_OPS", "concept::L2_TCM", "concept::SLOTS");

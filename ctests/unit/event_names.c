@@ -42,7 +42,7 @@ TEST(malformed_names_are_refused)
 	        "cycles u",
 	        "cycles\n",
 	        "cycles,instructions",
-	        "cpu/event=1/",
+	        "cpu/event=1",
 	        "perf::../..:id",
 	        "cycl\xc3\xa9s",
 	};

@@ -73,6 +73,9 @@ ctests_unit_event_units_LDFLAGS = $(EVENT_WRAPS)
 UNIT_TESTS += ctests/unit/event_libpfm4
 ctests_unit_event_libpfm4_LDADD = $(EVENT_LIBS)
 ctests_unit_event_libpfm4_LDFLAGS = $(EVENT_WRAPS)
+UNIT_TESTS += ctests/unit/event_perf
+ctests_unit_event_perf_LDADD = $(EVENT_LIBS)
+ctests_unit_event_perf_LDFLAGS = $(EVENT_WRAPS)
 UNIT_TESTS += ctests/unit/shortage
 ctests_unit_shortage_LDADD = $(EVENT_LIBS)
 ctests_unit_shortage_LDFLAGS = $(EVENT_WRAPS) -Wl,--wrap=open,--wrap=opendir,--wrap=access,--wrap=malloc,--wrap=calloc

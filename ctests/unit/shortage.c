@@ -197,7 +197,8 @@ static void sweep(const char *root, const char *const *names)
 TEST(a_server)
 {
 	SWEEP(describe("xeon"), "PAPI_DP_OPS", "concept::SLOTS", "cycles", "cpu::instructions", "msr::tsc",
-	      "concept::ENERGY_PACKAGE:package=1", "uncore_imc_0::cas_count_read");
+	      "concept::ENERGY_PACKAGE:package=1", "uncore_imc_0::cas_count_read", "cpu/edge,event=0xc3/u",
+	      "imc/cas_count_read/:c1");
 }
 
 TEST(several_core_types)

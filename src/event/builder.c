@@ -95,14 +95,21 @@ struct ps_builder *ps_builder_begin(struct ps_context *context, enum ps_side sid
 	builder->prober = context->prober;
 	builder->error = error;
 	builder->side = side;
+	builder->suffixes.count = 0;
+	builder->suffixes.is_one_unit = builder->is_operand = false;
+	builder->plan.counters = NULL;
+	ps_builder_reset(builder);
+	return builder;
+}
+
+void ps_builder_reset(struct ps_builder *builder)
+{
 	builder->name.count = 0;
 	builder->pmu = NULL;
-	builder->names_pmu = builder->is_operand = false;
+	builder->names_pmu = builder->knows_fields = false;
 	builder->qualifiers = (struct ps_qualifiers){0};
-	builder->plan = (struct ps_plan){.units = "", .divisor = 1};
 	ps_text_clear(&builder->description);
-	ps_text_clear(&builder->approximation);
-	return builder;
+	ps_builder_rewind(builder, 0);
 }
 
 void ps_builder_free(struct ps_builder *builder)
@@ -237,12 +244,28 @@ static int check_virtual_topdown(const struct ps_builder *builder, const struct 
 	                       "the hypervisor does not offer the top-down counters");
 }
 
+int ps_builder_amend(struct ps_builder *builder, struct ps_encoded *encoded)
+{
+	builder->knows_fields = true;
+	if (!builder->suffixes.count && !builder->suffixes.is_one_unit)
+		return PS_OK;
+	/* What the source knows of the event may not hold for the changed one. */
+	encoded->is_trusted = false;
+	if (encoded->counters == PS_ANY_COUNTER)
+		encoded->counters = PS_COUNTERS_UNKNOWN;
+	return ps_suffixes_apply(&builder->suffixes, &encoded->counter, builder->error);
+}
+
 int ps_builder_add(struct ps_builder *builder, const struct ps_encoded *encoded,
                    const struct ps_encoded *leader)
 {
-	enum ps_topdown topdown = ps_driver_topdown(&encoded->counter);
 	struct ps_encoded event = *encoded;
 	struct ps_encoded slots;
+
+	if (ps_builder_amend(builder, &event))
+		return (int)builder->error->cause;
+
+	enum ps_topdown topdown = ps_driver_topdown(&event.counter);
 
 	if (ps_generic_is_kernel_only(&event.counter.encoding))
 		event.counter.encoding.always |= PS_KERNEL;
@@ -370,6 +393,7 @@ static int finish(struct ps_builder *builder, struct ps_plan **out)
 	*plan = builder->plan;
 	builder->plan.counters = NULL;
 	ps_name_write(&builder->name, &name);
+	ps_suffixes_write(&builder->suffixes, &name);
 	plan->name = strdup(name.data);
 	plan->approximation = builder->approximation.length ? strdup(builder->approximation.data) : NULL;
 	ps_plan_describe(plan, &builder->description);

@@ -5,6 +5,7 @@
 
 #include "event/qualifier.h"
 #include "event/source.h"
+#include "event/suffix.h"
 
 /* One event on one PMU. Its value is the raw count times numerator over denominator. */
 struct ps_encoded {
@@ -28,6 +29,9 @@ struct ps_builder {
 	struct ps_error *error;
 
 	enum ps_side side;
+	struct ps_text text; /* the name in our syntax, less the suffixes that have been taken off */
+	struct ps_suffixes suffixes;
+	bool knows_fields; /* a source has, so a refusal is not for want of taking off a suffix */
 	struct ps_name name;
 	struct ps_pmu *pmu; /* the first in sysfs that the prefix names, or NULL */
 	bool names_pmu;     /* the prefix is a PMU's, in sysfs or in a vendor's list */
@@ -53,6 +57,9 @@ bool ps_is_lack(int cause);
 struct ps_builder *ps_builder_begin(struct ps_context *context, enum ps_side side, struct ps_error *error);
 void ps_builder_free(struct ps_builder *builder);
 
+/* Forgets all that has been made of the name, but its text and suffixes. */
+void ps_builder_reset(struct ps_builder *builder);
+
 /* Unless the cause is a failure, applies the qualifiers and makes a plan for the caller to free. */
 int ps_builder_end(struct ps_builder *builder, int cause, struct ps_plan **out);
 
@@ -61,6 +68,9 @@ bool ps_builder_claims(struct ps_builder *builder, const char *prefix);
 
 /* Drops the counters from that one on. */
 void ps_builder_rewind(struct ps_builder *builder, size_t count);
+
+/* Writes the name's suffixes into an event that a source has encoded. */
+int ps_builder_amend(struct ps_builder *builder, struct ps_encoded *encoded);
 
 /* Adds a counter as it is. */
 int ps_builder_append(struct ps_builder *builder, const struct ps_encoded *encoded);

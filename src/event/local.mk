@@ -17,6 +17,8 @@ libpmuscope_la_SOURCES += \
 	src/event/name.h \
 	src/event/natives.c \
 	src/event/natives.h \
+	src/event/perf.c \
+	src/event/perf.h \
 	src/event/plan.c \
 	src/event/plan.h \
 	src/event/qualifier.c \
@@ -34,5 +36,7 @@ libpmuscope_la_SOURCES += \
 	src/event/source/pfm_users.c \
 	src/event/source/sysfs.c \
 	src/event/source/tracepoint.c \
+	src/event/suffix.c \
+	src/event/suffix.h \
 	src/event/uncore.c \
 	src/event/uncore.h

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "event/meaning.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "event/name.h"
+#include "machine/topology.h"
 
 void ps_meaning_free(struct ps_meaning *meaning)
 {
@@ -15,14 +17,16 @@ void ps_meaning_free(struct ps_meaning *meaning)
 
 bool ps_has_domain(const char *name)
 {
+	static const char separators[] = ":.,/ ";
 	enum ps_domain_type type;
-	struct ps_error ignored;
-	struct ps_name parsed;
+	char key[16];
 
-	if (ps_name_begin(&parsed, name, &ignored) || ps_name_split(&parsed, ":.", &ignored))
-		return false;
-	ps_name_each_own (field, &parsed)
-		if (field->value && ps_domain_type_named(field->key, &type))
+	while ((name = strpbrk(name, separators))) {
+		int length = (int)strcspn(++name, "=");
+
+		snprintf(key, sizeof key, "%.*s", length, name);
+		if (name[length] && ps_domain_type_named(key, &type))
 			return true;
+	}
 	return false;
 }

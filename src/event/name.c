@@ -4,29 +4,28 @@
 #include <string.h>
 
 /* Parts of a name become parts of a path, and of a list of terms. */
-static int check_characters(const char *text, struct ps_error *error)
+int ps_name_check(const char *text, const char *allowed, struct ps_error *error)
 {
+	if (strnlen(text, PS_MAX_NAME + 1) > PS_MAX_NAME)
+		return ps_fail(error, PS_INVALID, "an event name has at most %d bytes", PS_MAX_NAME);
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-		if (*c > '/' && *c <= '~')
+		if ((*c > '/' && *c <= '~') || strchr(allowed, *c))
 			continue;
 		if (*c <= ' ' || *c > '~')
 			return ps_fail(error, PS_INVALID, "an event name cannot hold the byte 0x%02x", *c);
 		if (*c == ',' || *c == '/')
 			return ps_fail(error, PS_INVALID,
-			               "an event name cannot hold '%c'; write PMU::EVENT:TERM=VALUE", *c);
+			               "a name is one event, and holds '%c' only as in PMU/TERM=VALUE,.../",
+			               *c);
 	}
 	return PS_OK;
 }
 
 int ps_name_begin(struct ps_name *name, const char *text, struct ps_error *error)
 {
-	size_t length = strnlen(text, PS_MAX_NAME + 1);
-
-	if (length > PS_MAX_NAME)
-		return ps_fail(error, PS_INVALID, "an event name has at most %d bytes", PS_MAX_NAME);
-	if (check_characters(text, error))
+	if (ps_name_check(text, "", error))
 		return PS_INVALID;
-	memcpy(name->text, text, length + 1);
+	memcpy(name->text, text, strlen(text) + 1);
 	name->prefix = name->event = NULL;
 	name->rest = name->text;
 	name->count = 0;
@@ -48,6 +47,8 @@ static int add_field(struct ps_name *name, char *part, struct ps_error *error)
 
 	if (!*key || (value && (!*value || strchr(value, '='))))
 		return ps_fail(error, PS_INVALID, "a qualifier is written KEY or KEY=VALUE");
+	if (!value && !strcmp(key, "H"))
+		key = "mh"; /* perf's H is the host, and its h the hypervisor */
 	for (size_t i = 0; i < name->count; i++) {
 		const struct ps_field *earlier = &name->fields[i];
 
@@ -76,6 +77,13 @@ int ps_name_split(struct ps_name *name, const char *separators, struct ps_error 
 			return (int)error->cause;
 	}
 	return PS_OK;
+}
+
+int ps_name_split_event(struct ps_name *name, struct ps_error *error)
+{
+	name->rest = name->text + (name->event - name->text);
+	strsep(&name->rest, ".");
+	return ps_name_split(name, ".", error);
 }
 
 struct ps_field *ps_name_next_own(struct ps_name *name, struct ps_field *after)

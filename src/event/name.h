@@ -34,9 +34,15 @@ struct ps_name {
 	for (struct ps_field * (field) = ps_name_next_own(name, NULL); (field);                              \
 	     (field) = ps_name_next_own(name, field))
 
+/* Fails if it is too long, or holds a byte that no name can, other than those that are allowed. */
+int ps_name_check(const char *text, const char *allowed, struct ps_error *error);
+
 /* Checks the whole text and takes the prefix off, which decides what separates the rest. */
 int ps_name_begin(struct ps_name *name, const char *text, struct ps_error *error);
 int ps_name_split(struct ps_name *name, const char *separators, struct ps_error *error);
+
+/* Makes fields of what follows the dots in its event. */
+int ps_name_split_event(struct ps_name *name, struct ps_error *error);
 
 struct ps_field *ps_name_next_own(struct ps_name *name, struct ps_field *after);
 void ps_name_write(const struct ps_name *name, struct ps_text *text);

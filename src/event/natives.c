@@ -2,8 +2,9 @@
 #include "event/natives.h"
 
 #include <stdlib.h>
-
 #include <string.h>
+
+#include "event/perf.h"
 
 struct bare {
 	bool is_known;
@@ -65,6 +66,8 @@ static int fail_unclaimed(const struct ps_builder *builder)
 	if (name->prefix)
 		return ps_fail(builder->error, PS_NO_EVENT, "no core PMU is named %.128s%s", name->prefix,
 		               has_cores ? hint_for("", true) : ": this machine has no hardware PMU");
+	if (ps_perf_advice(name->event))
+		return ps_fail_plainly(builder->error, PS_NO_EVENT, ps_perf_advice(name->event));
 	return ps_fail(builder->error, PS_NO_EVENT, "no event is named %.128s%s", name->event,
 	               hint_for(name->event, has_cores));
 }
@@ -141,11 +144,37 @@ static int read_name(struct ps_builder *builder, const char *text)
 	return ps_qualifiers_take(&builder->qualifiers, name, builder->prober, builder->error);
 }
 
+static int add_text(struct ps_builder *builder)
+{
+	int cause = read_name(builder, builder->text.data);
+
+	if (cause)
+		return cause;
+	if ((builder->suffixes.count || builder->suffixes.is_one_unit) &&
+	    ps_builder_claims(builder, "concept"))
+		return ps_fail_plainly(
+		        builder->error, PS_BAD_QUALIFIER,
+		        "a concept is a formula, and takes none of an event's terms; 'pmuscope "
+		        "explain' shows its events");
+	return ask_sources(builder);
+}
+
 int ps_natives_add(struct ps_builder *builder, const char *name)
 {
-	int cause = read_name(builder, name);
+	if (ps_perf_translate(builder->machine, name, &builder->text, builder->error))
+		return (int)builder->error->cause;
 
-	return cause ? cause : ask_sources(builder);
+	int cause = add_text(builder);
+
+	while ((cause == PS_BAD_QUALIFIER || cause == PS_NO_EVENT) && !builder->knows_fields) {
+		int taking = ps_suffix_take(&builder->suffixes, &builder->text, builder->pmu, builder->error);
+
+		if (taking)
+			return taking == PS_UNCLAIMED ? cause : taking;
+		ps_builder_reset(builder);
+		cause = add_text(builder);
+	}
+	return cause;
 }
 
 int ps_natives_plan(struct ps_context *context, enum ps_side side, const char *name, struct ps_plan **out,
@@ -158,13 +187,14 @@ int ps_natives_plan(struct ps_context *context, enum ps_side side, const char *n
 
 bool ps_natives_is_uncore(struct ps_context *context, const char *name)
 {
+	struct ps_machine *machine = context->machine;
+	size_t index = ps_machine_pmu_count(machine);
 	struct ps_error ignored;
 	struct ps_name parsed;
 
-	if (ps_name_begin(&parsed, name, &ignored) || !parsed.prefix)
-		return false;
-
-	size_t index = ps_machine_first_in(context->machine, parsed.prefix);
-	return index < ps_machine_pmu_count(context->machine) &&
-	       ps_machine_pmu_is_uncore(context->machine, index);
+	if (strchr(name, '/'))
+		index = ps_perf_find_pmu(machine, name);
+	else if (!ps_name_begin(&parsed, name, &ignored) && parsed.prefix)
+		index = ps_machine_first_in(machine, parsed.prefix);
+	return index < ps_machine_pmu_count(machine) && ps_machine_pmu_is_uncore(machine, index);
 }

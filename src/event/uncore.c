@@ -94,9 +94,10 @@ static int add_pmu(const struct sum *sum, struct ps_pmu *pmu)
 		return ps_fail(builder->error, PS_NO_EVENT, "%s has no uncore units", pmu->name);
 	if (ps_machine_units(builder->machine, pmu, &units, &count, builder->error))
 		return (int)builder->error->cause;
-	if (!touches(builder->qualifiers.domain, units, count))
+	if (!touches(builder->qualifiers.domain, units, count) ||
+	    (builder->suffixes.is_one_unit && builder->plan.count))
 		return PS_OK;
-	if (sum->encoder(builder, pmu, sum->argument, &encoded))
+	if (sum->encoder(builder, pmu, sum->argument, &encoded) || ps_builder_amend(builder, &encoded))
 		return (int)builder->error->cause;
 	if (encoded.once_per != PS_DOMAIN_CPU)
 		return add_once_per_domain(sum, &encoded, units, count);

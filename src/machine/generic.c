@@ -3,6 +3,8 @@
 
 #include <linux/perf_event.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -91,6 +93,16 @@ static const struct cache {
 static const char *const endings[OPERATIONS][RESULTS] = {
 	{"-loads", "-load-misses"}, {"-stores", "-store-misses"}, {"-prefetches", "-prefetch-misses"},
 };
+
+/* perf's other words for each cache, operation and result. Its L2 is the last level, and is left out. */
+static const char *const cache_words[] = {
+	"L1-dcache l1-d l1d L1-data", "L1-icache l1-i l1i L1-instruction", "LLC", "dTLB d-tlb Data-TLB",
+	"iTLB i-tlb Instruction-TLB", "branch branches bpu btb bpc", "node",
+};
+static const char *const operation_words[OPERATIONS] = {
+	"load loads read", "store stores write", "prefetch prefetches speculative-read speculative-load",
+};
+static const char *const result_words[RESULTS] = {"refs Reference ops access", "misses miss"};
 /* clang-format on */
 
 /* A cache has its own name, and then one for each operation and result. */
@@ -134,22 +146,54 @@ static bool take_cache(struct ps_generic *generic, size_t cache, unsigned spelli
 	return true;
 }
 
+/* Moves past the word that a name starts with, and gives the index of its list; or -1. */
+static int take_word(const char **name, const char *const *lists, size_t count)
+{
+	char word[32];
+
+	for (size_t i = 0; i < count; i++)
+		for (const char *words = lists[i]; ps_next_word(&words, word, sizeof word);) {
+			const char *rest = ps_text_after(*name, word);
+
+			if (rest && (!*rest || (*rest == '-' && rest[1]))) {
+				*name = rest + (*rest == '-');
+				return (int)i;
+			}
+		}
+	return -1;
+}
+
+/* CACHE-OPERATION-RESULT, with reads and accesses by default. A single word, as L1D, is a vendor's. */
+static bool take_perfs_cache(struct ps_generic *generic, const char *name)
+{
+	const char *rest = name;
+	int cache = strchr(name, '-') ? take_word(&rest, cache_words, PS_COUNT(cache_words)) : -1;
+
+	if (cache < 0)
+		return false;
+
+	int operation = take_word(&rest, operation_words, OPERATIONS),
+	    result = take_word(&rest, result_words, RESULTS);
+	if (operation < 0)
+		operation = take_word(&rest, operation_words, OPERATIONS);
+	if (*rest)
+		return false;
+	take_cache(generic, (size_t)cache, 1 + (unsigned)(MAX(operation, 0) * RESULTS + MAX(result, 0)));
+	snprintf(generic->name, sizeof generic->name, "%s", name);
+	ps_to_upper(generic->name);
+	return true;
+}
+
 bool ps_generic_named(const char *name, struct ps_generic *generic)
 {
 	for (const struct event *event = events; event < events + PS_COUNT(events); event++)
 		for (size_t i = 0; i < SPELLINGS && event->names[i]; i++)
 			if (!ps_compare_caseless(name, event->names[i]))
 				return take_event(generic, event, event->names[i]);
-	for (size_t cache = 0; cache < PS_COUNT(caches); cache++) {
-		const char *ending = ps_text_after(name, caches[cache].perf_name);
-
+	for (size_t cache = 0; cache < PS_COUNT(caches); cache++)
 		if (!ps_compare_caseless(name, caches[cache].name))
 			return take_cache(generic, cache, 0);
-		for (unsigned i = 0; ending && i < OPERATIONS * RESULTS; i++)
-			if (!ps_compare_caseless(ending, endings[i / RESULTS][i % RESULTS]))
-				return take_cache(generic, cache, 1 + i);
-	}
-	return false;
+	return take_perfs_cache(generic, name);
 }
 
 bool ps_generic_at(size_t index, struct ps_generic *generic)

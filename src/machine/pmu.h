@@ -88,6 +88,9 @@ int ps_pmu_term_names(struct ps_pmu *pmu, const char *const **names, size_t *cou
 /* Whether events/ lists it, without reading its file. A folder that cannot be listed may hold any. */
 bool ps_pmu_has_event(const struct ps_pmu *pmu, const char *name);
 
+/* Whether format/ lists it. A folder that cannot be listed holds none. */
+bool ps_pmu_has_term(const struct ps_pmu *pmu, const char *term);
+
 /* Letter case is ignored. PS_NO_EVENT if there is none; PS_INVALID, with the reason, if it is malformed. */
 int ps_pmu_event(struct ps_pmu *pmu, const char *name, const struct ps_pmu_event **out,
                  struct ps_error *error);

@@ -101,6 +101,16 @@ static int find_field(struct ps_pmu *pmu, const char *term, struct field *field,
 	return cause;
 }
 
+bool ps_pmu_has_term(const struct ps_pmu *pmu, const char *term)
+{
+	struct ps_folder *terms = &pmu->files->terms;
+	struct ps_error error;
+	size_t index;
+
+	return !ps_folder_open(terms, pmu->files->folder, "format", &error) &&
+	       ps_folder_find(terms, term, &index);
+}
+
 /* The value's low bits go to the lowest of `bits`. */
 static uint64_t spread(uint64_t value, uint64_t bits)
 {

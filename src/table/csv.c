@@ -118,6 +118,22 @@ static char *next_field(struct reader *reader, bool is_formula)
 	return NULL;
 }
 
+/* An event in perf's syntax may have commas between its slashes. An earlier line's name is whole as it is. */
+static char *next_operand(struct reader *reader, const struct ps_definition *definition)
+{
+	char *field = next_field(reader, false);
+	const char *slash = field ? strchr(field, '/') : NULL;
+
+	if (!slash || strchr(slash + 1, '/') || reader->separator != ',' || !reader->rest ||
+	    !strchr(reader->rest, '/') || ps_definition_named(definition->earlier, field))
+		return field;
+
+	char *end = strchr(field, '\0'), *closing = strchr(reader->rest, '/');
+	*end++ = ',';
+	memset(end, ' ', (size_t)(reader->rest - end));
+	return cut(reader, field, closing + strcspn(closing, ",#"));
+}
+
 /* The member that a keyword at the start of the text introduces, or NULL. */
 static const char **text_named(const struct reader *reader, struct ps_definition *definition, const char *at)
 {
@@ -175,7 +191,7 @@ static const char *read_definition(struct reader *reader, struct ps_definition *
 	definition->derivation = derivation->kind;
 	if (derivation->kind >= PS_DERIVED_POSTFIX && !(definition->formula = next_field(reader, true)))
 		return "a formula must follow the derivation";
-	while ((field = next_field(reader, false)) && !text_named(reader, definition, field)) {
+	while ((field = next_operand(reader, definition)) && !text_named(reader, definition, field)) {
 		if (definition->count == PS_CSV_MAX_OPERANDS)
 			return "a line names at most 8 events";
 		definition->operands[definition->count++] = field;

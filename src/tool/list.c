@@ -291,10 +291,12 @@ static int gather(const struct tool_call *call, size_t part, json_t *events)
 	json_t *all = json_array(), *event;
 	int status =
 	        part == DEFINED ? list_defined(call, all) : tool_list_events(call, (enum ps_origin)part, all);
+	char *pattern = call->operands[0] ? tool_pattern_of(call, call->operands[0]) : NULL;
 
 	tool_each (event, all)
-		if (!call->operands[0] || matches(event, call->operands[0]))
+		if (!pattern || matches(event, pattern))
 			json_array_append(events, event);
+	free(pattern);
 	json_decref(all);
 	return status;
 }

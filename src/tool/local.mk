@@ -19,6 +19,8 @@ pmuscope_SOURCES = \
 	src/tool/doctor/finding.h \
 	src/tool/doctor/libpapi.c \
 	src/tool/doctor/presets.c \
+	src/tool/events.c \
+	src/tool/events.h \
 	src/tool/explain.c \
 	src/tool/list.c \
 	src/tool/list.h \

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "event/perf.h"
 #include "tool/text.h"
 
 enum {
@@ -28,6 +29,19 @@ const char *tool_stem(const char *name, size_t *length)
 	tool_skip_prefix(&name, "PAPI_");
 	*length = strcspn(name, ":");
 	return name;
+}
+
+char *tool_pattern_of(const struct tool_call *call, const char *pattern)
+{
+	struct ps_error error;
+	struct ps_text ours;
+	size_t length;
+
+	if (!strchr(pattern, '/') || ps_perf_translate(call->machine, pattern, &ours, &error))
+		return tool_format("%s", pattern);
+
+	const char *stem = tool_stem(ours.data, &length);
+	return tool_format("%.*s", (int)(stem + length - ours.data), ours.data);
 }
 
 const struct ps_concept *tool_concept_of(const char *name)
@@ -174,10 +188,13 @@ json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps
 	const struct ps_names *user_events;
 	const struct ps_entry *entries;
 	struct ps_error error;
+	struct ps_text ours;
 	size_t count;
 
 	if ((cause != PS_NO_EVENT && cause != PS_NO_PMU) || tool_concept_of(name))
 		return search.names;
+	if (!ps_perf_translate(call->machine, name, &ours, &error))
+		search.name = name = ours.data;
 	search.stem = tool_stem(name, &search.length);
 	search.distance = 1 + search.length / 5;
 	consider_concepts(&search, !strstr(name, "::"));

@@ -15,6 +15,9 @@ bool tool_skip_prefix(const char **name, const char *prefix);
 /* The event's own part of a name: "TOT_INS" of "PAPI_TOT_INS" or of "concept::TOT_INS:u". */
 const char *tool_stem(const char *name, size_t *length);
 
+/* A pattern in perf's syntax as PMU::EVENT, and any other as it is. The caller frees it. */
+char *tool_pattern_of(const struct tool_call *call, const char *pattern);
+
 /* The concept that a name stands for, or NULL. */
 const struct ps_concept *tool_concept_of(const char *name);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "event/listing.h"
+#include "event/perf.h"
 #include "machine/generic.h"
 
 enum {
@@ -177,10 +178,9 @@ static int add_raw(struct ps_builder *builder, struct ps_pmu *core, void *code)
 
 static int plan_raw(struct ps_builder *builder)
 {
-	const char *digits = ps_text_after(builder->name.event, "r");
 	uint64_t code;
 
-	if (!digits || !ps_take_digits(&digits, 16, &code) || *digits)
+	if (!ps_perf_raw_code(builder->name.event, &code))
 		return builder->name.prefix ? ps_fail(builder->error, PS_NO_EVENT,
 		                                      "a raw event is r and up to 16 hexadecimal digits")
 		                            : PS_UNCLAIMED;
@@ -200,9 +200,11 @@ static int plan(struct ps_builder *builder, void *state)
 	(void)state;
 	if ((is_bare || ps_builder_claims(builder, "perf")) && ps_generic_named(event, &generic))
 		return plan_generic(builder, &generic);
-	/* As in perf, a core PMU's prefix takes the generic names that its own events/ lacks. */
-	if (builder->pmu && builder->pmu->kind == PS_PMU_CORE && event && ps_generic_named(event, &generic) &&
-	    generic.type != PERF_TYPE_SOFTWARE && !ps_pmu_has_event(builder->pmu, event))
+	/* As in perf, a PMU's prefix takes those of its generic names that its own events/ lacks. */
+	if (builder->pmu && event && ps_generic_named(event, &generic) &&
+	    (generic.type == PERF_TYPE_SOFTWARE ? builder->pmu->type == PERF_TYPE_SOFTWARE
+	                                        : builder->pmu->kind == PS_PMU_CORE) &&
+	    !ps_pmu_has_event(builder->pmu, event))
 		return plan_generic(builder, &generic);
 	return is_bare || ps_builder_claims(builder, "perf_raw") ? plan_raw(builder) : PS_UNCLAIMED;
 }

@@ -112,6 +112,7 @@ static int encode_event(struct ps_builder *builder, const struct ps_pfm_pmu *pmu
 	ps_text_add(description, event->description);
 	if (write_fields(builder, event, string, description))
 		return (int)builder->error->cause;
+	builder->knows_fields = true;
 
 	int cause = ps_pfm_encode(string->data, core, &counter->encoding, builder->error);
 
@@ -182,17 +183,23 @@ static int plan_core(struct ps_builder *builder, struct ps_pfm *pfm)
 }
 
 /* As in stock, the model's own event goes before the architectural one, which may count another thing. */
-static int add_bare(struct ps_builder *builder, void *state, struct ps_pmu *core, const char **prefix)
+static struct ps_pfm_pmu *find_best(struct ps_builder *builder, struct ps_pfm *pfm, const struct ps_pmu *core)
 {
-	struct ps_pfm *pfm = state;
 	struct ps_pfm_pmu *best = NULL;
 
-	if (ps_pfm_start(pfm, builder->error))
-		return (int)builder->error->cause;
 	ps_pfm_each (pmu, pfm)
 		if ((!best || best->is_architectural) && !pmu->is_superseded && ps_pfm_serves(pmu, core) &&
 		    may_have(builder, pmu))
 			best = pmu;
+	return best;
+}
+
+static int add_bare(struct ps_builder *builder, void *state, struct ps_pmu *core, const char **prefix)
+{
+	if (ps_pfm_start(state, builder->error))
+		return (int)builder->error->cause;
+
+	struct ps_pfm_pmu *best = find_best(builder, state, core);
 	if (!best)
 		return PS_UNCLAIMED;
 	*prefix = best->name;
@@ -244,25 +251,40 @@ static int add_unit(struct ps_builder *builder, struct ps_pfm_pmu *pmu)
 	return ps_uncore_add(builder, pmu->sysfs->name, copy_counter, &counter);
 }
 
-/* The sum goes over the kernel's family, which may have more units than libpfm4 has names for. */
-static int add_family(struct ps_builder *builder, struct ps_pfm_pmu *first)
+static bool is_on_every_unit(struct ps_builder *builder, const struct ps_pfm_pmu *first)
 {
 	const struct ps_pfm_pmu *last = first;
-	struct ps_counter counter = {0};
 
 	ps_pfm_each (pmu, first->pfm)
 		if (!strcmp(pmu->family, first->family))
 			last = pmu;
+	return may_have(builder, last);
+}
+
+/* The sum goes over the kernel's family, which may have more units than libpfm4 has names for. */
+static int add_family(struct ps_builder *builder, struct ps_pfm_pmu *first)
+{
+	struct ps_counter counter = {0};
+
 	builder->name.prefix = first->family;
 	if (encode(builder, first, NULL, &counter) || find_directory(builder, first, counter.encoding.type))
 		return (int)builder->error->cause;
-	if (!may_have(builder, last))
+	if (!is_on_every_unit(builder, first))
 		return ps_fail(builder->error, PS_NO_EVENT, "not every unit has %s; name one, such as %s",
 		               builder->name.event, first->name);
 	return ps_uncore_add(builder, first->sysfs->family, copy_counter, &counter);
 }
 
-/* A bare name means the first unit that has it, as in stock. */
+/* With the cpu= that stock requires, a bare name is its first unit, as there. Else it is perf's sum. */
+static int add_bare_uncore(struct ps_builder *builder, struct ps_pfm_pmu *first)
+{
+	const struct ps_domain *domain = builder->qualifiers.domain;
+
+	if ((domain && domain->type == PS_DOMAIN_CPU) || !is_on_every_unit(builder, first))
+		return add_unit(builder, first);
+	return add_family(builder, first);
+}
+
 static int plan_uncore(struct ps_builder *builder, struct ps_pfm *pfm)
 {
 	const struct ps_name *name = &builder->name;
@@ -270,12 +292,61 @@ static int plan_uncore(struct ps_builder *builder, struct ps_pfm *pfm)
 	ps_pfm_each (pmu, pfm) {
 		if (pmu->side != PS_SIDE_UNCORE)
 			continue;
-		if (name->prefix ? !ps_compare_caseless(pmu->name, name->prefix) : may_have(builder, pmu))
+		if (!name->prefix && may_have(builder, pmu))
+			return add_bare_uncore(builder, pmu);
+		if (name->prefix && !ps_compare_caseless(pmu->name, name->prefix))
 			return add_unit(builder, pmu);
 		if (name->prefix && !ps_compare_caseless(pmu->family, name->prefix))
 			return add_family(builder, pmu);
 	}
 	return PS_UNCLAIMED;
+}
+
+static int add_to_named_core(struct ps_builder *builder, struct ps_pmu *core, void *pmu)
+{
+	return core == builder->pmu ? add_core(builder, core, pmu) : PS_UNCLAIMED;
+}
+
+static int add_to_named_units(struct ps_builder *builder, struct ps_pfm *pfm)
+{
+	struct ps_counter counter = {0};
+
+	ps_pfm_each (pmu, pfm) {
+		if (pmu->side != PS_SIDE_UNCORE || !may_have(builder, pmu))
+			continue;
+		if (encode(builder, pmu, NULL, &counter) ||
+		    find_directory(builder, pmu, counter.encoding.type))
+			return (int)builder->error->cause;
+		if (!strcmp(pmu->sysfs->family, builder->pmu->family))
+			return ps_uncore_add(builder, builder->name.prefix, copy_counter, &counter);
+	}
+	return PS_UNCLAIMED;
+}
+
+static int add_to_named_pmu(struct ps_builder *builder, struct ps_pfm *pfm)
+{
+	if (builder->side == PS_SIDE_UNCORE)
+		return add_to_named_units(builder, pfm);
+
+	struct ps_pfm_pmu *pmu = find_best(builder, pfm, builder->pmu);
+	return pmu ? ps_builder_cores(builder, add_to_named_core, pmu) : PS_UNCLAIMED;
+}
+
+/* As in perf, the kernel's name for a PMU may stand before a vendor's event. Its dots are still in it. */
+static int plan_under_kernels_prefix(struct ps_builder *builder, struct ps_pfm *pfm)
+{
+	struct ps_name *whole = malloc(sizeof *whole);
+
+	if (!whole)
+		return ps_fail_memory(builder->error);
+	*whole = builder->name;
+
+	int cause = ps_name_split_event(&builder->name, builder->error) ? PS_UNCLAIMED
+	                                                                : add_to_named_pmu(builder, pfm);
+	if (cause)
+		builder->name = *whole;
+	free(whole);
+	return cause;
 }
 
 /* Starting libpfm4 is slow, so it is spared the names that cannot be its own. */
@@ -284,12 +355,12 @@ static bool may_know(struct ps_builder *builder)
 	const struct ps_name *name = &builder->name;
 	struct ps_error ignored;
 
-	if (builder->side == PS_SIDE_CORE)
-		return name->prefix && !builder->pmu && ps_machine_core_count(builder->machine) &&
-		       !ps_has_word("perf concept", name->prefix);
-	/* It knows HiSilicon's units under the kernel's prefixes, with events of its own. */
 	if (builder->pmu)
-		return name->event && !ps_pmu_has_event(builder->pmu, name->event);
+		return builder->pmu->kind != PS_PMU_TASK && name->event &&
+		       !ps_pmu_has_event(builder->pmu, name->event);
+	if (builder->side == PS_SIDE_CORE)
+		return name->prefix && ps_machine_core_count(builder->machine) &&
+		       !ps_has_word("perf concept", name->prefix);
 	return ps_context_access(builder->context, PS_SIDE_UNCORE, &ignored) != PS_NO_PMU;
 }
 
@@ -299,7 +370,10 @@ static int plan(struct ps_builder *builder, void *state)
 		return PS_UNCLAIMED;
 	if (ps_pfm_start(state, builder->error))
 		return (int)builder->error->cause;
-	return builder->side == PS_SIDE_CORE ? plan_core(builder, state) : plan_uncore(builder, state);
+
+	/* It knows HiSilicon's units under the kernel's prefixes, with events of its own. */
+	int cause = builder->side == PS_SIDE_CORE ? plan_core(builder, state) : plan_uncore(builder, state);
+	return cause == PS_UNCLAIMED && builder->pmu ? plan_under_kernels_prefix(builder, state) : cause;
 }
 
 /* A modifier is listed with the least value that libpfm4 takes for it on every processor. */

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "tool/events.h"
 #include "tool/name.h"
 #include "tool/stat/child.h"
 #include "tool/stat/output.h"
@@ -22,8 +23,6 @@ enum {
 	CANNOT_EXECUTE = 126,
 	NOT_FOUND = 127,
 };
-
-#define LABEL_QUALIFIER ":name="
 
 /* Few enough to fit the counters together. Those that cannot be counted are left out. */
 static const char *const default_events[] = {
@@ -171,7 +170,7 @@ static int refuse_event(const struct run *run, const char *name, const struct ps
 /* Takes EVENT or EVENT:name=LABEL. */
 static int add_named(struct run *run, char *name)
 {
-	char *qualifier = strstr(name, LABEL_QUALIFIER);
+	char *qualifier = strstr(name, TOOL_LABEL_QUALIFIER);
 	struct ps_error error;
 
 	if (qualifier)
@@ -180,31 +179,20 @@ static int add_named(struct run *run, char *name)
 		return tool_misused(run->call, "--events has an empty name");
 	if (run->session.name_count == MAX_EVENTS)
 		return tool_misused(run->call, "there are more than %d events", MAX_EVENTS);
-	if (add_event(run, name, qualifier ? qualifier + strlen(LABEL_QUALIFIER) : name, &error))
+	if (add_event(run, name, qualifier ? qualifier + strlen(TOOL_LABEL_QUALIFIER) : name, &error))
 		return refuse_event(run, name, &error);
 	return TOOL_OK;
 }
 
-/* Commas separate names, and spaces around them are dropped. A backslash makes the next character plain. */
 static int add_list(struct run *run, const char *list)
 {
-	char *name = tool_need(malloc(strlen(list) + 1));
-	int status;
+	struct ps_names events = {0};
+	const char *mistake = tool_split_events(list, &events);
+	int status = mistake ? tool_misused(run->call, "in --events, %s", mistake) : TOOL_OK;
 
-	do {
-		size_t length = 0, kept = 0;
-
-		for (list += strspn(list, " "); *list && *list != ','; list++) {
-			bool is_escaped = list[0] == '\\' && list[1];
-
-			list += is_escaped;
-			name[length++] = *list;
-			kept = is_escaped || *list != ' ' ? length : kept;
-		}
-		name[kept] = '\0';
-		status = add_named(run, name);
-	} while (!status && *list++);
-	free(name);
+	for (size_t i = 0; !status && i < events.count; i++)
+		status = add_named(run, events.names[i]);
+	ps_names_free(&events);
 	return status;
 }
 
