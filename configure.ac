@@ -40,6 +40,8 @@ AM_CONDITIONAL([HAVE_OPENMP], [test -n "$OPENMP_CFLAGS"])
 PS_OPTIONAL_FORTRAN
 PS_OPTIONAL_FUZZER
 
+PS_EVENT_LISTS
+
 AC_CONFIG_FILES([Makefile src/pmuscope-version.h])
 AC_OUTPUT
 
@@ -48,5 +50,6 @@ AC_MSG_NOTICE([
   pmuscope $PACKAGE_VERSION for $host
   prefix:      $prefix
   PAPI:        $PAPI_VERSION, with the components pmuscope $PAPI_COMPONENTS
-  libpfm4:     $PFM_VERSION ($with_libpfm4)$ps_left_out
+  libpfm4:     $PFM_VERSION ($with_libpfm4)
+  event lists: ${EVENT_LISTS:-none}$ps_left_out
 ])

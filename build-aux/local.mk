@@ -104,11 +104,15 @@ install-data-local: papi/libraries.stamp
 		$(srcdir)/build-aux/modulefile.in >'$(DESTDIR)$(modulefiledir)/$(VERSION)'
 	chmod 644 '$(DESTDIR)$(modulefiledir)/$(VERSION)'
 
+install-data-hook: $(bin_PROGRAMS)
+	$(if $(EVENT_LISTS),umask 022 && PMUSCOPE_LISTS='$(DESTDIR)$(listsdir)' ./pmuscope import '$(EVENT_LISTS)')
+
 uninstall-local:
 	@test -f papi/utilities.stamp || { echo 'run make first: the build lists the files to remove' >&2; exit 1; }
 	@$(call each_staged,rm -f "$$to")
 	rm -rf '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(pkgincludedir)' '$(DESTDIR)$(pkgdatadir)/components'
 	rm -f '$(DESTDIR)$(modulefiledir)/$(VERSION)'
+	$(if $(EVENT_LISTS),rm -f '$(DESTDIR)$(listsdir)'/*.events '$(DESTDIR)$(listsdir)/lists.index')
 
 clean-local: $(CLEAN_HOOKS)
 	rm -rf stock papi/*.stamp papi/pfm papi/stage/bin papi/stage/lib/*

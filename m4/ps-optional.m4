@@ -39,3 +39,18 @@ CFLAGS=$ps_saved_cflags
 AC_MSG_RESULT([$ps_have_fuzzer])
 PS_OPTIONAL([FUZZER], [$ps_have_fuzzer], [the fuzzers], [libFuzzer in $CC])
 ])
+
+# PS_EVENT_LISTS sets EVENT_LISTS to the folder that make install imports, or to nothing.
+AC_DEFUN([PS_EVENT_LISTS], [
+AC_ARG_WITH([event-lists], [AS_HELP_STRING([--with-event-lists=LISTS],
+	[have make install import the vendors' event lists in the folder LISTS])], [], [with_event_lists=no])
+AS_IF([test "$with_event_lists" = no], [EVENT_LISTS=],
+	[! test -d "$with_event_lists"],
+		[AC_MSG_ERROR([--with-event-lists takes an unpacked folder of lists, and "$with_event_lists" is none])],
+	[test "$ps_have_JANSSON" != yes],
+		[AC_MSG_ERROR([--with-event-lists needs the pmuscope command, which needs jansson])],
+	[test "$cross_compiling" = yes],
+		[AC_MSG_ERROR([--with-event-lists runs pmuscope import, which a cross build cannot; lists suit every architecture, so import them with a native pmuscope])],
+	[EVENT_LISTS=$(CDPATH= cd -- "$with_event_lists" && pwd)])
+AC_SUBST([EVENT_LISTS])
+])

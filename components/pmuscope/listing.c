@@ -91,10 +91,13 @@ static int answer_after(enum ps_side side, const struct listing *listing, size_t
 static int enumerate(enum ps_side side, unsigned *id, int modifier)
 {
 	struct listing listing = {0};
+	struct ps_error error;
 	int failure = get_listing(side, &listing);
 
 	if (failure)
 		return failure;
+	if (modifier == PAPI_ENUM_FIRST && ps_catalog_check_lists(pmuscope.catalog, &error))
+		pmuscope_explain(error.text);
 	if (modifier == PAPI_ENUM_FIRST)
 		return answer_after(side, &listing, 0, id);
 

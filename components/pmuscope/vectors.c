@@ -52,7 +52,7 @@ static int finish_side(enum ps_side side)
 /* A listing tries each event on the kernel, which is too slow for every start-up. So its size is a bound. */
 enum {
 	PORTABLE_EVENTS = 512,       /* concepts, generic events, and those of the kernel's other PMUs */
-	EVENTS_PER_CORE_TYPE = 1536, /* POWER has the most, over 1,100 */
+	EVENTS_PER_CORE_TYPE = 4096, /* Cascade Lake's list has the most, over 2,300 */
 	EVENTS_PER_UNCORE_PMU = 1024,
 	MOST_UNCORE_EVENTS = 16384
 };

@@ -11,3 +11,11 @@ libpmuscope_la_SOURCES += \
 	src/base/settings.h \
 	src/base/text.c \
 	src/base/text.h
+
+# The folder of event lists is compiled in, and follows configure's prefix.
+listsdir = $(pkgdatadir)/lists
+settings_defines = -DPMUSCOPE_LISTS_FOLDER='"$(listsdir)"'
+settings_object = src/base/libpmuscope_la-settings.lo
+$(settings_object): AM_CPPFLAGS += $(settings_defines)
+$(settings_object): config.status
+TIDY_CPPFLAGS += $(settings_defines)

@@ -40,12 +40,14 @@ static bool read_switch(const char *name, struct ps_error *error)
 
 int ps_settings_from_environment(struct ps_settings *settings, struct ps_error *error)
 {
-	const char *backend = variable("PMUSCOPE_BACKEND");
+	const char *backend = variable("PMUSCOPE_BACKEND"), *lists = variable("PMUSCOPE_LISTS");
 
 	error->cause = PS_OK;
 	*settings = (struct ps_settings){
 	        .sysroot = variable("PMUSCOPE_SYSROOT"),
 	        .tables = variable("PMUSCOPE_TABLES"),
+	        .lists = lists ? lists : PMUSCOPE_LISTS_FOLDER,
+	        .names_lists = lists,
 	        .preset_file = unless_empty(getenv("PAPI_CSV_EVENT_FILE")),
 	        .user_file = unless_empty(getenv("PAPI_USER_EVENTS_FILE")),
 	        /* Any other value asks for explanations too, and must not be what stops the counting. */

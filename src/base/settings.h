@@ -10,8 +10,10 @@
 struct ps_settings {
 	/* Each may be NULL. */
 	const char *sysroot, *tables;
+	const char *lists;                   /* PMUSCOPE_LISTS, or else the installation's folder */
 	const char *preset_file, *user_file; /* PAPI_CSV_EVENT_FILE, PAPI_USER_EVENTS_FILE */
 
+	bool names_lists; /* so that the folder must hold some */
 	bool verbose, partial, keep, stock;
 };
 

@@ -96,7 +96,7 @@ struct ps_builder *ps_builder_begin(struct ps_context *context, enum ps_side sid
 	builder->error = error;
 	builder->side = side;
 	builder->suffixes.count = 0;
-	builder->suffixes.is_one_unit = builder->is_operand = false;
+	builder->suffixes.is_one_unit = builder->is_operand = builder->is_last_resort = false;
 	builder->plan.counters = NULL;
 	ps_builder_reset(builder);
 	return builder;

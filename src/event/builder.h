@@ -33,9 +33,10 @@ struct ps_builder {
 	struct ps_suffixes suffixes;
 	bool knows_fields; /* a source has, so a refusal is not for want of taking off a suffix */
 	struct ps_name name;
-	struct ps_pmu *pmu; /* the first in sysfs that the prefix names, or NULL */
-	bool names_pmu;     /* the prefix is a PMU's, in sysfs or in a vendor's list */
-	bool is_operand;    /* of a preset's line in a CSV file, so such lines do not apply to it */
+	struct ps_pmu *pmu;  /* the first in sysfs that the prefix names, or NULL */
+	bool names_pmu;      /* the prefix is a PMU's, in sysfs or in a vendor's list */
+	bool is_operand;     /* of a preset's line in a CSV file, so such lines do not apply to it */
+	bool is_last_resort; /* only such sources are asked */
 	struct ps_qualifiers qualifiers;
 
 	struct ps_plan plan; /* without its texts */

@@ -31,6 +31,8 @@ static int open_parts(struct ps_catalog *catalog, struct ps_error *error)
 	    ps_prober_open(&context->prober, context->machine, error) ||
 	    ps_quirks_mark(context->machine, error))
 		return (int)error->cause;
+	if (!(context->lists = ps_lists_new(context->machine, &context->settings)))
+		return ps_fail_memory(error);
 	for (size_t i = 0; i < PS_COUNT(sources); i++) {
 		void *state = sources[i]->open ? sources[i]->open(context) : NULL;
 
@@ -72,6 +74,7 @@ void ps_catalog_close(struct ps_catalog *catalog)
 	ps_arena_free(context->preset_lines.arena);
 	ps_arena_free(context->user_lines.arena);
 	ps_prober_close(context->prober);
+	ps_lists_free(context->lists);
 	ps_tables_close(context->tables);
 	if (context->machine)
 		ps_machine_close(context->machine);
@@ -145,9 +148,10 @@ static int resolve_either(struct ps_catalog *catalog, const char *name, struct p
 		return cause;
 
 	int other = resolve_native(catalog, PS_SIDE_UNCORE, name, meaning, &second);
-	if (other && !is_unknown(other))
+	bool knows_name = other && (other != PS_NO_EVENT || second.errnum);
+	if (knows_name)
 		*error = second;
-	return is_unknown(other) ? cause : other;
+	return other && !knows_name ? cause : other;
 }
 
 static int resolve_user_event(struct ps_catalog *catalog, const struct ps_definition *line,
@@ -250,6 +254,13 @@ int ps_catalog_list(struct ps_catalog *catalog, enum ps_side side, const struct 
 	*entries = list->entries;
 	*count = list->count;
 	return PS_OK;
+}
+
+int ps_catalog_check_lists(struct ps_catalog *catalog, struct ps_error *error)
+{
+	const struct ps_list_event *all;
+
+	return ps_lists_all(catalog->context.lists, &all, error);
 }
 
 /* A line serves as an operand of later ones, or gives a name its meaning unless a later one does. */

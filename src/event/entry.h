@@ -11,6 +11,7 @@ enum ps_origin {
 	PS_ORIGIN_PORTABLE,
 	PS_ORIGIN_KERNEL,
 	PS_ORIGIN_VENDOR,
+	PS_ORIGIN_LIST, /* a vendor, in a list that was imported */
 	PS_ORIGINS
 };
 

@@ -231,6 +231,18 @@ bool ps_listing_offer(struct ps_listing *listing, const struct ps_offer *offer)
 	return true;
 }
 
+void ps_listing_parameters(const char *terms, int value, struct ps_text *text)
+{
+	ps_text_clear(text);
+	for (const char *end = terms; (end = strstr(end, "=?")); end++) {
+		const char *start = end;
+
+		while (start > terms && start[-1] != ',' && start[-1] != ' ')
+			start--;
+		ps_text_format(text, "%s%.*s=%d", text->length ? ":" : "", (int)(end - start), start, value);
+	}
+}
+
 void ps_list_free(struct ps_list *list)
 {
 	free(list->entries);

@@ -43,6 +43,9 @@ struct ps_offer {
 /* Whether it was listed. Copies the options' suffixes, but not their descriptions. */
 bool ps_listing_offer(struct ps_listing *listing, const struct ps_offer *offer);
 
+/* Every parameter that an event's terms require, with that value: "chip=0:core=0". */
+void ps_listing_parameters(const char *terms, int value, struct ps_text *text);
+
 /* Whether a step succeeded. A failure that says nothing about the event, such as EMFILE, ends the listing. */
 bool ps_listing_check(struct ps_listing *listing, int cause, const struct ps_error *error);
 

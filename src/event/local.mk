@@ -30,6 +30,8 @@ libpmuscope_la_SOURCES += \
 	src/event/source/generic.c \
 	src/event/source/generic.h \
 	src/event/source/libpfm4.c \
+	src/event/source/list.c \
+	src/event/source/list.h \
 	src/event/source/pfm.c \
 	src/event/source/pfm.h \
 	src/event/source/pfm_name.c \

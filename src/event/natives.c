@@ -81,7 +81,7 @@ static int ask_sources(struct ps_builder *builder)
 		int cause = asks_cores && open->source->add_bare ? plan_bare_hardware(builder) : PS_UNCLAIMED;
 
 		asks_cores &= !open->source->add_bare;
-		if (cause == PS_UNCLAIMED)
+		if (cause == PS_UNCLAIMED && !open->source->is_last_resort)
 			cause = open->source->plan(builder, open->state);
 		if (cause != PS_UNCLAIMED)
 			return cause;
@@ -131,9 +131,9 @@ static int read_name(struct ps_builder *builder, const char *text)
 {
 	struct ps_name *name = &builder->name;
 
-	/* The kernel's names may hold dots, which libpfm4 reads as colons. */
+	/* The kernel's names and the lists' may hold dots, which libpfm4 reads as colons. */
 	if (ps_name_begin(name, text, builder->error) || (name->prefix && find_pmu(builder)) ||
-	    ps_name_split(name, builder->pmu ? ":" : ":.", builder->error))
+	    ps_name_split(name, builder->pmu || builder->is_last_resort ? ":" : ":.", builder->error))
 		return (int)builder->error->cause;
 	if (builder->pmu)
 		reserve_terms(name, builder->pmu);
@@ -177,12 +177,60 @@ int ps_natives_add(struct ps_builder *builder, const char *name)
 	return cause;
 }
 
+/* The name is read anew, as the other sources have left their marks on it. */
+static int ask_last_resorts(struct ps_builder *builder, const char *name)
+{
+	int cause = PS_UNCLAIMED;
+
+	builder->is_last_resort = true;
+	if (read_name(builder, name))
+		return PS_UNCLAIMED;
+	ps_each_source (open, builder->context)
+		if (cause == PS_UNCLAIMED && open->source->is_last_resort)
+			cause = open->source->plan(builder, open->state);
+	return cause;
+}
+
+int ps_natives_plan_again(struct ps_context *context, enum ps_side side, const char *name, int cause,
+                          struct ps_plan **plan, struct ps_error *error)
+{
+	if (cause ? !ps_is_lack(cause)
+	          : (*plan)->coverage != PS_COVERS_SOME || ps_text_after(name, "concept::"))
+		return cause;
+
+	struct ps_error second;
+	struct ps_plan *better = NULL;
+	struct ps_builder *builder = ps_builder_begin(context, side, &second);
+	int other = builder ? ask_last_resorts(builder, name) : PS_NO_MEMORY;
+
+	if (other == PS_UNCLAIMED) {
+		ps_builder_free(builder);
+		return cause;
+	}
+	if (builder)
+		other = ps_builder_end(builder, other, &better);
+	/* A part of the whole stands unless they have all of it, and so does an event that only lacks its
+	 * mask. */
+	if (better ? !cause && better->coverage == PS_COVERS_SOME
+	           : (!cause && ps_is_lack(other)) || (cause == PS_INCOMPLETE && other == PS_NO_EVENT)) {
+		ps_plan_free(better);
+		return cause;
+	}
+	if (!cause)
+		ps_plan_free(*plan);
+	*plan = better;
+	if (other)
+		*error = second;
+	return other;
+}
+
 int ps_natives_plan(struct ps_context *context, enum ps_side side, const char *name, struct ps_plan **out,
                     struct ps_error *error)
 {
 	struct ps_builder *builder = ps_builder_begin(context, side, error);
+	int cause = builder ? ps_builder_end(builder, ps_natives_add(builder, name), out) : PS_NO_MEMORY;
 
-	return builder ? ps_builder_end(builder, ps_natives_add(builder, name), out) : PS_NO_MEMORY;
+	return ps_natives_plan_again(context, side, name, cause, out, error);
 }
 
 bool ps_natives_is_uncore(struct ps_context *context, const char *name)

@@ -7,6 +7,7 @@
 #include "event/entry.h"
 #include "event/meaning.h"
 #include "probe/prober.h"
+#include "table/lists.h"
 #include "table/tables.h"
 
 struct ps_builder;
@@ -45,6 +46,10 @@ struct ps_source {
 	/* Writes its name for a thread's counter, if it has one. The catalog checks that it leads back there.
 	 */
 	bool (*name_counter)(void *state, const struct ps_counter *counter, struct ps_text *name);
+
+	/* It reads files, and so is asked only for a name that the others refuse, or know on some core types.
+	 */
+	bool is_last_resort;
 };
 
 /* The first that claims a name gives its meaning. */
@@ -54,7 +59,8 @@ struct ps_source {
 	each(ps_generic_source) \
 	each(ps_libpfm4_source) \
 	each(ps_sysfs_source) \
-	each(ps_tracepoint_source)
+	each(ps_tracepoint_source) \
+	each(ps_list_source)
 /* clang-format on */
 
 #define PS_DECLARE_SOURCE(source) extern const struct ps_source source;
@@ -70,6 +76,7 @@ struct ps_context {
 	struct ps_machine *machine;
 	struct ps_prober *prober;
 	struct ps_tables *tables;
+	struct ps_lists *lists;
 	const struct ps_open_source *sources; /* in the order that they are asked; ends with a NULL source */
 
 	/* Valid after ps_context_read_csv(). */

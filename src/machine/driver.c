@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "kernel/file.h"
+
 enum {
 	/* Intel's, as umask << 8 | event. */
 	EVENT_AND_UMASK = 0xffff,
@@ -20,8 +22,9 @@ enum {
 
 	SAPPHIRE_RAPIDS = 0x8f,
 
-	ARM_SW_INCR = 0x00, /* counts writes to a register that Linux keeps to itself */
-	ARM_CHAIN = 0x1e,   /* only extends another counter */
+	ARM_SW_INCR = 0x00,        /* counts writes to a register that Linux keeps to itself */
+	ARM_CHAIN = 0x1e,          /* only extends another counter */
+	ARM_LAST_PUBLISHED = 0x26, /* up to here, every kernel has in sysfs what the core implements */
 };
 
 static bool is_raw_on(const struct ps_counter *counter, enum ps_maker maker)
@@ -107,6 +110,27 @@ int ps_driver_check(const struct ps_counter *counter, struct ps_error *error)
 		                       "this kernel does not know this processor, and would not set the "
 		                       "event's extra register");
 	return PS_OK;
+}
+
+int ps_driver_check_implemented(struct ps_pmu *pmu, const struct ps_counter *counter, struct ps_error *error)
+{
+	uint64_t code = counter->encoding.config[0];
+	struct ps_encoding published;
+	const char *const *names;
+	size_t count;
+
+	if (!is_raw_on(counter, PS_ARM) || code > ARM_LAST_PUBLISHED || ps_driver_never_counts(counter))
+		return PS_OK;
+	if (ps_pmu_event_names(pmu, &names, &count, error))
+		return (int)error->cause;
+	for (size_t i = 0; i < count; i++) {
+		int cause = ps_pmu_encode(pmu, names[i], &published, error);
+
+		if (cause ? ps_is_shortage(cause) : published.config[0] == code)
+			return cause;
+	}
+	return ps_fail(error, PS_NO_EVENT, "%s says that it does not implement %s", pmu->name,
+	               counter->label);
 }
 
 /* A hypervisor may hide an extra register, and counting both of a core's threads needs permission. */

@@ -33,6 +33,9 @@ int ps_driver_check_unit(const struct ps_machine *machine, const struct ps_count
 /* Refuses an encoding that the driver would accept, and count wrongly. */
 int ps_driver_check(const struct ps_counter *counter, struct ps_error *error);
 
+/* Refuses one of Arm's common events that this core does not implement, and that would read 0. */
+int ps_driver_check_implemented(struct ps_pmu *pmu, const struct ps_counter *counter, struct ps_error *error);
+
 /* Whether only opening it can show that this user may count it, even if a table vouches for its code. */
 bool ps_driver_may_refuse(const struct ps_counter *counter);
 

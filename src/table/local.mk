@@ -8,6 +8,10 @@ libpmuscope_la_SOURCES += \
 	src/table/file.c \
 	src/table/file.h \
 	src/table/labels.c \
+	src/table/listfile.c \
+	src/table/listfile.h \
+	src/table/lists.c \
+	src/table/lists.h \
 	src/table/match.c \
 	src/table/parse.c \
 	src/table/scan.c \

@@ -248,7 +248,8 @@ static bool bind_operand(const struct view *view, struct ps_formula *formula,
 	                             event->family,
 	                             event->terms,
 	                             leader ? leader->terms : NULL,
-	                             event->counters != UINT64_MAX};
+	                             event->counters != UINT64_MAX,
+	                             event->table->is_site};
 	return true;
 }
 

@@ -27,6 +27,7 @@ struct ps_operand {
 	const char *terms;
 	const char *leader; /* the terms of an event that must lead its group, or NULL */
 	bool is_restricted; /* to some of the general counters */
+	bool is_sites;      /* a site wrote its event, which may then be a name in the event lists too */
 };
 
 /* The sum of the weighted operands, over the divisor. */

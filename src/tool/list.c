@@ -199,6 +199,7 @@ static void print(const struct tool_call *call, json_t *const *parts)
 	        [PS_ORIGIN_PORTABLE] = "Portable event|Core types|Scope|Units|Note",
 	        [PS_ORIGIN_KERNEL] = "Kernel's event|Core types|Scope|Units|Note",
 	        [PS_ORIGIN_VENDOR] = "Vendor's event|Core types|Scope|Units|Note",
+	        [PS_ORIGIN_LIST] = "Imported event|Core types|Scope|Units|Note",
 	        [DEFINED] = "Defined event|Core types|Scope|Units|Note",
 	};
 	json_t *described = json_object(), *event;
@@ -304,6 +305,7 @@ static int gather(const struct tool_call *call, size_t part, json_t *events)
 static int run(struct tool_call *call)
 {
 	json_t *events = json_array(), *document = json_pack("{so}", "events", events), *parts[PARTS] = {0};
+	struct ps_error error;
 	int status = TOOL_OK;
 
 	ps_prober_begin_batch(call->prober);
@@ -319,6 +321,8 @@ static int run(struct tool_call *call)
 		print(call, parts);
 	for (size_t part = 0; part < PARTS; part++)
 		json_decref(parts[part]);
+	if (!status && ps_catalog_check_lists(call->catalog, &error))
+		status = tool_fail(call, "no imported events are listed: %s", error.text);
 	if (!status && call->operands[0] && !json_array_size(events))
 		status = tool_fail(call, "no event matches '%s'", call->operands[0]);
 	if (!call->json)

@@ -22,6 +22,16 @@ pmuscope_SOURCES = \
 	src/tool/events.c \
 	src/tool/events.h \
 	src/tool/explain.c \
+	src/tool/import/arm.c \
+	src/tool/import/event.c \
+	src/tool/import/event.h \
+	src/tool/import/import.c \
+	src/tool/import/import.h \
+	src/tool/import/lists.c \
+	src/tool/import/map.c \
+	src/tool/import/pattern.c \
+	src/tool/import/pattern.h \
+	src/tool/import/write.c \
 	src/tool/list.c \
 	src/tool/list.h \
 	src/tool/main.c \

@@ -16,8 +16,8 @@ enum {
 };
 
 static const struct tool_verb *const verbs[] = {
-        &tool_doctor,  &tool_caps, &tool_topology, &tool_list,
-        &tool_explain, &tool_stat, &tool_selftest, &tool_snapshot,
+        &tool_doctor, &tool_caps,     &tool_topology, &tool_list,   &tool_explain,
+        &tool_stat,   &tool_selftest, &tool_snapshot, &tool_import,
 };
 
 static const struct tool_option common_options[] = {
@@ -155,8 +155,11 @@ static int run_on_machine(struct tool_call *call)
 {
 	struct ps_error error;
 
-	if (ps_settings_from_environment(&call->settings, &error) ||
-	    ps_catalog_open(&call->catalog, &call->settings, &error))
+	if (ps_settings_from_environment(&call->settings, &error))
+		return tool_fail(call, "%s", error.text);
+	if (call->verb->needs_no_machine)
+		return call->verb->run(call);
+	if (ps_catalog_open(&call->catalog, &call->settings, &error))
 		return tool_fail(call, "%s", error.text);
 	call->machine = ps_catalog_machine(call->catalog);
 	call->prober = ps_catalog_prober(call->catalog);

@@ -52,12 +52,13 @@ struct tool_verb {
 	const struct tool_option *options; /* besides --json and --help; ended by a NULL name, or NULL */
 	int least, most;                   /* operands */
 	bool counts;                       /* is refused on a described machine */
+	bool needs_no_machine;             /* its call has only the settings */
 	bool wraps;                        /* its operands are a command, whose exit status it passes on */
 	int (*run)(struct tool_call *call);
 };
 
 extern const struct tool_verb tool_caps, tool_doctor, tool_topology, tool_list, tool_explain, tool_stat,
-        tool_selftest, tool_snapshot;
+        tool_selftest, tool_snapshot, tool_import;
 
 /* The last value given for an option, or NULL. */
 const char *tool_option(const struct tool_call *call, const char *name);

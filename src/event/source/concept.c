@@ -8,6 +8,7 @@
 #include "event/listing.h"
 #include "event/natives.h"
 #include "event/source/generic.h"
+#include "event/source/list.h"
 #include "event/uncore.h"
 #include "kernel/file.h"
 #include "machine/driver.h"
@@ -25,7 +26,7 @@ struct weighted {
 	const struct ps_operand *operand;
 };
 
-static int encode_terms(struct ps_builder *builder, struct ps_pmu *pmu, const struct ps_formula *formula,
+static int encode_terms(struct ps_builder *builder, struct ps_pmu *pmu, const struct weighted *weighted,
                         const char *terms, struct ps_encoded *encoded)
 {
 	const char *generic = ps_text_after(terms, "perf::");
@@ -39,7 +40,13 @@ static int encode_terms(struct ps_builder *builder, struct ps_pmu *pmu, const st
 		strncat(event, terms, length < sizeof event ? length : sizeof event - 1);
 		terms += length + (terms[length] == ',');
 	}
-	if (formula->site_path && ps_pmu_check_terms(pmu, terms, builder->error))
+	if (is_named && weighted->operand->is_sites && !ps_pmu_has_event(pmu, event)) {
+		int cause = ps_encode_listed(builder, pmu, event, terms, encoded);
+
+		if (cause != PS_UNCLAIMED)
+			return cause;
+	}
+	if (weighted->formula->site_path && ps_pmu_check_terms(pmu, terms, builder->error))
 		return (int)builder->error->cause;
 	return ps_encode_sysfs(pmu, is_named ? event : NULL, terms, encoded, builder->error);
 }
@@ -50,7 +57,7 @@ static int encode_operand(struct ps_builder *builder, struct ps_pmu *pmu, const 
 {
 	const struct weighted *weighted = argument;
 	const struct ps_operand *operand = weighted->operand;
-	int cause = encode_terms(builder, pmu, weighted->formula, operand->terms, encoded);
+	int cause = encode_terms(builder, pmu, weighted, operand->terms, encoded);
 
 	/* But an uncore unit with a malformed file does exist, and a sum without it would be too small. */
 	if (cause && ps_is_lack(cause) && !(cause == PS_INVALID && pmu->kind == PS_PMU_UNCORE))
@@ -77,7 +84,7 @@ static int add_operand(struct ps_builder *builder, struct ps_pmu *core, const st
 		return (int)builder->error->cause;
 	if (!operand->leader)
 		return ps_builder_add(builder, &encoded, NULL);
-	if (encode_terms(builder, core, weighted->formula, operand->leader, &leader))
+	if (encode_terms(builder, core, weighted, operand->leader, &leader))
 		return (int)builder->error->cause;
 	leader.counter.source = encoded.counter.source;
 	return ps_builder_add(builder, &encoded, &leader);
@@ -216,13 +223,19 @@ static int add_addend(struct ps_builder *builder, const struct addend *addend, s
 	if (!operand)
 		return PS_NO_MEMORY;
 	operand->is_operand = true;
-	if (ps_builder_end(operand, ps_natives_add(operand, addend->name), &plan))
-		return (int)builder->error->cause;
+
+	int cause = ps_builder_end(operand, ps_natives_add(operand, addend->name), &plan);
+	/* PAPI's own lines are tried at every start, which must open no list. */
+	if (builder->context->settings.preset_file)
+		cause = ps_natives_plan_again(builder->context, PS_SIDE_CORE, addend->name, cause, &plan,
+		                              builder->error);
+	if (cause)
+		return cause;
 	ps_plan_cpus(plan, &whole->cpus);
 	if (!ps_cpuset_count(&whole->covered))
 		whole->covered = whole->cpus;
 
-	int cause = ps_plan_check_own(plan, builder->error);
+	cause = ps_plan_check_own(plan, builder->error);
 	if (!cause && ps_cpuset_count(&whole->cpus) && !ps_cpuset_equal(&whole->cpus, &whole->covered))
 		cause = ps_fail(builder->error, PS_NO_EVENT, "its events belong to different core types");
 	if (!cause)

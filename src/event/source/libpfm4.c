@@ -542,5 +542,12 @@ static void close_state(void *state)
 	free(pfm);
 }
 
-const struct ps_source ps_libpfm4_source = {PS_ORIGIN_VENDOR, open_state, close_state, plan, add_bare, list,
-                                            add_prefixes,     has_pmu,    name_counter};
+const struct ps_source ps_libpfm4_source = {.origin = PS_ORIGIN_VENDOR,
+                                            .open = open_state,
+                                            .close = close_state,
+                                            .plan = plan,
+                                            .add_bare = add_bare,
+                                            .list = list,
+                                            .add_prefixes = add_prefixes,
+                                            .has_pmu = has_pmu,
+                                            .name_counter = name_counter};

@@ -76,19 +76,6 @@ static int plan(struct ps_builder *builder, void *state)
 	                                  : add(builder, pmu, state);
 }
 
-/* Every parameter that the event requires, with that value: "chip=0:core=0". */
-static void write_parameters(const char *terms, int value, struct ps_text *text)
-{
-	ps_text_clear(text);
-	for (const char *end = terms; (end = strstr(end, "=?")); end++) {
-		const char *start = end;
-
-		while (start > terms && start[-1] != ',' && start[-1] != ' ')
-			start--;
-		ps_text_format(text, "%s%.*s=%d", text->length ? ":" : "", (int)(end - start), start, value);
-	}
-}
-
 static bool offer_event(struct ps_listing *listing, const char *prefix, struct ps_pmu *pmu, const char *name)
 {
 	struct ps_offer offer = {.prefix = prefix, .event = name};
@@ -104,7 +91,7 @@ static bool offer_event(struct ps_listing *listing, const char *prefix, struct p
 	        &(struct ps_entry_option){parameters.data, "required: the event has no default for it"};
 	offer.option_count = offer.mask_count = 1;
 	for (int value = 0; value < PARAMETER_GUESSES; value++) {
-		write_parameters(event->terms, value, &parameters);
+		ps_listing_parameters(event->terms, value, &parameters);
 		if (ps_listing_offer(listing, &offer))
 			return true;
 	}
