@@ -58,6 +58,7 @@ _pmuscope() {
 	stat/-e/* | stat/--events/*) _pmuscope_offer "$word" < <(_pmuscope_events "$program") ;;
 	stat/-p/* | stat/--per/*) _pmuscope_offer "$word" < <(printf '%s\n' pmu unit "${domains[@]}") ;;
 	stat/-[oI]/* | stat/--output/* | stat/--interval/*) ;;
+	import/-o/* | import/--output/*) mapfile -t COMPREPLY < <(compgen -d -- "$word") ;;
 	topology/-d/* | topology/--depth/*) _pmuscope_offer "$word" < <(printf '%s\n' "${domains[@]}") ;;
 	*/*/-*) _pmuscope_offer "$word" < <(_pmuscope_options "$program" "$verb") ;;
 	explain/* | list/*) _pmuscope_offer "$word" < <(_pmuscope_events "$program") ;;
