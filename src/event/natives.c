@@ -75,18 +75,18 @@ static int fail_unclaimed(const struct ps_builder *builder)
 /* The sources that go core type by core type are asked together, at the turn of the first. */
 static int ask_sources(struct ps_builder *builder)
 {
-	bool asks_cores = builder->side == PS_SIDE_CORE && !builder->name.prefix;
+	bool asks_cores = builder->side == PS_SIDE_CORE && !builder->name.prefix && !builder->is_last_resort;
 
 	ps_each_source (open, builder->context) {
 		int cause = asks_cores && open->source->add_bare ? plan_bare_hardware(builder) : PS_UNCLAIMED;
 
 		asks_cores &= !open->source->add_bare;
-		if (cause == PS_UNCLAIMED && !open->source->is_last_resort)
+		if (cause == PS_UNCLAIMED && open->source->is_last_resort == builder->is_last_resort)
 			cause = open->source->plan(builder, open->state);
 		if (cause != PS_UNCLAIMED)
 			return cause;
 	}
-	return fail_unclaimed(builder);
+	return builder->is_last_resort ? PS_UNCLAIMED : fail_unclaimed(builder);
 }
 
 /* Looks for the prefix in sysfs, and gives it the spelling that it has there. */
@@ -149,7 +149,7 @@ static int add_text(struct ps_builder *builder)
 	int cause = read_name(builder, builder->text.data);
 
 	if (cause)
-		return cause;
+		return builder->is_last_resort && ps_is_lack(cause) ? PS_UNCLAIMED : cause;
 	if ((builder->suffixes.count || builder->suffixes.is_one_unit) &&
 	    ps_builder_claims(builder, "concept"))
 		return ps_fail_plainly(
@@ -178,19 +178,6 @@ int ps_natives_add(struct ps_builder *builder, const char *name)
 }
 
 /* The name is read anew, as the other sources have left their marks on it. */
-static int ask_last_resorts(struct ps_builder *builder, const char *name)
-{
-	int cause = PS_UNCLAIMED;
-
-	builder->is_last_resort = true;
-	if (read_name(builder, name))
-		return PS_UNCLAIMED;
-	ps_each_source (open, builder->context)
-		if (cause == PS_UNCLAIMED && open->source->is_last_resort)
-			cause = open->source->plan(builder, open->state);
-	return cause;
-}
-
 int ps_natives_plan_again(struct ps_context *context, enum ps_side side, const char *name, int cause,
                           struct ps_plan **plan, struct ps_error *error)
 {
@@ -201,8 +188,10 @@ int ps_natives_plan_again(struct ps_context *context, enum ps_side side, const c
 	struct ps_error second;
 	struct ps_plan *better = NULL;
 	struct ps_builder *builder = ps_builder_begin(context, side, &second);
-	int other = builder ? ask_last_resorts(builder, name) : PS_NO_MEMORY;
+	if (builder)
+		builder->is_last_resort = true;
 
+	int other = builder ? ps_natives_add(builder, name) : PS_NO_MEMORY;
 	if (other == PS_UNCLAIMED) {
 		ps_builder_free(builder);
 		return cause;

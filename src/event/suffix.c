@@ -229,8 +229,7 @@ int ps_suffix_take(struct ps_suffixes *suffixes, struct ps_text *name, struct ps
 	return PS_UNCLAIMED;
 }
 
-/* Uncore drivers have three names for the threshold. */
-static const char *key_on(struct ps_pmu *pmu, const char *key)
+const char *ps_suffix_key_on(struct ps_pmu *pmu, const char *key)
 {
 	const char *const names[] = {"cmask", "thresh", "threshold"};
 
@@ -250,7 +249,7 @@ static int apply(const struct ps_suffix_term *term, struct ps_pmu *pmu, struct p
 		               "often ends in _P",
 		               term->key);
 	if (strcmp(term->key, "filter1") != 0)
-		return ps_pmu_set_term(pmu, encoding, key_on(pmu, term->key), term->value, error);
+		return ps_pmu_set_term(pmu, encoding, ps_suffix_key_on(pmu, term->key), term->value, error);
 
 	/* The kernel has a box's second filter register in the upper half of config1. */
 	if (pmu->kind != PS_PMU_UNCORE || term->value > UINT32_MAX)

@@ -29,6 +29,9 @@ int ps_suffix_take(struct ps_suffixes *suffixes, struct ps_text *name, struct ps
 /* Whether that format term may follow an event of any PMU. */
 bool ps_suffix_is_term(const char *key);
 
+/* The PMU's own name for a term: uncore drivers have three for the threshold. */
+const char *ps_suffix_key_on(struct ps_pmu *pmu, const char *key);
+
 /* Adds perf's modifiers, such as "uk", to a name as its qualifiers. */
 int ps_modifiers_write(const char *letters, struct ps_text *name, struct ps_error *error);
 

@@ -11,7 +11,8 @@
 #include "machine/driver.h"
 
 enum {
-	MAX_WORD = 128
+	MAX_WORD = 128,
+	INTEL_EVENT_BITS = 0xff,
 };
 
 /* A name that the lists have. It is on the heap, as a program may add events on a small stack. */
@@ -83,35 +84,7 @@ static const char *family_of(const struct ps_list_event *event, const struct ps_
 	return NULL;
 }
 
-static bool has_term(struct ps_pmu *pmu, const char *term)
-{
-	struct ps_encoding ignored = {0};
-	struct ps_error error;
-
-	return ps_pmu_set_term(pmu, &ignored, term, 0, &error) != PS_BAD_QUALIFIER;
-}
-
-/* The PMU's own word for a term. libpfm4's modifiers serve too, and Intel's boxes differ on the counter mask.
- */
-static const char *term_for(struct ps_pmu *pmu, const char *key)
-{
-	static const char *const synonyms[][4] = {
-	        {"cmask", "thresh", "threshold", "c"}, {"edge", "e"}, {"inv", "i"}, {"any", "t"}};
-
-	for (size_t row = 0; row < PS_COUNT(synonyms); row++) {
-		const char *const *words = synonyms[row], *own = NULL;
-		bool is_meant = false;
-
-		for (size_t i = 0; i < PS_COUNT(*synonyms) && words[i]; i++)
-			is_meant |= !ps_compare_caseless(key, words[i]);
-		for (size_t i = 0; is_meant && !own && i < PS_COUNT(*synonyms) && words[i]; i++)
-			own = has_term(pmu, words[i]) ? words[i] : NULL;
-		if (is_meant)
-			return own ? own : words[0];
-	}
-	return key;
-}
-
+/* Into the PMU's own words. */
 static void translate(struct ps_pmu *pmu, const char *terms, struct ps_text *text)
 {
 	ps_text_clear(text);
@@ -120,7 +93,7 @@ static void translate(struct ps_pmu *pmu, const char *terms, struct ps_text *tex
 		char key[MAX_WORD] = "";
 
 		strncat(key, terms, key_length < sizeof key ? key_length : sizeof key - 1);
-		ps_text_join(text, ",", term_for(pmu, key));
+		ps_text_join(text, ",", ps_suffix_key_on(pmu, key));
 		ps_text_format(text, "%.*s", (int)(length - key_length), terms + key_length);
 		terms += length + (terms[length] == ',');
 	}
@@ -162,8 +135,10 @@ static int encode(struct ps_builder *builder, const struct ps_list_event *event,
 	*encoded = ps_encoded_on(pmu);
 	counter->label = event->name;
 	counter->source = event->list;
-	if (*event->counters)
-		encoded->counters = strcmp(event->counters, "any") ? PS_SOME_COUNTERS : PS_ANY_COUNTER;
+	if (*event->counters && strcmp(event->counters, "any") != 0)
+		encoded->counters = PS_SOME_COUNTERS;
+	else if (*event->counters && !*terms)
+		encoded->counters = PS_ANY_COUNTER;
 
 	struct ps_text *texts = malloc(2 * sizeof *texts);
 	int cause = texts ? set_terms(event, pmu, terms, &counter->encoding, texts, error)
@@ -173,6 +148,9 @@ static int encode(struct ps_builder *builder, const struct ps_list_event *event,
 	if (cause)
 		return cause;
 	ps_driver_mend_pseudo_code(counter);
+	if (*terms && ps_driver_intel_code(counter) && !(ps_driver_intel_code(counter) & INTEL_EVENT_BITS))
+		return ps_fail(error, PS_BAD_QUALIFIER, "%s is a fixed counter, which takes no terms",
+		               event->name);
 	return ps_driver_check_implemented(pmu, counter, error);
 }
 
@@ -237,6 +215,13 @@ static int find_longest(struct ps_builder *builder, struct found *found)
 	ps_name_each_own (field, name) {
 		ps_text_join(text, ",", "");
 		ps_field_write(field, text);
+	}
+	/* Suffixes are written in later, but one may be the filter that the event requires. */
+	for (size_t i = 0; i < builder->suffixes.count; i++) {
+		const struct ps_suffix_term *term = &builder->suffixes.terms[i];
+
+		if (ps_text_after(term->key, "filter_") || !strcmp(term->key, "offcore_rsp"))
+			ps_text_format(text, "%s%s=0", text->length ? "," : "", term->key);
 	}
 	return PS_OK;
 }
