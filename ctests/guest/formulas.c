@@ -24,7 +24,7 @@ static struct place {
 	long long units;
 	const char *pmu;
 	const struct formula *formulas;
-	bool has_top_down;
+	bool has_top_down, has_wide_masks;
 
 	/* Events that happen on top of the work, so that no difference is negative. */
 	struct {
@@ -83,6 +83,14 @@ static const struct formula *formulas_of(const char *pmu)
 	skip("no table knows this processor");
 }
 
+static bool has_wide_masks(const char *pmu)
+{
+	char path[128];
+
+	snprintf(path, sizeof path, DEVICES "/%s/format/umask", pmu);
+	return strstr(first_line(path), "40-47");
+}
+
 static void begin(bool watchdog)
 {
 	if (watchdog)
@@ -92,15 +100,24 @@ static void begin(bool watchdog)
 		place->pmu = pmu_of(place->cpu);
 		place->formulas = formulas_of(place->pmu);
 		place->has_top_down = has_top_down(place->cpu);
+		place->has_wide_masks = has_wide_masks(place->pmu);
 		choose_extras(place);
 	}
 	init_papi();
 }
 
+static bool can_serve(const struct place *place, const struct formula *formula)
+{
+	for (const struct term *term = formula->terms; term->weight; term++)
+		if (term->encoding >> 40 && !place->has_wide_masks)
+			return false;
+	return !formula->top_down || place->has_top_down;
+}
+
 static const struct formula *formula_for(const struct place *place, const char *concept)
 {
 	for (const struct formula *formula = place->formulas; formula->concept; formula++)
-		if (strcmp(formula->concept, concept) == 0 && (!formula->top_down || place->has_top_down))
+		if (strcmp(formula->concept, concept) == 0 && can_serve(place, formula))
 			return formula;
 	return NULL;
 }
@@ -325,6 +342,26 @@ TEST(sets_that_are_accepted_count_beside_the_watchdog)
 TEST(sets_that_are_accepted_count)
 {
 	check_full_sets(false);
+}
+
+/* The manual's example. */
+TEST(top_down_level_1_counts_in_one_set_beside_the_watchdog)
+{
+	static const char *const names[] = {"concept::SLOTS_RETIRING", "concept::SLOTS_BAD_SPEC",
+	                                    "concept::SLOTS_FRONTEND", "concept::SLOTS_BACKEND",
+	                                    "concept::SLOTS"};
+	long long values[LENGTH(names)];
+
+	begin(true);
+	if (total_of("SLOTS") == LACKING)
+		skip("this processor has no top-down concepts under this kernel");
+
+	int set = empty_set(0);
+	for (int i = 0; i < LENGTH(names); i++)
+		ADD(set, names[i]);
+	count_everywhere(set, values);
+	for (int i = 0; i < LENGTH(names); i++)
+		CHECK_EQ(values[i], total_of(names[i] + strlen("concept::")));
 }
 
 /* Counts the concepts in one set. One that the kernel could misplace may be refused, with that reason. */

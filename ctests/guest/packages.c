@@ -89,6 +89,39 @@ TEST(amd_memory_controllers)
 	CHECK_EQ(count_on_both("amd_umc_3::event=0x0a:rdwrmask=1"), PACKAGE_1 * 2 * rate_of(0x10a));
 }
 
+/* Twelve channels. The high bits of their unit masks go to bits 24 to 27. */
+static long long channel_bytes(unsigned long long mask)
+{
+	long long bytes = 0;
+
+	for (unsigned long long code = 0x01f; code <= 0x2df; code += 0x40)
+		bytes += 64 * rate_of(code >> 8 << 32 | mask >> 8 << 24 | (mask & 0xff) << 8 | (code & 0xff));
+	return bytes;
+}
+
+TEST(amd_memory_from_the_fabric)
+{
+	if (cpuinfo_number("cpu family") < 25 ||
+	    (cpuinfo_number("cpu family") == 25 && cpuinfo_number("model") < 16) || pmu_has("amd_umc_0", ""))
+		skip("this takes Zen 4 or later, and a kernel without amd_umc");
+	begin_with("amd_df", "");
+	if (!strstr(first_line(DEVICES "/amd_df/format/umask"), "24-27")) {
+		CHECK(PAPI_query_named_event("concept::MEM_READ_BYTES") != PAPI_OK);
+		return;
+	}
+	CHECK_EQ(count_on_both("concept::MEM_READ_BYTES"), MACHINE * channel_bytes(0xffe));
+	CHECK_EQ(count_on_both("concept::MEM_WRITE_BYTES:package=1"), PACKAGE_1 * channel_bytes(0xfff));
+	CHECK_CONTAINS(refusal(empty_set(0), "concept::MEM_BYTES"), "multiplex");
+
+	int set = turn_taking_set(0);
+	ADD(set, "concept::MEM_BYTES");
+	OK(PAPI_start(set));
+	long long truth = (channel_bytes(0xffe) + channel_bytes(0xfff)) * work_for(0, 800, 1);
+	long long estimate = stop_first(set);
+	note("%lld for %lld", estimate, truth);
+	CHECK(estimate > 0); /* how near it comes takes a steady clock, and is for estimates.c */
+}
+
 /* These two are on the test uncore. Its memory controllers read 3 lines, and the on-package memory 5 halves.
  */
 TEST(sapphire_memory_includes_the_unnamed_on_package_units)

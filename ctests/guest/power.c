@@ -18,8 +18,9 @@ static void check_exact(int set)
 
 TEST(each_kind_of_name_counts_a_loop_exactly)
 {
-	static const char *const names[] = {"PAPI_TOT_INS", "concept::TOT_INS",  "perf::INSTRUCTIONS",
-	                                    "perf::CYCLES", "cpu::instructions", "power10::PM_INST_CMPL"};
+	static const char *const names[] = {"PAPI_TOT_INS",         "concept::TOT_INS", "perf::INSTRUCTIONS",
+	                                    "perf::CYCLES",         "PAPI_TOT_CYC",     "cpu::instructions",
+	                                    "power10::PM_INST_CMPL"};
 
 	init_verbose();
 	for (int i = 0; i < LENGTH(names); i++) {

@@ -27,7 +27,7 @@ static bool place(const struct ps_table_event *const *events, size_t count, uint
 	return false;
 }
 
-/* On Intel the watchdog has the fixed cycles counter, so the tables put their own cycles on a general one. */
+/* The watchdog has a general counter on AMD. Elsewhere it has that of cycles, so ours take a general one. */
 static uint64_t free_counters(const struct ps_table *table)
 {
 	const struct ps_table *owner = table;
@@ -38,23 +38,48 @@ static uint64_t free_counters(const struct ps_table *table)
 		return 0;
 
 	uint64_t all = UINT64_MAX >> (64 - owner->counters);
-	return strncmp(table->name, "intel-", strlen("intel-")) == 0 ? all : all - 1;
+	return strncmp(table->name, "amd-", strlen("amd-")) == 0 ? all - 1 : all;
+}
+
+struct group {
+	const struct ps_table_event *events[2 * PS_MAX_OPERANDS];
+	size_t count;
+};
+
+static void join(struct group *group, const struct ps_table_event *event)
+{
+	for (size_t i = 0; i < group->count; i++)
+		if (strcmp(group->events[i]->terms, event->terms) == 0)
+			return;
+	CHECK(group->count < PS_COUNT(group->events));
+	group->events[group->count++] = event;
+}
+
+/* False, with the group as it was, for a formula that is never offered, or not without Intel's metrics. */
+static bool join_formula(struct group *group, const struct ps_table *table, const struct ps_formula *formula,
+                         bool has_metrics)
+{
+	struct group larger = *group;
+
+	for (size_t i = 0; i < formula->count; i++) {
+		const struct ps_table_event *event = ps_table_event(table, formula->operands[i].label);
+
+		if (!event->terms || (!has_metrics && event->constraint == PS_ON_FIXED))
+			return false;
+		join(&larger, event);
+		if (event->leader)
+			join(&larger, ps_table_event(table, event->leader));
+	}
+	*group = larger;
+	return !formula->unavailable;
 }
 
 static bool fits(const struct ps_table *table, const struct ps_formula *formula, uint64_t counters)
 {
-	const struct ps_table_event *events[2 * PS_MAX_OPERANDS];
-	size_t count = 0;
+	struct group group = {0};
 
-	for (size_t i = 0; i < formula->count; i++) {
-		const struct ps_table_event *event = ps_table_event(table, formula->operands[i].label);
-		if (!event->terms)
-			return true; /* never offered */
-		events[count++] = event;
-		if (event->leader)
-			events[count++] = ps_table_event(table, event->leader);
-	}
-	return place(events, count, counters);
+	join_formula(&group, table, formula, true);
+	return place(group.events, group.count, counters);
 }
 
 static const char *first_misfit(const struct ps_table *table, uint64_t counters)
@@ -125,6 +150,40 @@ TEST(every_formula_fits)
 		if (misfit)
 			FAIL("%s of %s does not fit", misfit, table->name);
 	}
+}
+
+static bool join_concept(struct group *group, const struct ps_table *table, const char *concept,
+                         bool has_metrics)
+{
+	const struct ps_table *owner = NULL;
+	const struct ps_table_rule *rule = ps_table_rules(table, ps_concept_named(concept), &owner);
+
+	while (rule && !join_formula(group, table, &rule->formula, has_metrics))
+		rule = rule->next;
+	return rule;
+}
+
+TEST(top_down_level_1_fits_in_one_set)
+{
+	static const char *const parts[] = {"SLOTS_RETIRING", "SLOTS_BAD_SPEC", "SLOTS_FRONTEND",
+	                                    "SLOTS_BACKEND"};
+	size_t seen = 0;
+
+	load_all();
+	for (const struct ps_table *table = store.first; table; table = table->next) {
+		for (int has_metrics = 0; table->matches[0] && has_metrics <= 1; has_metrics++) {
+			struct group group = {0};
+			bool has_slots = join_concept(&group, table, "SLOTS", has_metrics);
+
+			context("%s, %s metrics", table->name, has_metrics ? "with" : "without");
+			for (size_t i = 0; i < PS_COUNT(parts); i++)
+				CHECK_EQ(join_concept(&group, table, parts[i], has_metrics), has_slots);
+			CHECK(place(group.events, group.count, free_counters(table)));
+			seen += has_slots && has_metrics;
+		}
+	}
+	note("%zu tables", seen);
+	CHECK(seen > 0);
 }
 
 /* A site's formula or a raw code with the same encoding is judged by the list alone. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The x86 tables' codes against libpfm4's, wherever it knows the event. papi-source does the same for Arm. */
+/* The x86 tables' codes against libpfm4's, wherever it knows the event. papi-source does Arm and POWER. */
 #include "../unit/support.h"
+#include "base/text.h"
 #include "table/store.h"
 
 #include <perfmon/pfmlib.h>
@@ -68,6 +69,10 @@ static const struct {
         /* It mixes the event or mask of a fixed counter with those of a general one. */
         {"TOPDOWN.BACKEND_BOUND_SLOTS", 0x200},
         {"TOPDOWN.BACKEND_BOUND_SLOTS", 0x8300},
+        {"TOPDOWN.BR_MISPREDICT_SLOTS", 0x800},
+        {"TOPDOWN.BR_MISPREDICT_SLOTS", 0x8500},
+        {"TOPDOWN.MEMORY_BOUND_SLOTS", 0x1000},
+        {"TOPDOWN.MEMORY_BOUND_SLOTS", 0x8700},
         {"CPU_CLK_UNHALTED.REF_TSC", 0x33c},
 };
 
@@ -217,7 +222,8 @@ TEST(the_codes_agree)
 		struct ps_table *table = NULL;
 
 		CHECK_OK(ps_store_built_in(&store, ps_built_ins[i].name, &table, &why));
-		if (table->libpfm4 && strncmp(table->libpfm4, "arm", strlen("arm")) != 0)
+		if (table->libpfm4 && !ps_text_after(table->libpfm4, "arm") &&
+		    !ps_text_after(table->libpfm4, "power"))
 			compare_table(table, &tally);
 	}
 	ps_store_clear(&store);

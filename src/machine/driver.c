@@ -133,12 +133,16 @@ int ps_driver_check_implemented(struct ps_pmu *pmu, const struct ps_counter *cou
 	               counter->label);
 }
 
-/* A hypervisor may hide an extra register, and counting both of a core's threads needs permission. */
+/*
+ * A hypervisor may hide an extra register, and counting both of a core's threads needs permission. POWER's
+ * drivers bar some events on some revisions, and others outside a group.
+ */
 bool ps_driver_may_refuse(const struct ps_counter *counter)
 {
 	const uint64_t *config = counter->encoding.config;
 
-	return config[1] || config[2] || (ps_driver_intel_code(counter) && (config[0] & ANY_THREAD));
+	return config[1] || config[2] || is_raw_on(counter, PS_POWER) ||
+	       (ps_driver_intel_code(counter) && (config[0] & ANY_THREAD));
 }
 
 bool ps_driver_never_counts(const struct ps_counter *counter)
