@@ -167,6 +167,10 @@ int ps_table_parse_event(struct ps_table *table, const char *at, struct ps_table
 	if (ps_scan_keyword(&at, "none"))
 		return ps_scan_peek(&at) ? ps_fail_expected(error, "the end of the line", at) : PS_OK;
 
+	if (strchr(at, '/'))
+		return ps_fail_plainly(error, PS_INVALID,
+		                       "perf's cpu/TERMS/ is written TERMS in a table, and FAMILY/TERMS/ is "
+		                       "FAMILY::TERMS, both without name=, period= and modifiers");
 	cause = parse_family(table, &at, event, error);
 	if (cause)
 		return cause;
