@@ -10,11 +10,20 @@
 static int compare(const void *left, const void *right)
 {
 	const struct pmuscope_native *a = left, *b = right;
+
+	if (a->hash != b->hash)
+		return a->hash < b->hash ? -1 : 1;
+
 	int order = a->side != b->side ? (int)a->side - (int)b->side : ps_compare_caseless(a->name, b->name);
 
 	/* Letter case matters only in perf's modifiers: cycles:H is not cycles:h. */
 	return order ? order
 	             : (int)ps_modifiers_count_capitals(a->name) - (int)ps_modifiers_count_capitals(b->name);
+}
+
+static struct pmuscope_native key_of(enum ps_side side, const char *name)
+{
+	return (struct pmuscope_native){.name = (char *)name, .hash = ps_hash_caseless(name), .side = side};
 }
 
 struct pmuscope_native *pmuscope_native_at(unsigned id)
@@ -24,7 +33,7 @@ struct pmuscope_native *pmuscope_native_at(unsigned id)
 
 struct pmuscope_native *pmuscope_native_named(enum ps_side side, const char *name)
 {
-	struct pmuscope_native key = {.name = (char *)name, .side = side};
+	struct pmuscope_native key = key_of(side, name);
 	struct pmuscope_native **found = tfind(&key, &pmuscope.natives_by_name, compare);
 
 	return found ? *found : NULL;
@@ -37,8 +46,10 @@ static void free_native(struct pmuscope_native *native)
 	free(native);
 }
 
-static struct pmuscope_native *append(enum ps_side side, const char *name, const char *stands_for)
+static struct pmuscope_native *append(const struct pmuscope_native *model)
 {
+	enum ps_side side = model->side;
+	const char *stands_for = model->stands_for;
 	const papi_vector_t *vector =
 	        side == PMUSCOPE_CAPABILITIES ? pmuscope.own_vector : &pmuscope.vectors[side];
 	struct pmuscope_native **natives =
@@ -49,7 +60,8 @@ static struct pmuscope_native *append(enum ps_side side, const char *name, const
 		pmuscope.natives = natives;
 	if (!native)
 		return NULL;
-	*native = (struct pmuscope_native){.name = strdup(name),
+	*native = (struct pmuscope_native){.name = strdup(model->name),
+	                                   .hash = model->hash,
 	                                   .stands_for = stands_for ? strdup(stands_for) : NULL,
 	                                   .side = side,
 	                                   .id = (unsigned)pmuscope.native_count};
@@ -66,17 +78,23 @@ static struct pmuscope_native *append(enum ps_side side, const char *name, const
 
 struct pmuscope_native *pmuscope_native_intern(enum ps_side side, const char *name)
 {
-	struct pmuscope_native *native = pmuscope_native_named(side, name);
+	struct pmuscope_native key = key_of(side, name);
+	struct pmuscope_native **place = tsearch(&key, &pmuscope.natives_by_name, compare);
 
+	if (!place || *place != &key)
+		return place ? *place : NULL;
+
+	struct pmuscope_native *native = append(&key);
 	if (native)
-		return native;
-	native = append(side, name, NULL);
-	return native && tsearch(native, &pmuscope.natives_by_name, compare) ? native : NULL;
+		*place = native;
+	else
+		tdelete(&key, &pmuscope.natives_by_name, compare);
+	return native;
 }
 
 struct pmuscope_native *pmuscope_native_copy(const struct pmuscope_native *original)
 {
-	struct pmuscope_native *copy = append(original->side, original->name, original->stands_for);
+	struct pmuscope_native *copy = append(original);
 
 	if (copy)
 		copy->affinity_checked = original->affinity_checked;

@@ -7,6 +7,7 @@
 
 struct pmuscope_native {
 	char *name;
+	uint64_t hash;         /* of the name, whose first dozen letters are mostly those of others */
 	enum ps_side side;     /* or PMUSCOPE_CAPABILITIES */
 	unsigned id;           /* the component's own code for it */
 	unsigned code;         /* the one that programs see */

@@ -31,7 +31,7 @@ int ps_compare_caseless(const char *a, const char *b)
 const char *ps_text_after(const char *text, const char *beginning)
 {
 	for (; *beginning; text++, beginning++)
-		if (ps_lower(*text) != ps_lower(*beginning))
+		if (*text != *beginning && ps_lower(*text) != ps_lower(*beginning))
 			return NULL;
 	return text;
 }

@@ -28,6 +28,16 @@ void ps_to_upper(char *text);
 /* Like strcasecmp() in the C locale. */
 int ps_compare_caseless(const char *a, const char *b);
 
+/* FNV-1a of the text in lower case. */
+static inline uint64_t ps_hash_caseless(const char *text)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)ps_lower(*text)) * 0x100000001b3;
+	return hash;
+}
+
 /* What follows the beginning, in any letter case; NULL if the text begins otherwise. */
 const char *ps_text_after(const char *text, const char *beginning);
 

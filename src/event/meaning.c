@@ -10,7 +10,8 @@
 void ps_meaning_free(struct ps_meaning *meaning)
 {
 	for (size_t i = 0; i < PS_COUNT(meaning->plans); i++)
-		ps_plan_free(meaning->plans[i]);
+		if (meaning->plans[i])
+			ps_plan_free(meaning->plans[i]);
 	free(meaning->expression);
 	*meaning = (struct ps_meaning){0};
 }

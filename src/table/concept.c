@@ -228,31 +228,38 @@ const struct ps_concept ps_concepts[] = {
 
 const size_t ps_concept_count = PS_COUNT(ps_concepts);
 
-/* Each key starts with its name. */
-static int compare_names(const void *name, const void *key)
+/* The key is in capitals. Start-up does this thousands of times, and the first letters mostly decide. */
+static inline int compare_with(const char *name, const char *key)
 {
-	return strcmp(name, *(const char *const *)key);
+	while (*key && (*name == *key || ps_upper(*name) == *key)) {
+		name++;
+		key++;
+	}
+	return (unsigned char)ps_upper(*name) - (unsigned char)*key;
 }
 
-static const void *find(const char *name, const void *keys, size_t count, size_t size)
+static int compare_with_concept(const void *name, const void *concept)
 {
-	char upper[32];
+	return compare_with(name, ((const struct ps_concept *)concept)->name);
+}
 
-	if (strlen(name) >= sizeof upper)
-		return NULL;
-	memcpy(upper, name, strlen(name) + 1);
-	ps_to_upper(upper);
-	return bsearch(upper, keys, count, size, compare_names);
+static int compare_with_preset(const void *stem, const void *preset)
+{
+	return compare_with(stem, *(const char *const *)preset + strlen("PAPI_"));
 }
 
 const struct ps_concept *ps_concept_named(const char *name)
 {
-	return find(name, ps_concepts, ps_concept_count, sizeof *ps_concepts);
+	return bsearch(name, ps_concepts, ps_concept_count, sizeof *ps_concepts, compare_with_concept);
 }
 
 const char *ps_preset_named(const char *name)
 {
-	const char *const *preset = find(name, ps_presets, ps_preset_count, sizeof *ps_presets);
+	const char *stem = ps_text_after(name, "PAPI_");
+	const char *const *preset =
+	        stem ? (const char *const *)bsearch(stem, (const void *)ps_presets, ps_preset_count,
+	                                            sizeof *ps_presets, compare_with_preset)
+	             : NULL;
 
 	return preset ? *preset : NULL;
 }

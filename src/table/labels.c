@@ -12,16 +12,6 @@ struct ps_label {
 	struct ps_label *below[2];
 };
 
-/* FNV-1a, in lower case. */
-static uint64_t hash_of(const char *label)
-{
-	uint64_t hash = 0xcbf29ce484222325;
-
-	for (; *label; label++)
-		hash = (hash ^ (unsigned char)ps_lower(*label)) * 0x100000001b3;
-	return hash;
-}
-
 static bool is_for(const struct ps_label *node, uint64_t hash, const char *label)
 {
 	return node->hash == hash && !ps_compare_caseless(node->event->label, label);
@@ -30,7 +20,7 @@ static bool is_for(const struct ps_label *node, uint64_t hash, const char *label
 const struct ps_table_event *ps_table_event(const struct ps_table *table, const char *label)
 {
 	const struct ps_label *node = table->labels;
-	uint64_t hash = hash_of(label);
+	uint64_t hash = ps_hash_caseless(label);
 
 	for (uint64_t way = hash; node && !is_for(node, hash, label); way >>= 1)
 		node = node->below[way & 1];
@@ -54,7 +44,7 @@ static struct ps_label *own_node(struct ps_table *table, struct ps_label **place
 
 static int insert(struct ps_table *table, const struct ps_table_event *event, struct ps_error *error)
 {
-	uint64_t hash = hash_of(event->label);
+	uint64_t hash = ps_hash_caseless(event->label);
 	struct ps_label *node = own_node(table, &table->labels);
 
 	for (uint64_t way = hash; node && node->event && !is_for(node, hash, event->label); way >>= 1)
