@@ -144,7 +144,13 @@ static int describe_listed(const struct pmuscope_native *native, PAPI_event_info
 
 static void describe_plan(const struct ps_plan *plan, PAPI_event_info_t *info)
 {
-	SET_TEXT(info->long_descr, plan->description);
+	struct ps_error error;
+	bool is_too_large = plan->counters->unit && ps_plan_has_groups(plan) &&
+	                    ps_prober_fits(ps_catalog_prober(pmuscope.catalog), plan->counters, plan->count,
+	                                   plan->name, &error) == PS_NO_COUNTER;
+
+	snprintf(info->long_descr, sizeof info->long_descr, "%s%s", plan->description,
+	         is_too_large ? PS_NEEDS_MULTIPLEXING : "");
 	SET_TEXT(info->units, plan->units);
 	if (plan->approximation)
 		snprintf(info->note, sizeof info->note, "approximate: %s", plan->approximation);

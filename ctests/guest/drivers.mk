@@ -10,7 +10,8 @@ EXTRA_DIST += \
 
 ctests_guest_libbench_la_SOURCES += ctests/guest/x86.c ctests/guest/x86.h
 
-x86_guest_programs += $(addprefix ctests/guest/,command counters formulas host-only natives neighbours packages registers)
+x86_guest_programs += $(addprefix ctests/guest/,command counters formulas host-only natives neighbours once packages \
+	registers sharing)
 arm_guest_programs += $(addprefix ctests/guest/,lockup odd-clusters)
 power_guest_programs = ctests/guest/power
 
@@ -33,6 +34,13 @@ EXTRA_PROGRAMS += ctests/guest/natives
 ctests_guest_natives_LDADD = $(guest_libraries) -L$(PFM_LIBDIR) -lpfm
 EXTRA_PROGRAMS += ctests/guest/neighbours
 ctests_guest_neighbours_LDADD = $(guest_libraries)
+team_sources = ctests/guest/team.c ctests/guest/team.h
+EXTRA_PROGRAMS += ctests/guest/once
+ctests_guest_once_SOURCES = ctests/guest/once.c $(team_sources)
+ctests_guest_once_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/sharing
+ctests_guest_sharing_SOURCES = ctests/guest/sharing.c $(team_sources)
+ctests_guest_sharing_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/packages
 ctests_guest_packages_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/power

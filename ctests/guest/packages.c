@@ -143,3 +143,22 @@ TEST(emerald_unit_that_one_package_lacks_is_listed_only_as_it_counts)
 	CHECK_EQ(count_on_both("uncore_m2m::requests:package=0"), PACKAGE_0);
 	CHECK(each_listed(1, count_if_m2m, NULL) > 0);
 }
+
+/* Zen 2 and 3 have four counters for their eight channels. */
+TEST(amd_memory_that_needs_multiplexing_says_so)
+{
+	const char *name = "concept::MEM_BYTES";
+	PAPI_event_info_t info;
+
+	begin_with("amd_df", "");
+	if (PAPI_event_name_to_code(name, &(int){0}) != PAPI_OK)
+		skip("this kernel gives no memory traffic for this processor");
+
+	bool fits = PAPI_add_named_event(empty_set(0), name) == PAPI_OK;
+	OK(PAPI_get_event_info(code_of(name), &info));
+	CHECK_EQ(!strstr(info.long_descr, "Needs multiplexing"), fits);
+	CHECK_EQ(count_listed(0, name), fits);
+	CHECK_EQ(!strstr(output_of("./pmuscope list | grep concept::MEM_BYTES", 0), "needs multiplexing"),
+	         fits);
+	ADD(turn_taking_set(0), name);
+}

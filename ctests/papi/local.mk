@@ -99,6 +99,13 @@ ctests_papi_high_level_mpi_SOURCES = ctests/papi/high-level.c
 ctests_papi_high_level_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS) $(PAPI_CPPFLAGS) -DWITH_MPI
 ctests_papi_high_level_mpi_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 ctests_papi_high_level_mpi_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
+
+mpi_jobs = ctests/papi/mpi-work ctests/guest/regions
+EXTRA_PROGRAMS += ctests/guest/regions
+CLEANFILES += ctests/guest/regions
+ctests_guest_regions_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
+ctests_guest_regions_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+ctests_guest_regions_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
 endif
 
 EXTRA_PROGRAMS += ctests/papi/mpi-work
@@ -107,17 +114,16 @@ ctests_papi_mpi_work_SOURCES = doc/examples/mpi.c ctests/papi/mpi-work.c
 ctests_papi_mpi_work_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
 ctests_papi_mpi_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
 
-# In the x86 guest: the MPI example against its uncore, and the high-level API on its cores.
+# In the x86 guest: MPI jobs against its uncore, and the high-level API on its cores.
 # MPICH's launcher finds its proxy beside itself.
-mpi_work = ctests/papi/mpi-work
 hydra = $(realpath $(MPIEXEC))
 hydra_proxy = $(wildcard $(dir $(hydra))hydra_pmi_proxy)
 boot_with_mpi = $(if $(and $(findstring hydra,$(hydra)),$(hydra_proxy),$(2)),$(srcdir)/ctests/guest/boot -c $(1) \
-	-f $(hydra) -f $(hydra_proxy) -f $(2) $(srcdir)/ctests/papi/$(3) || test $$? = 77,\
+	$(addprefix -f ,$(hydra) $(hydra_proxy) pmuscope $(2)) $(srcdir)/ctests/papi/$(3) || test $$? = 77,\
 	echo "skipped: MPI in a guest needs MPICH's mpiexec, and regions need OpenMP")
 check-guest-mpi: guest-programs
-	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(mpi_work) $(high_level_mpi)
-	$(AM_V_at)$(call boot_with_mpi,cascadelake,$(mpi_work),mpi-guest.sh $(hydra) $(mpi_work))
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(mpi_jobs) $(high_level_mpi)
+	$(AM_V_at)$(call boot_with_mpi,cascadelake,$(mpi_jobs),mpi-guest.sh $(hydra) 768)
 	$(AM_V_at)$(call boot_with_mpi,hybrid,$(high_level_mpi),check-regions $(high_level_mpi) $(hydra))
 else
 check-guest-mpi:

@@ -1,25 +1,90 @@
 #!/bin/sh
 # SPDX-License-Identifier: BSD-3-Clause
-# In the x86 guest: doc/examples/mpi, with the work of mpi-work.c, totals each package or die once.
+# In the x86 guest: jobs of a real MPI and OpenMP on shared units. A unit of work moves BYTES of memory.
 #
-#   mpi-guest.sh MPIEXEC PROGRAM
+#   mpi-guest.sh MPIEXEC BYTES
 set -e
-mpiexec=$1 program=$2
+mpiexec=$1 bytes=$2
 ip link set lo up
-mkdir -p /dev/shm
-export UCX_TLS=self,sm
+export UCX_TLS=self,sm OMP_WAIT_POLICY=passive PMUSCOPE_VERBOSE=1 PAPI_OUTPUT_DIRECTORY=/tmp/job
 
-# Ranks 0 to 3 do 1000 to 4000 units of work. Each unit is 3 reads of 64 bytes on its die.
-check() {
-	output=$("$mpiexec" -launcher fork -hosts 127.0.0.1 -n 2 taskset -c 0 "$program" "$1" : \
-		-n 1 taskset -c 2 "$program" "$1" : -n 1 taskset -c 7 "$program" "$1")
-	echo "$output"
-	test "$(echo "$output" | grep -c "reads its $1")" = "$2"
-	echo "$output" | grep -q '^rank 3  *4000  PAPI_TOT_INS'
-	echo "$output" | grep -q '^total  *10000  PAPI_TOT_INS'
-	echo "$output" | grep -q '^total  *1920000  concept::MEM_READ_BYTES'
-	echo "pass one reader for each $1"
+launch() {
+	rm -rf /tmp/job
+	mkdir /tmp/job
+	"$mpiexec" -launcher fork -hosts 127.0.0.1 "$@"
 }
 
-check package 2
-check die 3
+expect() {
+	test "$2" = "$3" || { echo "FAIL $1: $2, not $3" && exit 1; }
+	echo "pass $1"
+}
+
+# The sum of what comes in, and how many of the numbers are not 0.
+tally() {
+	awk '{ sum += $1; some += $1 != 0 } END { printf "%.0f in %d\n", sum, some }'
+}
+
+regions() {
+	sed -n "s/^ *\"$1\":\"\\([0-9]*\\)\".*/\\1/p" /tmp/job/papi_hl_output/* | tally
+}
+
+# Ranks 0 to 3 do 1000 to 4000 units of work.
+example() {
+	launch -n 2 taskset -c 0 ctests/papi/mpi-work "$1" : -n 2 taskset -c 7 ctests/papi/mpi-work "$1" >/tmp/out
+	expect "the example's ranks with $1" "$(awk '$1 == "rank" { print $4 }' /tmp/out | tally)" "$((10000 * bytes)) in $2"
+	expect "its totals" "$(awk '$1 == "total" { printf "%s ", $2 }' /tmp/out)" "10000 $((10000 * bytes)) "
+}
+
+example concept::MEM_BYTES:once 1
+example concept::MEM_BYTES:package=local:once 2
+
+PAPI_EVENTS=PAPI_TOT_INS,concept::MEM_BYTES OMP_NUM_THREADS=3 launch -n 1 ctests/guest/regions
+expect "every thread reports" "$(regions concept::MEM_BYTES)" "$((3 * 24 * bytes)) in 3"
+
+PAPI_EVENTS=PAPI_TOT_INS,concept::MEM_BYTES:once OMP_NUM_THREADS=3 launch -n 4 ctests/guest/regions
+expect "one thread of a job reports" "$(regions concept::MEM_BYTES:once)" "$((96 * bytes)) in 1"
+expect "all report their own" "$(regions PAPI_TOT_INS)" "96 in 12"
+
+# A second = would keep the high-level API from seeing =instant.
+PAPI_EVENTS=concept::MEM_BYTES:package@0=instant OMP_NUM_THREADS=1 launch -n 1 taskset -c 0 ctests/guest/regions
+expect "a reading in one domain" "$(regions concept::MEM_BYTES:package@0)" "$((8 * bytes)) in 1"
+grep -q '"instant"' /tmp/job/papi_hl_output/*
+
+PAPI_EVENTS=PAPI_TOT_INS,concept::MEM_BYTES OMP_NUM_THREADS=1 launch -n 8 ctests/guest/regions 2>/tmp/out
+grep -q :once /tmp/out
+echo "pass a job that outnumbers the counters runs, and hears of :once"
+
+# Each rank of stat's jobs waits until all have begun, works, and waits until all have worked.
+cat >/tmp/rank <<'END'
+meet() {
+	touch "/tmp/job/$1.$$"
+	until [ "$(ls /tmp/job | grep -c "^$1")" = "$ranks" ]; do sleep 0.2; done
+}
+ranks=$1
+meet begun
+echo 8 >/proc/testpmu
+meet worked
+END
+
+counts() {
+	awk -F, -v event="\"$1\"" '$4 == event { print $8 }' /tmp/job/*.csv | tally
+}
+
+launch -n 6 ./pmuscope stat --csv -o /tmp/job/%r.csv sh /tmp/rank 6
+expect "stat counts the node once" "$(counts concept::MEM_BYTES)" "$((48 * bytes)) in 1"
+expect "and says whose count it is" "$(grep -c '"concept::MEM_BYTES".*"bytes",1,.*"system"' /tmp/job/0.csv)" 1
+expect "and the ranks' own" "$(cat /tmp/job/*.csv | grep -c '"PAPI_TOT_INS".*"command"')" 6
+
+set -- ./pmuscope stat --csv -o /tmp/job/all.csv -e concept::MEM_BYTES:package=local:name=local sh /tmp/rank 4
+launch -n 2 taskset -c 0 "$@" : -n 2 taskset -c 7 "$@"
+expect "stat counts each package once" "$(counts local)" "$((32 * bytes)) in 2"
+
+# Two launches at once, from one shell and in one allocation.
+export SLURM_JOB_ID=1
+rm /tmp/job/*
+for job in a b; do
+	"$mpiexec" -launcher fork -hosts 127.0.0.1 -n 2 \
+		./pmuscope stat --csv -o "/tmp/job/$job%r.csv" -e concept::MEM_BYTES:once sh /tmp/rank 4 &
+done
+wait
+expect "each of two launches has a holder" "$(counts concept::MEM_BYTES:once)" "$((2 * 32 * bytes)) in 2"

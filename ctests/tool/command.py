@@ -16,7 +16,7 @@ STAGE = BUILD / "papi/stage"
 COMMAND = str(STAGE / "bin/pmuscope")
 WORK = str(BUILD / "ctests/tool/work")
 
-RANK_WORDS = ("PMI", "OMPI_", "SLURM_", "MV2_", "PALS_", "FLUX_")
+RANK_WORDS = ("PMI", "OMPI_", "SLURM_", "MV2_", "MVP_", "MPI_", "PALS_", "ALPS_", "FLUX_", "PBS_", "LSB_")
 AWKWARD = ['a "quoted" word', "it's", "one,two", "two\nlines", "=1+1", "back\\slash", "\x1b[31m", "größe"]
 
 

@@ -17,6 +17,7 @@ tool_tests = \
 	ctests/tool/frame.py \
 	ctests/tool/spellings.py \
 	ctests/tool/stat_output.py \
+	ctests/tool/stat_ranks.py \
 	ctests/tool/stat_verb.py
 if HAVE_JANSSON
 check_PROGRAMS += ctests/tool/agreement

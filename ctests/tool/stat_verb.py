@@ -340,43 +340,5 @@ class Reports(Stat):
         self.assertNotIn("\x1b", table)
         self.assertIn("\\x1b[2J", table)
 
-    def test_the_rank_names_the_file(self):
-        for variables, rank in [
-            ({"SLURM_PROCID": 12}, 12),
-            ({"OMPI_COMM_WORLD_RANK": 3, "SLURM_PROCID": 0}, 3),
-            ({"PMI_RANK": "../x", "PMIX_RANK": 5}, 5),
-        ]:
-            run("stat", "--json", "-o", self.scratch / "%r,%%r.%r%", "true", env=variables)
-            self.assertEqual(json.loads((self.scratch / f"{rank},%r.{rank}%").read_text())["rank"], rank)
-
-    def test_under_mpirun(self):
-        launcher = (
-            os.environ.get("MPIEXEC") or shutil.which("mpiexec") or self.skipTest("there is no mpiexec")
-        )
-        subprocess.run(
-            [
-                launcher,
-                "-n",
-                "2",
-                COMMAND,
-                "stat",
-                "--json",
-                "-o",
-                self.scratch / "rank%r",
-                "-e",
-                "page-faults",
-                WORK,
-                "pages",
-            ],
-            check=True,
-            timeout=120,
-            capture_output=True,
-            env=environment(OMPI_ALLOW_RUN_AS_ROOT=1, OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1),
-        )
-        for rank in 0, 1:
-            total = json.loads((self.scratch / f"rank{rank}").read_text())
-            self.assertEqual(total["rank"], rank)
-            self.assertGreater(total["counts"][0]["value"], PAGES)
-
 
 main()

@@ -100,3 +100,13 @@ void ps_names_free(struct ps_names *names)
 	free(names->names);
 	*names = (struct ps_names){0};
 }
+
+uint64_t ps_hash(uint64_t hash, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		hash = (hash + ((const unsigned char *)bytes)[i] + 1) *
+		       UINT64_C(0x9e3779b97f4a7c15); /* 2^64 over the golden ratio */
+		hash ^= hash >> 32;
+	}
+	return hash;
+}

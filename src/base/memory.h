@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define PS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -30,5 +31,8 @@ bool ps_names_add(struct ps_names *names, const char *name);
 bool ps_names_have(const struct ps_names *names, const char *name);
 void ps_names_sort(struct ps_names *names, int (*compare)(const void *, const void *));
 void ps_names_free(struct ps_names *names);
+
+/* Mixes bytes into a hash, so that each bit of it depends on them all. */
+uint64_t ps_hash(uint64_t hash, const void *bytes, size_t size);
 
 #endif

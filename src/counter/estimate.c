@@ -130,7 +130,7 @@ int ps_estimate(const struct ps_layout *layout, const struct ps_line *line, stru
 
 	*sum = account->sums[stretch.from];
 	for (size_t i = 0; i < line->plan->count; i++) {
-		if (!line->taps[i].group)
+		if (!ps_tap_group(&line->taps[i]))
 			continue;
 		add_stretch(layout, line, i, stretch, scaled);
 		if (is_starved(layout, line->taps[i].group, &account->turns[i][stretch.to], stretch.to)) {

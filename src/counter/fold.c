@@ -23,7 +23,7 @@ void ps_fold_keep_up(const struct ps_layout *layout, unsigned region, long long 
 static inline ps_wide counter_value(const struct ps_layout *layout, const struct ps_line *line,
                                     size_t counter, struct ps_stretch stretch, bool scaled)
 {
-	const struct ps_group *group = line->taps[counter].group;
+	const struct ps_group *group = ps_tap_group(&line->taps[counter]);
 	size_t member = line->taps[counter].member;
 
 	if (!group)
@@ -80,11 +80,11 @@ int ps_fold(const struct ps_layout *layout, struct ps_stretch stretch, long long
 struct ps_part ps_fold_part(const struct ps_layout *layout, const struct ps_line *line, size_t counter,
                             struct ps_stretch stretch)
 {
-	const struct ps_group *group = line->taps[counter].group;
+	const struct ps_group *group = ps_tap_group(&line->taps[counter]);
 	bool scaled = ps_line_needs_scaling(layout, line, stretch.to);
 
 	if (!group)
-		return (struct ps_part){0};
+		return (struct ps_part){.is_ceded = line->taps[counter].is_ceded};
 
 	ps_wide weighted =
 	        line->plan->counters[counter].weight * counter_value(layout, line, counter, stretch, scaled);

@@ -199,31 +199,21 @@ int ps_group_reopen(struct ps_group *group, struct ps_error *error)
 	return PS_OK;
 }
 
-static int add_member(struct ps_group *group, const struct ps_encoding *encoding,
-                      const struct ps_sampling *sampling, const char *name, struct ps_error *error)
+int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
+                 const struct ps_sampling *sampling, const char *name, struct ps_error *error)
 {
 	if (!make_room(group))
 		return ps_fail_memory(error);
 
 	struct ps_member *member = &group->members[group->size];
-	*member = (struct ps_member){.encoding = *encoding, .sampling = *sampling};
+	*member = (struct ps_member){.encoding = *encoding, .sampling = *sampling, .fd = -1};
 
-	int failure = open_member(group, member);
+	int failure = group->unit ? 0 : open_member(group, member);
 	if (failure)
 		return refuse(group, member, -failure, name, error);
 	group->size++;
 	summarise(group);
 	return PS_OK;
-}
-
-int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
-                 const struct ps_sampling *sampling, const char *name, struct ps_error *error)
-{
-	int cause = add_member(group, encoding, sampling, name, error);
-
-	if (cause || group->size > 1 || !ps_group_needs_dummy(group))
-		return cause;
-	return add_member(group, &ps_dummy, sampling, name, error);
 }
 
 bool ps_encoding_is_clock(const struct ps_encoding *encoding)
@@ -239,8 +229,8 @@ int ps_group_add_closer(struct ps_group *group, struct ps_error *error)
 	    !(ps_encoding_is_clock(&first) || ps_encoding_is_clock(&last)))
 		return PS_OK;
 
-	int cause = add_member(group, ps_encoding_is_clock(&first) ? &first : &ps_dummy,
-	                       &(struct ps_sampling){0}, "a clock beside other software events", error);
+	int cause = ps_group_add(group, ps_encoding_is_clock(&first) ? &first : &ps_dummy,
+	                         &(struct ps_sampling){0}, "a clock beside other software events", error);
 	group->value_count -= !cause;
 	return cause;
 }
@@ -263,14 +253,14 @@ static int try_copy(const struct ps_group *group)
 int ps_group_check_fit(const struct ps_group *group, const char *name, struct ps_error *error)
 {
 	struct ps_request request = group->request;
-	size_t counters = group->size - ps_group_needs_dummy(group);
+
 	int result = 0;
 
 	request.leader = group->members->fd;
 	if (group->pmu->kind == PS_PMU_CORE)
 		result = ps_trial_stand_ins(group->pmu, &request, &group->members->encoding, group->size);
-	else if (group->unit && counters > 1 && counters > group->pmu->sure_group)
-		result = try_copy(group);
+	else if (group->unit && group->size > 1) /* a lender may add a dummy */
+		result = group->size < PS_MOST_SOLE ? try_copy(group) : -ENOSPC;
 	if (result == -EBUSY && (group->pmu->quirks & PS_QUIRK_WATCHDOG_UNCHECKED) &&
 	    !ps_trial_watchdog(group->machine, group->pmu, &group->request))
 		return PS_OK;

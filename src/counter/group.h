@@ -37,6 +37,27 @@ struct ps_sampling {
 	int signal;
 };
 
+enum {
+	PS_MOST_SOLE = 64 /* members of a group that is read onto the stack: a sole one, or a unit's */
+};
+
+union ps_sole_reading {
+	struct ps_reading reading;
+	char room[sizeof(struct ps_reading) + sizeof(struct ps_count[PS_MOST_SOLE])];
+};
+
+/* What a member on an uncore unit has instead of a descriptor; see pool.h. */
+struct ps_loan {
+	struct ps_lender *lender; /* or NULL */
+	bool is_wanted, is_missing, has_started;
+	bool is_first; /* of its group's loans from that lender */
+
+	/* Of the lender, for reads: */
+	int fd;
+	uint64_t id, last_enabled;
+	size_t index, reading_size;
+};
+
 struct ps_member {
 	struct perf_event_mmap_page *page; /* NULL unless it is mapped */
 	size_t position;                   /* of its plan, in a layout's sole group */
@@ -47,6 +68,7 @@ struct ps_member {
 	uint64_t overflows_due; /* seen, but not yet handed on */
 	uint64_t allowance; /* the overflows after which the kernel will stop it, as far as we have seen */
 	uint64_t low_allowance; /* at which it gets more */
+	struct ps_loan loan;
 };
 
 struct ps_group {
@@ -85,7 +107,7 @@ void ps_group_free(struct ps_group *group);
 size_t ps_group_find(const struct ps_group *group, const struct ps_encoding *encoding,
                      const struct ps_sampling *sampling);
 
-/* Opens one more member. `name` is for the error. */
+/* Opens one more member, unless it is to borrow its counter. `name` is for the error. */
 int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
                  const struct ps_sampling *sampling, const char *name, struct ps_error *error);
 
@@ -114,15 +136,6 @@ bool ps_is_counter(int fd, uint64_t id);
 static inline size_t ps_member_ring_pages(const struct ps_member *member)
 {
 	return member->sampling.period ? 1 : 0; /* each signal empties it */
-}
-
-/*
- * The kernel reads some uncore groups on the caller's CPU if that is in their package, and so would read
- * another die's registers. It does not if a software event is among the members, so one follows the leader.
- */
-static inline bool ps_group_needs_dummy(const struct ps_group *group)
-{
-	return group->unit && group->unit->scope == PS_DOMAIN_DIE;
 }
 
 static inline bool ps_group_is_cpu_wide(const struct ps_group *group)

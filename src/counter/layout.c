@@ -6,6 +6,7 @@
 #include "counter/estimate.h"
 #include "counter/keep.h"
 #include "counter/place.h"
+#include "counter/shared.h"
 #include "counter/times.h"
 #include "machine/latecomer.h"
 
@@ -166,7 +167,7 @@ static void summarise(struct ps_layout *layout)
 
 	layout->has_cpu_wide = layout->has_target = false;
 	for (const struct ps_group *group = layout->groups.first; group; group = group->next) {
-		layout->has_cpu_wide |= ps_group_is_cpu_wide(group);
+		layout->has_cpu_wide |= ps_group_is_cpu_wide(group) && !group->unit;
 		layout->has_target |= !group->unit;
 		has_units |= group->unit != NULL;
 		has_calls |= !group->rdpmc;
@@ -236,9 +237,10 @@ static int add_lines(struct ps_layout *layout, const struct ps_item *items, size
 			if (items[i].plan && (i == closing ? CLOSING : rank_of(&items[i])) == rank &&
 			    add_line(layout, &items[i], error))
 				return (int)error->cause;
-	if (ps_place_check_samplers(layout, error) || add_closers(layout, error))
+	if (ps_place_check_samplers(layout, error) || add_closers(layout, error) ||
+	    add_timekeepers(layout, error))
 		return (int)error->cause;
-	return add_timekeepers(layout, error);
+	return ps_shared_prepare(layout, error);
 }
 
 static void list_elders(struct ps_layout *layout)
@@ -251,6 +253,7 @@ static void list_elders(struct ps_layout *layout)
 
 static void drop_all(struct ps_layout *layout)
 {
+	ps_shared_end(layout);
 	ps_groups_truncate(&layout->samplers, 0);
 	ps_groups_truncate(&layout->clocks, 0);
 	ps_groups_truncate(&layout->groups, 0);
@@ -288,6 +291,7 @@ void ps_layout_close(struct ps_layout *layout)
 	if (!layout)
 		return;
 	drop_all(layout);
+	free(layout->shared.claims.claims);
 	ps_sentinel_end(&layout->sentinel, &layout->opener);
 	ps_tasks_free(&layout->elders);
 	free(layout->lines);
@@ -303,7 +307,7 @@ int ps_layout_reopen(struct ps_layout *layout, struct ps_error *error)
 	layout->opener = *ps_self();
 	layout->elders.count = layout->elders.threads = 0;
 	ps_each_group (group, layout)
-		if (ps_group_reopen(group, error))
+		if (!group->unit && ps_group_reopen(group, error))
 			return (int)error->cause;
 	layout->is_broken = false;
 	return PS_OK;
@@ -343,6 +347,8 @@ bool ps_layout_can_extend(const struct ps_layout *layout, const struct ps_plan *
 			return false; /* their order matters; see ps_group_add_closer() */
 
 	const struct ps_group *first = layout->groups.first;
+	while (first && first->unit)
+		first = first->next;
 	if (first && !ps_is_counter(first->members->fd, first->members->id))
 		return false; /* the program has closed its descriptors */
 	return !layout->options.multiplexed || !ps_plan_is_derived(plan) ||
@@ -352,7 +358,7 @@ bool ps_layout_can_extend(const struct ps_layout *layout, const struct ps_plan *
 /* The members that a group's remaining lines use come before those of the line that was undone. */
 static void drop_unused_members(const struct ps_layout *layout, struct ps_group *group)
 {
-	size_t size = 1 + ps_group_needs_dummy(group);
+	size_t size = 1;
 
 	for (const struct ps_line *line = layout->lines; line < layout->lines + layout->line_count; line++)
 		for (size_t i = 0; i < line->plan->count; i++)
@@ -367,13 +373,19 @@ int ps_layout_extend(struct ps_layout *layout, const struct ps_item *item, struc
 	int cause = add_line(layout, item, error);
 	if (!cause)
 		cause = add_timekeepers(layout, error);
+	if (!cause)
+		cause = ps_shared_prepare(layout, error);
 	if (cause) {
+		struct ps_error ignored; /* the start borrows again, and reports it */
+
+		ps_shared_end(layout);
 		truncate_lines(layout, before.line_count);
 		ps_groups_truncate(&layout->clocks, before.clocks.count);
 		ps_groups_truncate(&layout->groups, before.groups.count);
 		for (struct ps_group *group = layout->groups.first; group; group = group->next)
 			drop_unused_members(layout, group);
 		layout->has_witnesses = false;
+		ps_shared_prepare(layout, &ignored);
 	}
 	summarise(layout);
 	return cause;

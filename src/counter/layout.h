@@ -4,18 +4,10 @@
 #define PS_COUNTER_LAYOUT_H
 
 #include "counter/group.h"
+#include "counter/once.h"
 #include "counter/sentinel.h"
 #include "counter/set.h"
 #include "kernel/tasks.h"
-
-enum {
-	PS_MOST_SOLE = 64 /* members, since a sole group is read onto the stack */
-};
-
-union ps_sole_reading {
-	struct ps_reading reading;
-	char room[sizeof(struct ps_reading) + sizeof(struct ps_count[PS_MOST_SOLE])];
-};
 
 /* A plan as a set holds it. */
 struct ps_item {
@@ -28,7 +20,15 @@ struct ps_item {
 struct ps_tap {
 	struct ps_group *group;
 	size_t member;
+	const struct ps_claim *claim; /* for :once, or NULL */
+	bool is_ceded;                /* another thread had that at the start */
 };
+
+/* NULL if the counter adds nothing to its line. */
+static inline const struct ps_group *ps_tap_group(const struct ps_tap *tap)
+{
+	return tap->is_ceded ? NULL : tap->group;
+}
 
 struct ps_account;
 
@@ -47,6 +47,14 @@ struct ps_groups {
 	size_t count;
 };
 
+/* A layout's part in what shared.h does. */
+struct ps_share {
+	uint64_t generation; /* of the process whose part it is; 0 if it has never had a unit */
+	struct ps_claims claims;
+	bool has_loans;
+	_Atomic bool has_started;
+};
+
 struct ps_layout {
 	/*
 	 * Baselines are read first to last and counts last to first, with the clocks innermost. Each group's
@@ -58,18 +66,20 @@ struct ps_layout {
 	struct ps_line *lines;
 	size_t line_count;
 	struct ps_group
-	        *sole;      /* its only group, if each member less its baseline is a value, with no check */
-	bool has_witnesses; /* some groups are there only to tell the time on their core type */
-	bool has_cpu_wide;
-	bool has_target;             /* it counts more than uncore units */
-	bool may_gain_units;         /* its sums would lack a domain that comes online */
-	bool may_keep;               /* its counters stay enabled after a stop */
-	bool may_rest;               /* the counts at one stop can be the baselines of the next start */
-	bool is_broken;              /* not all of its groups are open */
+	        *sole;       /* its only group, if each member less its baseline is a value, with no check */
+	bool has_witnesses;  /* some groups are there only to tell the time on their core type */
+	bool has_cpu_wide;   /* other than on units */
+	bool has_target;     /* it counts more than uncore units */
+	bool may_gain_units; /* its sums would lack a domain that comes online */
+	bool may_keep;       /* its counters stay enabled after a stop */
+	bool may_rest;       /* the counts at one stop can be the baselines of the next start */
+	bool is_broken;      /* not all of its groups are open */
 	struct ps_sentinel sentinel; /* set at the first start, if it may rest */
 	uint64_t read_at;            /* the end of the last read, if any group is CPU-wide */
 	struct ps_tasks
 	        elders; /* if it is inherited: those that were there before it, and so are not counted */
+
+	struct ps_share shared;
 
 	const struct ps_machine *machine;
 	struct ps_set_options options;
@@ -94,6 +104,12 @@ struct ps_group *ps_layout_next(const struct ps_layout *layout, const struct ps_
 static inline bool ps_layout_estimates(const struct ps_layout *layout)
 {
 	return layout->options.multiplexed && !layout->options.by_parts;
+}
+
+/* Whether it has counters that are bound to a CPU, and so can be frozen by hotplug. */
+static inline bool ps_layout_reads_cpus(const struct ps_layout *layout)
+{
+	return layout->has_cpu_wide || layout->shared.has_loans;
 }
 
 int ps_layout_open(struct ps_layout **out, const struct ps_machine *machine,

@@ -10,8 +10,12 @@ libpmuscope_la_SOURCES += \
 	src/counter/keep.h \
 	src/counter/layout.c \
 	src/counter/layout.h \
+	src/counter/once.c \
+	src/counter/once.h \
 	src/counter/place.c \
 	src/counter/place.h \
+	src/counter/pool.c \
+	src/counter/pool.h \
 	src/counter/read.c \
 	src/counter/run.c \
 	src/counter/run.h \
@@ -20,6 +24,8 @@ libpmuscope_la_SOURCES += \
 	src/counter/sentinel.h \
 	src/counter/set.c \
 	src/counter/set.h \
+	src/counter/shared.c \
+	src/counter/shared.h \
 	src/counter/start.c \
 	src/counter/state.c \
 	src/counter/state.h \

@@ -157,7 +157,7 @@ static int tap_counter(struct ps_group *group, const struct run *run, size_t ind
 	const struct ps_sampling *sampling = counter->weight ? run->sampling : &counting_only;
 	size_t member = ps_group_find(group, &counter->encoding, sampling);
 
-	run->taps[index] = (struct ps_tap){group, member};
+	run->taps[index] = (struct ps_tap){.group = group, .member = member};
 	return member < group->size ? PS_OK
 	                            : ps_group_add(group, &counter->encoding, sampling, run->name, error);
 }

@@ -5,6 +5,8 @@
 #include <sys/resource.h>
 
 #include "base/memory.h"
+#include "counter/pool.h"
+#include "counter/shared.h"
 #include "counter/use.h"
 #include "machine/latecomer.h"
 
@@ -67,7 +69,8 @@ static int start_groups(const struct ps_layout *layout, const struct ps_groups *
                         struct ps_error *error)
 {
 	for (struct ps_group *group = groups->first; group; group = group->next) {
-		if (!(kept && ps_group_is_still_enabled(group)) && enable(layout, group, error))
+		if (!group->unit && !(kept && ps_group_is_still_enabled(group)) &&
+		    enable(layout, group, error))
 			return (int)error->cause;
 		ps_group_note_enabled(group);
 	}
@@ -82,11 +85,11 @@ static bool rests(const struct ps_layout *layout, const struct ps_group *group)
 static bool is_disabled_at(enum ps_moment moment, const struct ps_layout *layout,
                            const struct ps_group *group)
 {
-	return moment == PS_IN_HANDLER ? !group->unit
-	                               : rests(layout, group) == (moment == PS_BEFORE_LAST_READ);
+	return !group->unit &&
+	       (moment == PS_IN_HANDLER || rests(layout, group) == (moment == PS_BEFORE_LAST_READ));
 }
 
-int ps_run_disable(const struct ps_layout *layout, enum ps_moment moment, struct ps_error *error)
+int ps_run_disable(struct ps_layout *layout, enum ps_moment moment, struct ps_error *error)
 {
 	struct ps_group *lasts[] = {layout->samplers.last, layout->clocks.last, layout->groups.last};
 	int cause = PS_OK;
@@ -98,6 +101,8 @@ int ps_run_disable(const struct ps_layout *layout, enum ps_moment moment, struct
 			if (result && !cause)
 				cause = ps_group_fail_switch(group, result, error);
 		}
+	if (moment == PS_AFTER_LAST_READ)
+		ps_shared_stop(layout);
 	return cause;
 }
 
@@ -126,28 +131,15 @@ int ps_run_top_up(const struct ps_layout *layout, struct ps_error *error)
 	return PS_OK;
 }
 
-/*
- * The kernel silently freezes a CPU-wide group whose CPUs go offline. One whose clock has kept up with the
- * wall's, by a margin for drift, is alive; any other is read again to see.
- */
-static int read_cpu_wide(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
-                         struct ps_error *error)
-{
-	int cause = ps_group_read(group, reading, error);
-
-	if (!cause && reading->times.enabled <= group->last_enabled + elapsed + elapsed / 1000)
-		cause = ps_group_check_alive(group, reading, error);
-	group->last_enabled = reading->times.enabled;
-	return cause;
-}
-
 static int read_group(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
                       struct ps_error *error)
 {
 	if (ps_group_peek(group, reading->counts))
 		return PS_OK;
+	if (group->unit)
+		return ps_pool_read(group, reading, elapsed, error);
 	if (ps_group_is_cpu_wide(group))
-		return read_cpu_wide(group, reading, elapsed, error);
+		return ps_group_read_cpu_wide(group, reading, elapsed, error);
 	return ps_group_read(group, reading, error);
 }
 
@@ -172,13 +164,17 @@ static int check_latecomers(const struct ps_layout *layout, struct ps_error *err
 
 static uint64_t begin_reading(const struct ps_layout *layout)
 {
-	return layout->has_cpu_wide ? ps_wall_time() - layout->read_at : 0;
+	return ps_layout_reads_cpus(layout) ? ps_wall_time() - layout->read_at : 0;
 }
 
 static int end_reading(struct ps_layout *layout, int cause, struct ps_error *error)
 {
-	if (layout->has_cpu_wide)
-		layout->read_at = ps_wall_time();
+	if (!ps_layout_reads_cpus(layout))
+		return cause;
+	layout->read_at = ps_wall_time();
+	if (!cause && layout->shared.has_loans && !layout->shared.has_started)
+		return ps_fail_plainly(error, PS_LOST,
+		                       "the count is lost: a stop has overtaken the set's start");
 	return !cause && layout->may_gain_units ? check_latecomers(layout, error) : cause;
 }
 
@@ -212,7 +208,8 @@ int ps_run_read_baselines(struct ps_layout *layout, unsigned slot, struct ps_err
 
 int ps_run_start(struct ps_layout *layout, unsigned slot, enum ps_past past, struct ps_error *error)
 {
-	if (start_groups(layout, &layout->groups, past == PS_WAS_KEPT, error) ||
+	if (ps_shared_start(layout, error) ||
+	    start_groups(layout, &layout->groups, past == PS_WAS_KEPT, error) ||
 	    start_groups(layout, &layout->clocks, false, error) ||
 	    take_baselines(layout, slot, past == PS_HAS_RESTED, error))
 		return (int)error->cause;

@@ -22,7 +22,7 @@ enum ps_moment {
 };
 
 /* Goes on past a failure, so that as little as possible is left counting. */
-int ps_run_disable(const struct ps_layout *layout, enum ps_moment moment, struct ps_error *error);
+int ps_run_disable(struct ps_layout *layout, enum ps_moment moment, struct ps_error *error);
 
 int ps_run_read_baselines(struct ps_layout *layout, unsigned slot, struct ps_error *error);
 int ps_run_read_counts(struct ps_layout *layout, struct ps_stretch stretch, struct ps_error *error);

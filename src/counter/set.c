@@ -133,7 +133,8 @@ static bool same_options(const struct ps_set_options *a, const struct ps_set_opt
 {
 	return a->pid == b->pid && a->cpu == b->cpu && a->privilege == b->privilege &&
 	       a->multiplexed == b->multiplexed && a->inherit == b->inherit && a->from_exec == b->from_exec &&
-	       a->partial == b->partial && a->keep == b->keep && a->by_parts == b->by_parts;
+	       a->partial == b->partial && a->keep == b->keep && a->by_parts == b->by_parts &&
+	       a->wraps == b->wraps;
 }
 
 int ps_set_configure(struct ps_set *set, const struct ps_set_options *options, struct ps_error *error)

@@ -21,6 +21,7 @@ struct ps_set_options {
 	bool partial;       /* count PS_COVERS_SOME plans as far as they go, with no check */
 	bool keep;     /* leave a thread's own counters enabled after a stop, until it starts another set */
 	bool by_parts; /* the caller judges each part by its times, so a starved counter fails no read */
+	bool wraps;    /* the program that it counts may have :once events too, which are not its rivals */
 };
 
 /* The machine must outlast the set. Plans are added only where ps_prober_check_counting() passes. */
@@ -51,8 +52,8 @@ void ps_set_remove(struct ps_set *set, const bool *leaves, size_t count);
 int ps_set_sample(struct ps_set *set, size_t position, uint64_t period, int signal, struct ps_error *error);
 
 /*
- * These take no lock and no memory. A failure leaves the set stopped, and but for a start's is repeated until
- * the next start. A stopped set gives PS_NOT_RUNNING.
+ * These take no memory, and no lock that a handler could wait for in vain. A failure leaves the set stopped,
+ * and but for a start's is repeated until the next start. A stopped set gives PS_NOT_RUNNING.
  */
 int ps_set_start(struct ps_set *set, struct ps_error *error);
 
@@ -69,6 +70,7 @@ struct ps_part {
 	double value;     /* weighted and scaled, so that a plan's parts add up to its value */
 	uint64_t wanted;  /* nanoseconds that the target spent where this counter counts */
 	uint64_t counted; /* those of them in which it had a counter */
+	bool is_ceded;    /* by :once, to another thread */
 };
 
 struct ps_part ps_set_part(const struct ps_set *set, size_t position, size_t counter);

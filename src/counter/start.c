@@ -3,6 +3,7 @@
 #include "counter/fold.h"
 #include "counter/keep.h"
 #include "counter/run.h"
+#include "counter/shared.h"
 #include "counter/state.h"
 #include "counter/use.h"
 
@@ -104,7 +105,7 @@ static int aim_at_caller(struct ps_set *set, struct ps_error *error)
 static bool needs_new_counters(const struct ps_layout *layout, const struct ps_error *error)
 {
 	return error->cause == PS_LOST &&
-	       (layout->is_broken || layout->has_cpu_wide || error->errnum != ENOSPC) &&
+	       (layout->is_broken || ps_layout_reads_cpus(layout) || error->errnum != ENOSPC) &&
 	       !may_have_heirs(layout);
 }
 
@@ -114,8 +115,10 @@ PS_ASIDE int start_in_full(struct ps_set *set, struct ps_error *error)
 		return (int)error->cause;
 
 	int cause = switch_on(set, error);
-	if (cause && needs_new_counters(set->layout, error) && !(cause = reopen(set, error)))
-		cause = switch_on(set, error);
+	if (cause && needs_new_counters(set->layout, error)) {
+		ps_shared_discard(set->layout);
+		cause = reopen(set, error) ? (int)error->cause : switch_on(set, error);
+	}
 	if (cause == PS_LOST && error->errnum == ENOSPC) /* nothing was counted yet */
 		cause = (int)(error->cause = PS_NO_COUNTER);
 	return cause;

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include "counter/keep.h"
+#include "counter/shared.h"
 #include "counter/use.h"
 
 static void end_in(struct ps_set *set, enum ps_phase phase, bool may_hold_counters)
@@ -15,8 +16,9 @@ static void end_in(struct ps_set *set, enum ps_phase phase, bool may_hold_counte
 	if (!may_hold_counters || !layout || !ps_is_own_process(&layout->opener))
 		return;
 	ps_each_group (group, layout)
-		if (!ps_group_release(group))
+		if (!group->unit && !ps_group_release(group))
 			layout->is_broken = true;
+	ps_shared_stop(layout);
 }
 
 void ps_set_switch_off(struct ps_set *set)

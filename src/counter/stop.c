@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Stopping a set. Whatever comes before its last read, or before the disable if that is first, is counted. */
 #include "counter/keep.h"
+#include "counter/pool.h"
 #include "counter/run.h"
 #include "counter/state.h"
 #include "counter/use.h"
@@ -21,7 +22,7 @@ PS_ASIDE int fail(struct ps_set *set, unsigned seen, struct ps_error *error)
 
 static int stop_at(struct ps_set *set, unsigned depth, long long *values, struct ps_error *error)
 {
-	const struct ps_layout *layout = set->layout;
+	struct ps_layout *layout = set->layout;
 	unsigned state = ps_state(set);
 
 	if (!ps_is_running(state)) {
@@ -38,7 +39,8 @@ static int stop_at(struct ps_set *set, unsigned depth, long long *values, struct
 	/* If the program has replaced our descriptors, a read() might never return. */
 	struct ps_group *group = layout->groups.last;
 	if (!layout->may_rest && !layout->may_keep && group && !group->rdpmc &&
-	    ps_is_own_process(&layout->opener) && !ps_group_check_descriptor(group)) {
+	    ps_is_own_process(&layout->opener) &&
+	    !(group->unit ? ps_pool_is_open(group) : ps_group_check_descriptor(group))) {
 		ps_group_fail_switch(group, -EBADF, error);
 		return fail(set, state, error);
 	}

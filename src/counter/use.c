@@ -56,9 +56,14 @@ static int fail_read(const struct ps_group *group, const struct ps_member *membe
 			return fail_closed(error);
 	if (result > 0) /* the kernel breaks up the groups of a CPU that leaves */
 		return fail_offline(error);
-	ps_fail_plainly(error, PS_LOST,
-	                "no free counter: another user of the PMU, such as the NMI watchdog or perf, holds "
-	                "one that this set needs; count fewer events at once, or multiplex the set");
+	ps_fail_plainly(
+	        error, PS_LOST,
+	        group->unit
+	                ? "no free counter: other processes, or other sets, hold the counters of a shared "
+	                  "unit; if those are this job's, add :once to the event, so that only one of them "
+	                  "counts it"
+	                : "no free counter: another user of the PMU, such as the NMI watchdog or perf, holds "
+	                  "one that this set needs; count fewer events at once, or multiplex the set");
 	error->errnum = ENOSPC;
 	return PS_LOST;
 }
@@ -142,4 +147,19 @@ int ps_group_check_alive(const struct ps_group *group, struct ps_reading *readin
 			return cause;
 	}
 	return fail_offline(error);
+}
+
+/*
+ * The kernel silently freezes a CPU-wide group whose CPUs go offline. One whose clock has kept up with the
+ * wall's, by a margin for drift, is alive; any other is read again to see.
+ */
+int ps_group_read_cpu_wide(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
+                           struct ps_error *error)
+{
+	int cause = ps_group_read(group, reading, error);
+
+	if (!cause && reading->times.enabled <= group->last_enabled + elapsed + elapsed / 1000)
+		cause = ps_group_check_alive(group, reading, error);
+	group->last_enabled = reading->times.enabled;
+	return cause;
 }

@@ -109,6 +109,10 @@ bool ps_group_is_evicted(const struct ps_group *group);
 /* PS_LOST unless the clock of a CPU-wide group has gone on since `reading`, which it renews. */
 int ps_group_check_alive(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error);
 
+/* A read with that check, where the nanoseconds since the last one call for it. */
+int ps_group_read_cpu_wide(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
+                           struct ps_error *error);
+
 /* Nanoseconds of CLOCK_MONOTONIC. */
 uint64_t ps_wall_time(void);
 

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Ends the description of such an event. */
+#define PS_NEEDS_MULTIPLEXING " Needs multiplexing here: its counters do not fit at once."
+
 /* Who names an event. */
 enum ps_origin {
 	PS_ORIGIN_PORTABLE,

@@ -134,15 +134,16 @@ static void find_qualifiers(struct ps_listing *listing, const struct ps_plan *pl
 }
 
 static const char *describe(struct ps_listing *listing, const struct ps_offer *offer,
-                            const struct ps_plan *plan)
+                            const struct ps_plan *plan, bool needs_multiplexing)
 {
 	struct ps_text text;
 
-	if (!offer->description)
-		return keep(listing, plan->description);
 	ps_text_clear(&text);
-	ps_text_add(&text, offer->description);
-	ps_plan_describe(plan, &text);
+	ps_text_add(&text, offer->description ? offer->description : plan->description);
+	if (offer->description)
+		ps_plan_describe(plan, &text);
+	if (needs_multiplexing)
+		ps_text_add(&text, PS_NEEDS_MULTIPLEXING);
 	return keep(listing, text.data);
 }
 
@@ -177,7 +178,7 @@ static void add_entry(struct ps_listing *listing, const char *name, const struct
 		options[count++] = listing->qualifiers[i];
 	list->entries = entries;
 	entries[list->count++] = (struct ps_entry){keep(listing, name),
-	                                           describe(listing, offer, plan),
+	                                           describe(listing, offer, plan, fit == PS_NO_COUNTER),
 	                                           plan->units,
 	                                           options,
 	                                           count,

@@ -42,7 +42,7 @@ int ps_name_begin(struct ps_name *name, const char *text, struct ps_error *error
 
 static int add_field(struct ps_name *name, char *part, struct ps_error *error)
 {
-	const char *key = strsep(&part, "=");
+	const char *key = strsep(&part, "=@"); /* the high-level API takes the first = for its own */
 	const char *value = part;
 
 	if (!*key || (value && (!*value || strchr(value, '='))))

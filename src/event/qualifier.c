@@ -142,7 +142,8 @@ static int take_domain(struct ps_qualifiers *qualifiers, enum ps_domain_type typ
 	if (qualifiers->domain)
 		return ps_fail(error, PS_BAD_QUALIFIER, "a name takes one domain, not both %s= and %s=",
 		               ps_domain_type_name(qualifiers->domain->type), field->key);
-	if (!ps_compare_caseless(field->value, "local"))
+	qualifiers->is_local = !ps_compare_caseless(field->value, "local");
+	if (qualifiers->is_local)
 		return ps_prober_current_cpu(prober, &cpu, error)
 		               ? (int)error->cause
 		               : ps_machine_domain_of(machine, type, cpu, &qualifiers->domain, error);
@@ -294,6 +295,7 @@ int ps_qualifiers_apply(const struct ps_qualifiers *qualifiers, struct ps_counte
 	if (apply_domain(qualifiers, counter, error) || apply_privilege(qualifiers, counter, error) ||
 	    apply_virtualisation(qualifiers, counter, error) || apply_precision(qualifiers, counter, error))
 		return (int)error->cause;
+	counter->is_local = qualifiers->is_local;
 	counter->once = qualifiers->values[PS_QUALIFIER_ONCE];
 	if (counter->once && !counter->unit)
 		return ps_fail(error, PS_BAD_QUALIFIER,

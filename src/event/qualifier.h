@@ -28,6 +28,7 @@ struct ps_qualifiers {
 	uint64_t values[PS_QUALIFIERS];
 	const struct ps_pmu *core;      /* from pmu=, or NULL */
 	const struct ps_domain *domain; /* from cpu=, package=, ..., or NULL */
+	bool is_local;                  /* that was given as "local" */
 };
 
 /* Reads the common fields of a name, and marks them so. */

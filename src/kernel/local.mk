@@ -4,6 +4,10 @@ libpmuscope_la_SOURCES += \
 	src/kernel/encoding.h \
 	src/kernel/file.c \
 	src/kernel/file.h \
+	src/kernel/lockfile.c \
+	src/kernel/lockfile.h \
+	src/kernel/mutex.c \
+	src/kernel/mutex.h \
 	src/kernel/page.c \
 	src/kernel/page.h \
 	src/kernel/self.c \

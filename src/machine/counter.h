@@ -12,8 +12,9 @@ struct ps_counter {
 	int cpu;                             /* without a unit: count only while on this CPU; else -1 */
 	struct ps_encoding encoding;
 	int64_t weight;
-	bool leads; /* must lead its group, as Intel's slots does; its weight may be 0 */
-	bool once;  /* with a unit: one of the job's threads on this node gets the count */
+	bool leads;    /* must lead its group, as Intel's slots does; its weight may be 0 */
+	bool once;     /* with a unit: one of the job's threads on this node gets the count */
+	bool is_local; /* summed_over is where the thread was */
 
 	/* To explain it. Each may be NULL. */
 	const char *label;  /* the vendor's name for the event */

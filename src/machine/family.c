@@ -40,8 +40,9 @@ static const struct ps_family_row families[] = {
         {UNCORE("xe_*", NONE)},
 
         /* AMD. Zen 1 has a data fabric on each die. */
-        {UNCORE("amd_l3", NONE), .scopes = {PS_DOMAIN_L3}, AMD_GROUP},
-        {UNCORE("amd_df", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}, AMD_GROUP},
+        {UNCORE("amd_l3", NONE), .scopes = {PS_DOMAIN_L3}, .sure_group = 6},
+        {UNCORE("amd_df", NONE), .scopes = {PS_DOMAIN_DIE, PS_DOMAIN_PACKAGE}, AMD_GROUP,
+         .wide_umask = "config:8-15,24-27", .wide_sure_group = 16},
         {UNCORE("amd_umc_*", SUFFIX), .scopes = {PS_DOMAIN_PACKAGE}, AMD_GROUP},
         {UNCORE("amd_iommu*", SUFFIX)},
         {UNCORE("power_core", NONE), .scopes = {PS_DOMAIN_CORE}},

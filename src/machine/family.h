@@ -30,6 +30,8 @@ struct ps_family_row {
 	bool moves_anywhere; /* the driver prefers a CPU near the unit, but takes any */
 	size_t sure_group;   /* these two as in struct ps_pmu */
 	bool may_lack_units;
+	const char *wide_umask; /* a format/umask that comes with more counters, and how many */
+	size_t wide_sure_group;
 	bool refuses_exclusion; /* true of all uncore PMUs too */
 	unsigned cycles;        /* core PMUs: the raw code of cycles; 0 where the generic event serves */
 };

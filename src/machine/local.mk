@@ -14,6 +14,8 @@ libpmuscope_la_SOURCES += \
 	src/machine/identity.c \
 	src/machine/latecomer.c \
 	src/machine/latecomer.h \
+	src/machine/launch.c \
+	src/machine/launch.h \
 	src/machine/machine.c \
 	src/machine/machine.h \
 	src/machine/pmu.c \

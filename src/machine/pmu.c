@@ -39,6 +39,15 @@ static int read_type(struct ps_pmu *pmu, struct ps_error *error)
 	return PS_OK;
 }
 
+static size_t find_sure_group(const struct ps_pmu *pmu, const struct ps_family_row *row)
+{
+	char umask[64];
+	bool is_wide = row->wide_umask && ps_pmu_attribute(pmu, "format/umask", umask, sizeof umask) &&
+	               !strcmp(umask, row->wide_umask);
+
+	return is_wide ? row->wide_sure_group : row->sure_group;
+}
+
 int ps_pmu_create(struct ps_pmu **out, const char *root, const struct ps_pmu_entry *entry,
                   enum ps_pmu_kind kind, struct ps_error *error)
 {
@@ -57,7 +66,7 @@ int ps_pmu_create(struct ps_pmu **out, const char *root, const struct ps_pmu_ent
 	pmu->family = entry->family;
 	pmu->kind = kind;
 	pmu->refuses_exclusion = kind == PS_PMU_UNCORE || (entry->row && entry->row->refuses_exclusion);
-	pmu->sure_group = entry->row ? entry->row->sure_group : 0;
+	pmu->sure_group = entry->row ? find_sure_group(pmu, entry->row) : 0;
 	pmu->may_lack_units = entry->row && entry->row->may_lack_units;
 
 	int cause = read_type(pmu, error);

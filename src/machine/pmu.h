@@ -58,8 +58,8 @@ struct ps_pmu {
 	bool refuses_exclusion; /* any exclude_* bit is an error */
 
 	/* Uncore PMUs only: */
-	size_t sure_group;   /* a group of up to this size runs if it opens */
-	bool may_lack_units; /* its cpumask also lists the dies that have no such unit */
+	_Atomic size_t sure_group; /* a group of up to this size runs if it opens; trials raise it */
+	bool may_lack_units;       /* its cpumask also lists the dies that have no such unit */
 
 	/* Core PMUs only: */
 	struct ps_cpuset cpus;

@@ -171,6 +171,19 @@ static int open_group(int *fds, size_t *size, const struct ps_counter *counters,
 	return 0;
 }
 
+/* Some uncore drivers check nothing. A size that has run is not tried again, when others may hold counters.
+ */
+static int try_unchecked(struct ps_pmu *pmu, int leader, size_t size)
+{
+	if (size == 1 || size <= pmu->sure_group)
+		return 0;
+
+	int result = run_pinned(leader);
+	if (!result)
+		pmu->sure_group = size;
+	return result;
+}
+
 int ps_trial_group(const struct ps_counter *counters, size_t count, const struct ps_request *request)
 {
 	struct ps_request group = *request;
@@ -186,8 +199,8 @@ int ps_trial_group(const struct ps_counter *counters, size_t count, const struct
 	group.leader = fds[0];
 	if (!result && counters->pmu->kind == PS_PMU_CORE)
 		result = ps_trial_stand_ins(counters->pmu, &group, &counters->encoding, size);
-	else if (!result && counters->unit && size > 1 && size > counters->pmu->sure_group)
-		result = run_pinned(group.leader); /* some uncore drivers check nothing */
+	else if (!result && counters->unit)
+		result = try_unchecked(counters->unit->pmu, group.leader, size);
 	close_all(fds, size, result);
 	free(fds);
 	return result;

@@ -55,6 +55,8 @@ pmuscope_SOURCES = \
 	src/tool/stat/execs.h \
 	src/tool/stat/file.c \
 	src/tool/stat/file.h \
+	src/tool/stat/joint.c \
+	src/tool/stat/joint.h \
 	src/tool/stat/output.c \
 	src/tool/stat/output.h \
 	src/tool/stat/ratio.c \
@@ -67,6 +69,8 @@ pmuscope_SOURCES = \
 	src/tool/stat/rows.h \
 	src/tool/stat/session.c \
 	src/tool/stat/session.h \
+	src/tool/stat/sharing.c \
+	src/tool/stat/sharing.h \
 	src/tool/stat/stat.c \
 	src/tool/stream.c \
 	src/tool/stream.h \

@@ -2,8 +2,10 @@
 #include "tool/stream.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "tool/text.h"
@@ -25,6 +27,28 @@ int tool_write(int fd, const char *bytes, size_t size)
 		}
 	}
 	return 0;
+}
+
+/* The room is taken first, so that a full disk finds the old text still there. */
+int tool_overwrite(int fd, off_t size, const char *text)
+{
+	off_t length = (off_t)strlen(text);
+	int errnum = length > size ? posix_fallocate(fd, size, length - size) : 0;
+
+	if (errnum)
+		return ftruncate(fd, size) ? errno : errnum;
+	errnum = tool_write(fd, text, (size_t)length);
+	return errnum ? errnum : ftruncate(fd, length) || fsync(fd) ? errno : 0;
+}
+
+int tool_lock(int fd)
+{
+	return TEMP_FAILURE_RETRY(fcntl(fd, F_SETLKW, &(struct flock){.l_type = F_WRLCK})) ? errno : 0;
+}
+
+void tool_unlock(int fd)
+{
+	fcntl(fd, F_SETLK, &(struct flock){.l_type = F_UNLCK});
 }
 
 static ssize_t write_stdout(void *cookie, const char *bytes, size_t size)

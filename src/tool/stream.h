@@ -3,10 +3,17 @@
 #ifndef PS_TOOL_STREAM_H
 #define PS_TOOL_STREAM_H
 
-#include <stddef.h>
+#include <sys/types.h>
 
 /* Writes all, even to a descriptor that does not block. Returns 0 or an errno. */
 int tool_write(int fd, const char *bytes, size_t size);
+
+/* Replaces the text of a file of that size, from its start. Returns 0 or an errno. */
+int tool_overwrite(int fd, off_t size, const char *text);
+
+/* Waits for other writers that do the same, on any node. Closing the file unlocks it too. 0 or an errno. */
+int tool_lock(int fd);
+void tool_unlock(int fd);
 
 /* Has stdout go through that. The second flushes it, and returns 0 or the errno of its first failure. */
 void tool_stdout_begin(void);

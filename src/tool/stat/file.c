@@ -63,6 +63,7 @@ static const char *open_directly(struct tool_file *file)
 
 	if (fd < 0)
 		return failure(errno);
+	tool_lock(fd); /* until the first report is in */
 	if (lseek(fd, 0, SEEK_END)) {
 		close(fd);
 		return WRITTEN_BY_ANOTHER;
@@ -81,8 +82,10 @@ static char *read_draft(const struct tool_file *file, off_t length)
 	return text;
 }
 
-static bool is_unchanged(const struct stat *now, const struct stat *found)
+bool tool_file_is_as_found(const struct tool_file *file, const struct stat *now)
 {
+	const struct stat *found = &file->found;
+
 	return now->st_ino == found->st_ino && now->st_size == found->st_size &&
 	       now->st_mtim.tv_sec == found->st_mtim.tv_sec && now->st_mtim.tv_nsec == found->st_mtim.tv_nsec;
 }
@@ -102,31 +105,22 @@ static bool rename_draft(struct tool_file *file)
 	return true;
 }
 
-/* The room is taken first, so that a full disk finds the old text still there. */
-static int overwrite(const struct tool_file *file, const char *text, off_t length)
-{
-	off_t size = file->found.st_size;
-	int errnum = length > size ? posix_fallocate(file->old, size, length - size) : 0;
-
-	if (errnum)
-		return ftruncate(file->old, size) ? errno : errnum;
-	errnum = tool_write(file->old, text, (size_t)length);
-	return errnum ? errnum : ftruncate(file->old, length) || fsync(file->old) ? errno : 0;
-}
-
 static const char *replace_old(struct tool_file *file, off_t length)
 {
 	struct stat now;
-	int errnum = stat(file->path, &now) ? errno : 0;
 
-	if (!errnum && !is_unchanged(&now, &file->found))
+	tool_lock(file->old);
+
+	int errnum = stat(file->path, &now) ? errno : 0;
+	if (!errnum && !tool_file_is_as_found(file, &now))
 		return WRITTEN_BY_ANOTHER;
 	if (rename_draft(file))
 		return NULL;
 
 	char *text = read_draft(file, length);
 	if (!errnum)
-		errnum = (off_t)strlen(text) == length ? overwrite(file, text, length) : EIO;
+		errnum = (off_t)strlen(text) == length ? tool_overwrite(file->old, file->found.st_size, text)
+		                                       : EIO;
 	free(text);
 	return failure(errnum);
 }
@@ -148,6 +142,8 @@ const char *tool_file_append(struct tool_file *file, const char *text, bool is_l
 
 	if (!why)
 		why = write_whole(file, text, is_last);
+	if (file->fd >= 0)
+		tool_unlock(file->fd);
 	if (!why && is_last && needs_draft(file))
 		why = replace_old(file, length);
 	if (!why)

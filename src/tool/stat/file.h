@@ -22,6 +22,8 @@ struct tool_file {
 const char *tool_file_open(struct tool_file *file, const char *path);
 const char *tool_file_append(struct tool_file *file, const char *text, bool is_last);
 
+bool tool_file_is_as_found(const struct tool_file *file, const struct stat *now);
+
 /* After a failure: the earlier reports that are only in the draft, for the caller to free. */
 char *tool_file_drafted(const struct tool_file *file);
 

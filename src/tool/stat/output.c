@@ -8,16 +8,21 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "kernel/file.h"
+#include "kernel/lockfile.h"
+#include "tool/stat/joint.h"
 #include "tool/stat/relay.h"
 #include "tool/text.h"
 
 enum {
-	PATIENCE_MS = 2000 /* for a reader, once the job has been told to end and the command has done so */
+	PATIENCE_MS = 2000, /* for a reader, once the job has been told to end and the command has done so */
+	TURN_PATIENCE_MS = 30000, /* for the node's other ranks to write theirs */
+	DRAIN_PATIENCE_MS = 200   /* for a launcher to take anything more out of our pipe */
 };
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -104,7 +109,9 @@ static int open_path(struct tool_output *output, const struct tool_call *call, c
 int tool_output_open(struct tool_output *output, const struct tool_call *call, const char *path,
                      const char *heading)
 {
-	*output = (struct tool_output){.name = path, .heading = heading, .fd = STDERR_FILENO};
+	output->name = path;
+	output->heading = heading;
+	output->fd = STDERR_FILENO;
 	if (!path)
 		return TOOL_OK;
 	if (strcmp(path, "-") != 0)
@@ -128,8 +135,8 @@ static bool await_room(int fd)
 	}
 }
 
-/* In one piece, among those of other ranks; but once told to end, only as much as cannot block. */
-static const char *write_stream(int fd, const char *text)
+/* In one piece; but once told to end, only as much as cannot block. */
+static const char *write_all(int fd, const char *text)
 {
 	for (size_t left = strlen(text); left;) {
 		if (!await_room(fd))
@@ -144,13 +151,65 @@ static const char *write_stream(int fd, const char *text)
 	return NULL;
 }
 
+static bool has_peers(const struct tool_output *output)
+{
+	return output->launch->rank >= 0 && output->launch->size != 1;
+}
+
+static void await_drain(int fd)
+{
+	struct stat status;
+	int left, before = 0, waited = 0;
+
+	if (fstat(fd, &status) || !S_ISFIFO(status.st_mode))
+		return;
+	while (!ioctl(fd, FIONREAD, &left) && left && waited < DRAIN_PATIENCE_MS) {
+		waited = left == before ? waited + 1 : 0;
+		before = left;
+		poll(NULL, 0, 1);
+	}
+}
+
+static bool await_turn(uint64_t key)
+{
+	enum {
+		STEP_MS = 100
+	};
+	bool has_turn = false;
+
+	for (int waited = 0;
+	     !has_turn && waited < (tool_relay_was_told_to_end() ? PATIENCE_MS : TURN_PATIENCE_MS);
+	     waited += STEP_MS)
+		has_turn = ps_lockfile_await(key, STEP_MS);
+	return has_turn;
+}
+
+/* A launcher passes its ranks' pipes on in pieces, so a node's ranks take turns until theirs are empty. */
+static const char *write_stream(const struct tool_output *output, int fd, const char *text)
+{
+	uint64_t key = ps_hash(output->launch->key, "report", sizeof "report");
+	struct ps_error ignored;
+
+	if (!has_peers(output) || ps_lockfile_open(&ignored))
+		return write_all(fd, text);
+
+	bool has_turn = await_turn(key);
+	const char *why = write_all(fd, text);
+
+	if (has_turn)
+		await_drain(fd);
+	ps_lockfile_unlock(key);
+	ps_lockfile_close();
+	return why;
+}
+
 /* The text may have been made for a file, which takes any character. */
 static void write_to_stderr(struct tool_output *output, const char *text)
 {
 	char *shown = isatty(STDERR_FILENO) ? tool_printable_lines(text) : NULL;
 
 	if (!output->has_lost)
-		output->has_lost = write_stream(STDERR_FILENO, shown ? shown : text) != NULL;
+		output->has_lost = write_stream(output, STDERR_FILENO, shown ? shown : text) != NULL;
 	free(shown);
 }
 
@@ -175,8 +234,14 @@ void tool_output_put(struct tool_output *output, const char *report, bool is_las
 	}
 
 	char *text = tool_format("%s%s", output->has_heading ? "" : output->heading, report);
-	const char *why = output->has_file ? tool_file_append(&output->file, text, is_last)
-	                                   : write_stream(output->fd, text);
+	const char *why;
+
+	if (!output->has_file)
+		why = write_stream(output, output->fd, text);
+	else if (has_peers(output) && !output->names_rank)
+		why = tool_joint_append(&output->file, output->launch, output->heading, report);
+	else
+		why = tool_file_append(&output->file, text, is_last);
 
 	free(text);
 	output->has_heading = true;

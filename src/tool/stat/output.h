@@ -3,10 +3,13 @@
 #ifndef PS_TOOL_STAT_OUTPUT_H
 #define PS_TOOL_STAT_OUTPUT_H
 
+#include "machine/launch.h"
 #include "tool/stat/file.h"
 #include "tool/tool.h"
 
 struct tool_output {
+	const struct ps_launch *launch; /* these two are set before it is opened */
+	bool names_rank;
 	const char *name;
 	const char *heading; /* stands before the first report in each place */
 	int fd;              /* of a stream, or -1 for the file */

@@ -32,9 +32,12 @@ static bool has(const json_t *object, const char *key)
 
 static void add_place(struct tool_table *table, const json_t *count)
 {
-	const char *pmu = tool_text_at(count, "pmu"), *domain = tool_text_at(count, "domain");
+	const char *pmu = tool_text_at(count, "pmu"), *domain = tool_text_at(count, "domain"),
+	           *scope = tool_text_at(count, "scope");
 
-	if (*domain && strcmp(domain, "system") != 0)
+	if (!*pmu && !*domain && strcmp(scope, "command") != 0)
+		tool_table_cell(table, TOOL_PLAIN, "whole %s", scope);
+	else if (*domain && strcmp(domain, "system") != 0)
 		tool_table_cell(table, TOOL_PLAIN, "%s%s%s %lld", pmu, *pmu ? " " : "", domain,
 		                tool_number_at(count, "index"));
 	else
@@ -131,21 +134,46 @@ static void print_reasons(FILE *stream, const json_t *report)
 	json_decref(reasons);
 }
 
+static bool is_of_domain(const json_t *count)
+{
+	return has(count, "value") && strcmp(tool_text_at(count, "scope"), "command") != 0;
+}
+
+static void print_shared(FILE *stream, const json_t *report)
+{
+	json_t *events = json_array(), *count;
+
+	tool_each (count, json_object_get(report, "counts"))
+		if (is_of_domain(count))
+			tool_json_add_once(events, tool_text_at(count, "event"));
+
+	char *names = tool_joined(events, ", ");
+	tool_paragraph(stream, TOOL_DIM, 0,
+	               "Shared (%s): the count is of a whole domain of %s, not of the command alone.", names,
+	               tool_text_at(report, "host"));
+	free(names);
+	json_decref(events);
+}
+
 static void print_notes(FILE *stream, const json_t *report)
 {
-	bool is_scaled = false, is_approximate = false;
+	bool is_scaled = false, is_approximate = false, is_shared = false;
 	json_t *item;
 
 	tool_each (item, json_object_get(report, "counts")) {
-		is_scaled |= has(item, "value") && has(item, "counted") && real_at(item, "counted") < 1;
+		is_scaled |= tool_flag_at(item, "estimated");
+		is_shared |= is_of_domain(item);
 		is_approximate |= !tool_flag_at(item, "exact");
 	}
-	if (is_scaled || is_approximate || json_array_size(json_object_get(report, "notes")))
+	if (is_scaled || is_approximate || is_shared || json_array_size(json_object_get(report, "notes")))
 		fputc('\n', stream);
 	if (is_scaled)
 		tool_paragraph(stream, TOOL_DIM, 0,
 		               "Under 100%%, the events took turns, and the count is an estimate.");
+	if (is_shared)
+		print_shared(stream, report);
 	if (is_approximate)
+
 		tool_paragraph(stream, TOOL_DIM, 0,
 		               "~ The formula is approximate; 'pmuscope explain' says how.");
 	tool_each (item, json_object_get(report, "notes"))
@@ -227,12 +255,17 @@ static const struct column {
 	enum holder holder;
 	const char *key;
 } columns[] = {
-        {"period", REPORT, "period"},    {"start", REPORT, "start"},   {"end", REPORT, "end"},
-        {"event", COUNT, "event"},       {"pmu", COUNT, "pmu"},        {"domain", COUNT, "domain"},
-        {"index", COUNT, "index"},       {"value", COUNT, "value"},    {"units", COUNT, "units"},
-        {"counted", COUNT, "counted"},   {"exact", COUNT, "exact"},    {"ratio", RATIO, "value"},
-        {"ratio_units", RATIO, "units"}, {"kernel", REPORT, "kernel"}, {"rank", REPORT, "rank"},
-        {"command", COMMAND, "line"},    {"reason", COUNT, "reason"},  {"partial", COUNT, "partial"},
+        {"period", REPORT, "period"},    {"start", REPORT, "start"},
+        {"end", REPORT, "end"},          {"event", COUNT, "event"},
+        {"pmu", COUNT, "pmu"},           {"domain", COUNT, "domain"},
+        {"index", COUNT, "index"},       {"value", COUNT, "value"},
+        {"units", COUNT, "units"},       {"counted", COUNT, "counted"},
+        {"exact", COUNT, "exact"},       {"ratio", RATIO, "value"},
+        {"ratio_units", RATIO, "units"}, {"kernel", REPORT, "kernel"},
+        {"rank", REPORT, "rank"},        {"command", COMMAND, "line"},
+        {"reason", COUNT, "reason"},     {"partial", COUNT, "partial"},
+        {"scope", COUNT, "scope"},       {"estimated", COUNT, "estimated"},
+        {"host", REPORT, "host"},        {"job", REPORT, "job"},
 };
 
 static char separator_after(size_t column)

@@ -78,6 +78,8 @@ struct result {
 	double share;
 	const char *reason;
 	bool has_value; /* with a reason, it is a part of the whole */
+	bool is_ceded;
+	const char *scope;
 };
 
 static void evaluate(const struct tool_name *name, const double *operands, struct result *result,
@@ -89,6 +91,7 @@ static void evaluate(const struct tool_name *name, const double *operands, struc
 	if (result->reason)
 		return;
 	result->reason = "the formula has no value for these counts";
+	result->share = -1;
 
 	char *note = tool_format("The formula of %s divided by 0, or its value passed 63 bits.", name->name);
 	tool_json_add_once(notes, note);
@@ -99,7 +102,8 @@ static struct result result_of(const struct tool_session *session, const struct 
                                struct tool_place place, bool interval)
 {
 	const struct tool_event *events = &session->events[name->first];
-	struct result result = {.share = -1, .has_value = true};
+	struct result result = {
+	        .share = -1, .has_value = true, .scope = tool_scope(events->plan, place.domain)};
 	double operands[PS_CSV_MAX_OPERANDS];
 
 	for (size_t i = 0; i < name->count; i++) {
@@ -108,6 +112,9 @@ static struct result result_of(const struct tool_session *session, const struct 
 		result.value = value_of(&events[i], place, interval, tally.value);
 		operands[i] = (double)result.value;
 		result.has_value &= !tally.reason || tally.is_partial;
+		result.is_ceded |= tally.is_ceded;
+		if (events[i].plan->counters->unit)
+			result.scope = tool_scope(events[i].plan, place.domain);
 		if (!result.reason)
 			result.reason = tally.reason;
 		if (tally.share >= 0 && (result.share < 0 || tally.share < result.share))
@@ -130,14 +137,24 @@ static json_t *make_row(const struct tool_name *name, struct tool_place place, s
 	bool is_partial = result.reason && result.has_value && result.value;
 
 	return json_pack(
-	        "{so so so so so so so so sb so so so}", "event", tool_json_text(name->label), "name",
+	        "{so so so so so so so so sb so so so ss sb}", "event", tool_json_text(name->label), "name",
 	        tool_json_text(name->name), "pmu", tool_json_text(place.pmu ? place.pmu->name : NULL),
 	        "domain", tool_json_text(place.domain ? ps_domain_type_name(place.domain->type) : NULL),
 	        "index", place.domain ? json_integer(place.domain->index) : json_null(), "value",
 	        result.reason ? json_null() : json_integer(result.value), "units", tool_json_text(units),
 	        "counted", result.share < 0 ? json_null() : json_real(result.share), "exact", name->is_exact,
 	        "ratio", ratio, "reason", tool_json_text(result.reason), "partial",
-	        is_partial ? json_integer(result.value) : json_null());
+	        is_partial ? json_integer(result.value) : json_null(), "scope", result.scope, "estimated",
+	        !result.reason && result.share >= 0 && result.share < 1);
+}
+
+static void note_ceded(const struct tool_session *session, const struct tool_name *name)
+{
+	char *note = tool_format("%s leaves out the units that another of the job's processes counts.",
+	                         name->label);
+
+	tool_json_add_once(session->notes, note);
+	free(note);
 }
 
 static void add_rows(json_t *rows, const struct tool_session *session, const struct tool_name *name,
@@ -148,10 +165,12 @@ static void add_rows(json_t *rows, const struct tool_session *session, const str
 
 	for (const struct tool_place *place = places.at; place < places.at + places.count; place++) {
 		struct result result = result_of(session, name, *place, interval);
-		json_t *ratio = name->expression || result.reason
+		json_t *ratio = name->expression || result.reason || result.is_ceded
 		                        ? json_null()
 		                        : tool_ratio(session, events, *place, interval);
 
+		if (result.is_ceded)
+			note_ceded(session, name);
 		json_array_append_new(rows, make_row(name, *place, result,
 		                                     name->expression ? "" : events->plan->units, ratio));
 	}
@@ -165,9 +184,10 @@ json_t *tool_rows(const struct tool_session *session, bool interval)
 	for (const struct tool_name *name = session->names; name < session->names + session->name_count;
 	     name++)
 		if (name->refusal)
-			json_array_append_new(rows, make_row(name, (struct tool_place){0},
-			                                     (struct result){.reason = name->refusal}, "",
-			                                     json_null()));
+			json_array_append_new(
+			        rows, make_row(name, (struct tool_place){0},
+			                       (struct result){.reason = name->refusal, .scope = name->scope},
+			                       "", json_null()));
 		else
 			add_rows(rows, session, name, interval);
 	return rows;

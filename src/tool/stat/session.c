@@ -12,6 +12,10 @@
 #define STARVED                                                                                              \
 	"no free counter: a monitor, the command itself or another user of the PMU held them, or the time "  \
 	"was too short for a turn"
+#define LEFT                                                                                                 \
+	"the node's first rank counts this shared event for the job; with :once the first to ask does, and " \
+	"with :once=0 each"
+#define CEDED "another rank on this node counts this shared event for the job; with :once=0 each does"
 #define EVICTED "no free counter: it is pinned, and the kernel stopped it when others held the counters"
 
 /* A visit to a core type can be too short for a turn on its counters. Up to this share is let pass. */
@@ -32,7 +36,8 @@ int tool_session_open(struct tool_session *session, pid_t pid, unsigned privileg
 	struct ps_set_options units = {.cpu = -1,
 	                               .privilege = privilege,
 	                               .multiplexed = true,
-	                               .by_parts = true},
+	                               .by_parts = true,
+	                               .wraps = true},
 	                      threads = units;
 
 	threads.pid = pid;
@@ -197,13 +202,18 @@ static int add_event(struct tool_session *session, struct ps_plan **taken, struc
 		return (int)error->cause;
 
 	struct ps_plan *plan = *taken;
-	struct tool_event event = {.plan = plan, .set = set};
+	struct tool_event event = {.plan = plan, .set = set, .sharing = tool_share(session->launch, plan)};
 	bool needs_clock =
 	        (plan->counters->encoding.flags & PS_PINNED) && plan->counters->pmu->kind == PS_PMU_CORE;
 
+	if (event.sharing == TOOL_LEFT)
+		return ps_fail_plainly(error, PS_NO_COUNTER, LEFT);
 	*taken = NULL;
-	if (ps_set_add(set->set, session->count, plan, false, error) ||
-	    (needs_clock && add_clock(session, &event, error)))
+
+	int cause = ps_set_add(set->set, session->count, plan, false, error);
+	if (event.sharing == TOOL_ELECTED && (cause == PS_NO_PERMISSION || cause == PS_UNSUPPORTED))
+		error->cause = PS_NO_COUNTER; /* the election was our idea, so it stops no command */
+	if (cause || (needs_clock && add_clock(session, &event, error)))
 		return (int)error->cause;
 	event.places = tool_need(calloc(plan->count, sizeof *event.places));
 	event.now = tool_need(calloc(plan->count, sizeof *event.now));
@@ -218,7 +228,14 @@ static int add_event(struct tool_session *session, struct ps_plan **taken, struc
 int tool_session_add(struct tool_session *session, const char *label, struct ps_meaning *meaning,
                      struct ps_error *error)
 {
-	struct tool_name name = {.name = tool_format("%s", meaning->expression ? meaning->definition->name
+	if (session->omits_left && tool_share(session->launch, meaning->plans[0]) == TOOL_LEFT) {
+		tool_json_add_once(session->notes, "What the node's ranks share, such as memory traffic, is "
+		                                   "in the report of its first rank.");
+		return PS_OK;
+	}
+
+	struct tool_name name = {.scope = tool_scope(meaning->plans[0], NULL),
+	                         .name = tool_format("%s", meaning->expression ? meaning->definition->name
 	                                                                       : meaning->plans[0]->name),
 	                         .first = session->count,
 	                         .count = meaning->count,
@@ -333,7 +350,8 @@ static double unscaled(struct ps_part part)
 /* Scaled by its own times: a difference of two estimates can be anything, even negative. */
 static struct ps_part since(struct ps_part now, struct ps_part before)
 {
-	struct ps_part part = {unscaled(now) - unscaled(before), 0, now.counted - before.counted};
+	struct ps_part part = {.value = unscaled(now) - unscaled(before),
+	                       .counted = now.counted - before.counted};
 
 	part.wanted = now.wanted > before.wanted + part.counted ? now.wanted - before.wanted : part.counted;
 	if (part.counted)
@@ -349,7 +367,7 @@ static bool is_within(struct tool_place inner, const struct ps_counter *counter,
 static struct tool_tally sum_parts(const struct tool_event *event, struct tool_place place, bool interval)
 {
 	double value = 0, wanted = 0, counted = 0, missed = 0;
-	bool has_terms = false;
+	bool has_terms = false, has_own = false, is_ceded = false;
 
 	for (size_t i = 0; i < event->plan->count; i++) {
 		const struct ps_counter *counter = &event->plan->counters[i];
@@ -357,6 +375,8 @@ static struct tool_tally sum_parts(const struct tool_event *event, struct tool_p
 
 		if (!counter->weight || !is_within(event->places[i], counter, place))
 			continue;
+		is_ceded |= part.is_ceded;
+		has_own |= !part.is_ceded;
 		if (interval && !event->plan->is_level)
 			part = since(part, event->before[i]);
 		has_terms = true;
@@ -365,7 +385,10 @@ static struct tool_tally sum_parts(const struct tool_event *event, struct tool_p
 		counted += (double)part.counted;
 		missed += part.counted ? 0 : (double)part.wanted;
 	}
-	return (struct tool_tally){.value = value < 0 && !event->plan->is_level ? 0 : value,
+	if (is_ceded && !has_own && event->sharing == TOOL_ELECTED)
+		return (struct tool_tally){.share = -1, .reason = CEDED};
+	return (struct tool_tally){.is_ceded = is_ceded,
+	                           .value = value < 0 && !event->plan->is_level ? 0 : value,
 	                           .share = wanted > 0 ? counted / wanted : -1,
 	                           .reason = !has_terms                     ? LACKING
 	                                     : missed > negligible * wanted ? STARVED
@@ -379,6 +402,9 @@ struct tool_tally tool_tally(const struct tool_event *event, struct tool_place p
 
 	struct tool_tally tally = sum_parts(event, place, interval);
 	if (event->set->escape)
-		return (struct tool_tally){tally.value, -1, event->set->escape, !tally.reason};
+		return (struct tool_tally){.value = tally.value,
+		                           .share = -1,
+		                           .reason = event->set->escape,
+		                           .is_partial = !tally.reason};
 	return tally;
 }

@@ -7,6 +7,7 @@
 
 #include "counter/set.h"
 #include "tool/stat/execs.h"
+#include "tool/stat/sharing.h"
 #include "tool/tool.h"
 
 enum tool_split {
@@ -36,6 +37,7 @@ struct tool_event {
 	struct tool_place *places;    /* of each counter */
 	struct ps_part *now, *before; /* of each counter, at the last two reads */
 	long long value;
+	enum tool_sharing sharing;
 	const struct tool_set *clock; /* beside a pinned event: the time in which it should have counted */
 	size_t clock_count;
 };
@@ -47,11 +49,14 @@ struct tool_name {
 	char *refusal;                    /* why it has no events, or NULL */
 	size_t first, count;
 	bool is_exact;
+	const char *scope; /* of one that has no events */
 };
 
 struct tool_session {
 	struct ps_catalog *catalog;
 	struct ps_machine *machine;
+	const struct ps_launch *launch;
+	bool omits_left; /* events that are left to another rank get no row */
 	enum tool_split split;
 	enum ps_domain_type domain_type;
 	struct tool_set *sets;            /* all of them */
@@ -70,9 +75,11 @@ struct tool_tally {
 	double share;       /* of the time, in which it had a counter; negative if nothing ran there */
 	const char *reason; /* why it is not counted, or NULL */
 	bool is_partial;    /* the value holds for the work that kept its counters */
+	bool is_ceded;      /* some of it, by :once, to another process */
 };
 
-/* Set the catalog, machine, split, domain type and notes first. Counting starts at the process's next exec.
+/* Set the catalog, machine, launch, split, domain type and notes first. Counting starts at the process's next
+ * exec.
  */
 int tool_session_open(struct tool_session *session, pid_t pid, unsigned privilege, struct ps_error *error);
 void tool_session_close(struct tool_session *session);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "tool/events.h"
@@ -45,18 +46,13 @@ static const char *const top_down_events[] = {
         "concept::SLOTS_FRONTEND", "concept::SLOTS_BACKEND",  NULL,
 };
 
-/* Slurm's is last, as an mpirun inside an allocation inherits the batch script's. */
-static const char *const rank_variables[] = {
-        "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",       "MV2_COMM_WORLD_RANK",
-        "PALS_RANKID",          "PMI_ID",    "FLUX_TASK_RANK", "SLURM_PROCID",
-};
-
 struct run {
 	const struct tool_call *call;
 	struct tool_session session;
 	struct tool_child child;
 	long interval; /* ms, or 0 */
-	long rank;     /* or -1 */
+	struct ps_launch launch;
+	struct utsname system;
 	bool counts_kernel;
 	char *path; /* NULL for standard error */
 	struct tool_output output;
@@ -72,35 +68,51 @@ static long whole_number(const char *text)
 	return number <= INT_MAX ? (long)number : -1;
 }
 
-static long find_rank(void)
+/* A name that comes from elsewhere must stay one part of a path. */
+static void append_part(char **path, const char *part)
 {
-	long rank = -1;
+	for (; *part; part++)
+		tool_append(path, "%c", *part == '/' ? '_' : *part);
+}
 
-	for (size_t i = 0; rank < 0 && i < PS_COUNT(rank_variables); i++)
-		rank = whole_number(getenv(rank_variables[i]));
-	return rank;
+static int expand(struct run *run, char letter, const char *pattern)
+{
+	if (letter == 'r' && run->launch.rank < 0)
+		return tool_fail(
+		        run->call,
+		        "no launcher has set a rank for the %%r in '%s'; use mpirun or srun, or set PMI_RANK",
+		        pattern);
+	if (letter == 'j' && !run->launch.job)
+		return tool_fail(run->call, "no scheduler or launcher has set a job id for the %%j in '%s'",
+		                 pattern);
+	run->output.names_rank |= letter == 'r';
+	if (letter == 'r')
+		tool_append(&run->path, "%ld", run->launch.rank);
+	else
+		append_part(&run->path, letter == 'j'   ? run->launch.job
+		                        : letter == 'h' ? run->system.nodename
+		                                        : "%");
+	return TOOL_OK;
 }
 
 static int choose_path(struct run *run, const char *pattern)
 {
+	int status = TOOL_OK;
+
 	if (strlen(pattern) >= PATH_MAX)
 		return tool_misused(run->call, "--output takes at most %d bytes", PATH_MAX - 1);
 	run->path = tool_format("%s", "");
-	for (const char *at = pattern; *at; at++) {
-		if (at[0] == '%' && at[1] == 'r') {
-			if (run->rank < 0)
-				return tool_fail(run->call,
-				                 "no launcher has set a rank for the %%r in '%s'; use mpirun "
-				                 "or srun, or set PMI_RANK",
-				                 pattern);
-			tool_append(&run->path, "%ld", run->rank);
-			at++;
-		} else {
+	for (const char *at = pattern; !status && *at; at++)
+		if (at[0] == '%' && at[1] && strchr("rhj%", at[1]))
+			status = expand(run, *++at, pattern);
+		else
 			tool_append(&run->path, "%c", *at);
-			at += at[0] == '%' && at[1] == '%';
-		}
-	}
-	return TOOL_OK;
+	return status;
+}
+
+static json_t *json_rank(long rank)
+{
+	return rank < 0 ? json_null() : json_integer(rank);
 }
 
 static int choose_split(struct run *run, const char *split)
@@ -211,6 +223,8 @@ static int add_available(struct run *run, const char *const *names)
 
 static int add_defaults(struct run *run)
 {
+	run->session.omits_left = true;
+
 	int status = add_available(run, default_events);
 
 	if (!tool_can(run->call, "HARDWARE_COUNTERS"))
@@ -271,13 +285,15 @@ static json_t *make_report(const struct run *run, bool interval)
 	for (char **word = run->call->operands; *word; word++)
 		json_array_append_new(command, tool_json_text(*word));
 	return json_pack(
-	        "{ss sf sf so so so so sb so sO}", "period", interval ? "interval" : "total", "start",
-	        interval ? session->read_before - session->started : 0, "end",
-	        session->read_at - session->started, "command", command, "rank",
-	        run->rank < 0 ? json_null() : json_integer(run->rank), "exit_status",
+	        "{ss sf sf so so so so sb so sO so so so}", "period", interval ? "interval" : "total",
+	        "start", interval ? session->read_before - session->started : 0, "end",
+	        session->read_at - session->started, "command", command, "rank", json_rank(run->launch.rank),
+	        "exit_status",
 	        !interval && WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
 	        !interval && WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "kernel",
-	        run->counts_kernel, "counts", tool_rows(session, interval), "notes", run->session.notes);
+	        run->counts_kernel, "counts", tool_rows(session, interval), "notes", run->session.notes,
+	        "local_rank", json_rank(run->launch.local_rank), "host", tool_json_text(run->system.nodename),
+	        "job", tool_json_text(run->launch.job));
 }
 
 static void print_report(const struct run *run, FILE *stream, bool interval)
@@ -377,9 +393,17 @@ static int run_stat(struct tool_call *call)
 {
 	json_t *notes = json_array();
 	struct run run = {.call = call,
-	                  .session = {.catalog = call->catalog, .machine = call->machine, .notes = notes},
-	                  .rank = find_rank()};
-	int status = read_options(&run);
+	                  .session = {.catalog = call->catalog,
+	                              .machine = call->machine,
+	                              .notes = notes,
+	                              .launch = &run.launch},
+	                  .output.launch = &run.launch};
+	struct ps_error error;
+
+	uname(&run.system);
+
+	int status =
+	        ps_launch_find(&run.launch, &error) ? tool_fail(call, "%s", error.text) : read_options(&run);
 
 	if (!status)
 		status = count_into_output(&run);
@@ -406,7 +430,8 @@ const struct tool_verb tool_stat = {
                         {"per", 'p', "WHAT", "Split the counts by pmu, unit, " TOOL_DOMAIN_TYPES},
                         {"interval", 'I', "MS", "Report every MS milliseconds too"},
                         {"output", 'o', "FILE",
-                         "Write the report to FILE, where %r is the MPI rank; - is standard output"},
+                         "Write the report to FILE, where %r is the MPI rank, %h the host and %j the job; - "
+                         "is standard output"},
                         {"csv", 0, NULL, "Answer in CSV"},
                         {0}},
         .least = 1,

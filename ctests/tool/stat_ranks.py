@@ -1,0 +1,108 @@
+#!/usr/bin/env -S python3 -B
+# SPDX-License-Identifier: BSD-3-Clause
+"""stat under launchers: whose variables count, and that no rank's report is lost or mixed with another's."""
+import csv
+import io
+import json
+import os
+import shutil
+import socket
+import subprocess
+
+from command import COMMAND, Case, ask, environment, main, run
+
+SLURM_STEP = {"SLURM_JOB_ID": 77, "SLURM_STEP_ID": 0, "SLURM_PROCID": 9, "SLURM_LOCALID": 0}
+BATCH_SHELL = {"SLURM_JOB_ID": 77, "SLURM_PROCID": 0, "SLURM_LOCALID": 0}
+OPEN_MPI = {"OMPI_COMM_WORLD_RANK": 3, "OMPI_COMM_WORLD_LOCAL_RANK": 1, "PMIX_RANK": 3, "PMIX_NAMESPACE": "a@1"}
+FLUX = {"FLUX_TASK_RANK": 6, "FLUX_TASK_LOCAL_ID": 2, "PMI_RANK": 6, "FLUX_JOB_ID": "ƒ2a"}
+LONG = ",".join(f"page-faults:name={'x' * 400}{i}" for i in range(200))
+
+
+def place(report):
+    return report["rank"], report["local_rank"], report["job"]
+
+
+def documents(text):
+    found, decoder = [], json.JSONDecoder()
+    while text := text.lstrip():
+        document, end = decoder.raw_decode(text)
+        found.append(document)
+        text = text[end:]
+    return found
+
+
+class Ranks(Case):
+    def launch(self, ranks, *command, **variables):
+        launcher = os.environ.get("MPIEXEC") or shutil.which("mpiexec") or self.skipTest("there is no mpiexec")
+        return subprocess.run(
+            [launcher, "-n", str(ranks), *command],
+            check=True,
+            timeout=120,
+            capture_output=True,
+            text=True,
+            env=environment(OMPI_ALLOW_RUN_AS_ROOT=1, OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1,
+                            OMPI_MCA_rmaps_base_oversubscribe=1, **variables),
+        )
+
+    def test_the_innermost_launcher_gives_rank_local_rank_and_job(self):
+        for variables, expected in [
+            ({}, (None, None, None)),
+            ({"SLURM_PROCID": 12}, (12, None, None)),
+            (SLURM_STEP, (9, 0, "77")),
+            ({**SLURM_STEP, "PMIX_RANK": 9}, (9, 0, "77")),
+            ({**SLURM_STEP, "PMIX_RANK": 4}, (4, None, "77")),
+            (BATCH_SHELL, (None, None, "77")),
+            ({**BATCH_SHELL, "SLURM_STEP_ID": 4294967290}, (None, None, "77")),
+            ({**BATCH_SHELL, **OPEN_MPI}, (3, 1, "77")),
+            (OPEN_MPI, (3, 1, "a@1")),
+            ({**SLURM_STEP, "PMIX_RANK": 9, "PMI_RANK": 5, "MPI_LOCALRANKID": 2}, (5, 2, "77")),
+            ({"PMI_RANK": 0, "PMI_ID": 5, "MPI_LOCALRANKID": 2}, (5, 2, None)),
+            ({"MV2_COMM_WORLD_RANK": 7, "MV2_COMM_WORLD_LOCAL_RANK": 3, "PMI_ID": 7}, (7, 3, None)),
+            (FLUX, (6, 2, "ƒ2a")),
+            ({"PALS_RANKID": 8, "PALS_LOCAL_RANKID": 4, "PBS_JOBID": "5.pbs"}, (8, 4, "5.pbs")),
+            ({"ALPS_APP_PE": 2}, (2, None, None)),
+            ({"PMI_RANK": "../x", "PMIX_RANK": 5}, (5, None, None)),
+        ]:
+            with self.subTest(variables):
+                self.assertEqual(place(ask("stat", "-o", "-", "-e", "page-faults", "true", env=variables)), expected)
+
+    def test_the_nearer_of_two_launchers_counts(self):
+        inner = [f"{name}={value}" for name, value in FLUX.items()]
+        output = subprocess.run(["sh", "-c", '"$@"; exit', "sh", "env", *inner, COMMAND, "stat", "--json", "true"],
+                                env=environment(**OPEN_MPI), capture_output=True, text=True, check=True)
+        self.assertEqual(place(json.loads(output.stderr)), (6, 2, "ƒ2a"))
+
+    def test_the_name_of_the_file(self):
+        run("stat", "-o", self.scratch / "%r,%%r.%h.%j%", "true", env={"SLURM_PROCID": 2, "PBS_JOBID": "../1"})
+        self.assertEqual(os.listdir(self.scratch), [f"2,%r.{socket.gethostname()}..._1%"])
+        for pattern, variables in ("%r", BATCH_SHELL), ("%j", {"PMI_RANK": 0}):
+            result = run("stat", "-o", self.scratch / pattern, "true", env=variables)
+            self.assertEqual(result.returncode, 125)
+            self.assertIn(pattern, result.stderr)
+
+    def test_each_rank_gets_a_file_whatever_is_left_over(self):
+        self.launch(4, COMMAND, "stat", "--json", "-o", self.scratch / "%r", "true", PMIX_RANK=0)
+        for rank in range(4):
+            report = json.loads((self.scratch / str(rank)).read_text())
+            self.assertEqual(place(report)[:2], (rank, rank))
+            self.assertEqual({count["scope"] for count in report["counts"]} - {"system"}, {"command"})
+
+    def test_ranks_that_name_one_file_all_get_into_it_and_replace_an_earlier_launch(self):
+        file = self.scratch / "same.csv"
+        late = 'sleep "0.$((${PMI_RANK:-$OMPI_COMM_WORLD_RANK} % 2 * 3))"; exec "$@"'
+        for ranks in 6, 4:
+            self.launch(ranks, "sh", "-c", late, "sh", COMMAND, "stat", "--csv", "-e", "page-faults", "-o", file, "true")
+            rows = csv.DictReader(io.StringIO(file.read_text()))
+            self.assertEqual(sorted(row["rank"] for row in rows), list(map(str, range(ranks))))
+
+    def test_a_lone_rank_replaces_its_file(self):
+        for _ in range(2):
+            run("stat", "--json", "-o", self.scratch / "f", "true", env={"PMI_RANK": 0, "PMI_SIZE": 1})
+        self.assertEqual(len(documents((self.scratch / "f").read_text())), 1)
+
+    def test_long_reports_reach_standard_error_whole(self):
+        reports = documents(self.launch(8, COMMAND, "stat", "--json", "-e", LONG, "true").stderr)
+        self.assertEqual(sorted(report["rank"] for report in reports), list(range(8)))
+
+
+main()
