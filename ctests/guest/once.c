@@ -317,5 +317,5 @@ TEST(a_rival_fails_no_add_on_amd_s_caches)
 
 TEST(a_rival_fails_no_add_on_amd_s_fabric)
 {
-	add_after_check("amd_df", FABRIC_COUNTERS);
+	add_after_check("amd_df", 16);
 }

@@ -29,6 +29,9 @@ UNIT_TESTS += ctests/unit/units
 ctests_unit_units_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/page
 ctests_unit_page_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += ctests/unit/pool
+THREAD_TESTS += ctests/unit/pool
+ctests_unit_pool_LDADD = $(UNIT_LIBS)
 UNIT_TESTS += ctests/unit/layout
 ctests_unit_layout_LDADD = $(UNIT_LIBS)
 ctests_unit_layout_LDFLAGS = -Wl,--wrap=ps_sys_open,--wrap=ps_sys_close,--wrap=ps_sys_read,--wrap=ps_sys_ioctl \
