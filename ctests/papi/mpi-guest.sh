@@ -21,7 +21,7 @@ expect() {
 
 # The sum of what comes in, and how many of the numbers are not 0.
 tally() {
-	awk '{ sum += $1; some += $1 != 0 } END { printf "%.0f in %d\n", sum, some }'
+	awk '{ sum += $1; some += ($1 + 0 > 0) } END { printf "%.0f in %d\n", sum, some }'
 }
 
 regions() {

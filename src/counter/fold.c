@@ -45,6 +45,8 @@ static ps_wide line_value(const struct ps_layout *layout, const struct ps_line *
 	bool scaled = layout->options.multiplexed && ps_line_needs_scaling(layout, line, stretch.to);
 	ps_wide sum = 0;
 
+	if (line->taps->claim && !layout->shared.has_loans)
+		return 0;
 	for (size_t i = 0; i < plan->count; i++)
 		sum += plan->counters[i].weight * counter_value(layout, line, i, stretch, scaled);
 	/* Counters see an instruction at different stages, so a difference near zero can dip below it. */

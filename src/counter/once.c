@@ -8,7 +8,7 @@
 #include "kernel/self.h"
 
 enum {
-	TURN_PATIENCE_MS = 1000
+	TURN_PATIENCE_MS = 10000
 };
 
 /* Record locks tell only processes apart. Each claim here keeps the file of locks open. */

@@ -255,35 +255,41 @@ void ps_pool_stop(struct ps_group *group)
 }
 
 /* Goes by the loan alone: a stop and a start in another thread may have freed its lender. */
-static int read_lender(const struct ps_group *group, struct ps_loan *loan, struct ps_reading *all,
-                       uint64_t elapsed, struct ps_error *error)
+PS_ASIDE int check_lender(const struct ps_group *group, const struct ps_loan *loan, ssize_t result,
+                          struct ps_reading *all, struct ps_error *error)
 {
 	struct ps_member leader = {.fd = loan->fd, .id = loan->id};
 	struct ps_group lender = {.members = &leader,
 	                          .size = 1,
 	                          .reading_size = loan->reading_size,
 	                          .pmu = group->pmu,
-	                          .unit = group->unit,
-	                          .last_enabled = loan->last_enabled};
-	int cause = ps_group_read_cpu_wide(&lender, all, elapsed, error);
+	                          .unit = group->unit};
 
-	loan->last_enabled = lender.last_enabled;
-	return cause;
+	return ps_group_has_read(&lender, all, result) ? ps_group_check_alive(&lender, all, error)
+	                                               : ps_group_fail_read(&lender, result, error);
 }
 
 int ps_pool_read(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed, struct ps_error *error)
 {
-	union ps_sole_reading all;
+	union ps_sole_reading room;
+	struct ps_reading *all = &room.reading;
 
 	each_member (first, group) {
-		if (!first->loan.lender || !first->loan.is_first)
+		struct ps_loan *loan = &first->loan;
+
+		if (!loan->is_first || !loan->lender)
 			continue;
-		if (read_lender(group, &first->loan, &all.reading, elapsed, error))
+
+		ssize_t result = ps_sys_read(loan->fd, &all->size, loan->reading_size);
+		if (ps_unlikely(result != (ssize_t)loan->reading_size || all->counts->id != loan->id ||
+		                !ps_has_kept_up(all, loan->last_enabled, elapsed)) &&
+		    check_lender(group, loan, result, all, error))
 			return (int)error->cause;
-		reading->times = all.reading.times;
+		loan->last_enabled = all->times.enabled;
+		reading->times = all->times;
 		for (size_t i = 0; i < group->size; i++)
-			if (group->members[i].loan.lender == first->loan.lender)
-				reading->counts[i] = all.reading.counts[group->members[i].loan.index];
+			if (group->members[i].loan.lender == loan->lender)
+				reading->counts[i].value = all->counts[group->members[i].loan.index].value;
 	}
 	return PS_OK;
 }

@@ -25,7 +25,8 @@ void ps_pool_discard(struct ps_group *group);
 int ps_pool_start(struct ps_group *group, struct ps_error *error);
 void ps_pool_stop(struct ps_group *group);
 
-/* As ps_group_read_cpu_wide(), with one read for each lender. */
+/* One read for each lender, and more to see if one is alive that has not kept up with the nanoseconds
+ * elapsed. */
 int ps_pool_read(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
                  struct ps_error *error);
 

@@ -131,6 +131,17 @@ int ps_run_top_up(const struct ps_layout *layout, struct ps_error *error)
 	return PS_OK;
 }
 
+static int read_cpu_wide(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
+                         struct ps_error *error)
+{
+	int cause = ps_group_read(group, reading, error);
+
+	if (!cause && !ps_has_kept_up(reading, group->last_enabled, elapsed))
+		cause = ps_group_check_alive(group, reading, error);
+	group->last_enabled = reading->times.enabled;
+	return cause;
+}
+
 static int read_group(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
                       struct ps_error *error)
 {
@@ -139,7 +150,7 @@ static int read_group(struct ps_group *group, struct ps_reading *reading, uint64
 	if (group->unit)
 		return ps_pool_read(group, reading, elapsed, error);
 	if (ps_group_is_cpu_wide(group))
-		return ps_group_read_cpu_wide(group, reading, elapsed, error);
+		return read_cpu_wide(group, reading, elapsed, error);
 	return ps_group_read(group, reading, error);
 }
 
@@ -216,10 +227,12 @@ int ps_run_start(struct ps_layout *layout, unsigned slot, enum ps_past past, str
 	return start_groups(layout, &layout->samplers, false, error);
 }
 
-static int read_counts(const struct ps_groups *groups, struct ps_stretch stretch, uint64_t elapsed,
-                       struct ps_error *error)
+static int read_counts(const struct ps_layout *layout, const struct ps_groups *groups,
+                       struct ps_stretch stretch, uint64_t elapsed, struct ps_error *error)
 {
 	for (struct ps_group *group = groups->last; group; group = group->previous) {
+		if (group->unit && !layout->shared.has_loans)
+			continue;
 		if (read_group(group, group->readings[stretch.to], elapsed, error))
 			return (int)error->cause;
 		group->readings[stretch.to]->origin = group->readings[stretch.from]->origin;
@@ -230,9 +243,9 @@ static int read_counts(const struct ps_groups *groups, struct ps_stretch stretch
 int ps_run_read_counts(struct ps_layout *layout, struct ps_stretch stretch, struct ps_error *error)
 {
 	uint64_t elapsed = begin_reading(layout);
-	int cause = read_counts(&layout->clocks, stretch, elapsed, error);
+	int cause = read_counts(layout, &layout->clocks, stretch, elapsed, error);
 
 	if (!cause)
-		cause = read_counts(&layout->groups, stretch, elapsed, error);
+		cause = read_counts(layout, &layout->groups, stretch, elapsed, error);
 	return end_reading(layout, cause, error);
 }

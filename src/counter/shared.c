@@ -52,15 +52,15 @@ static bool has_units(const struct ps_layout *layout)
 }
 
 /*
- * What the counters of one unit count, in any order. A thread can run a set of concepts beside one of other
- * names, so the two kinds are told apart.
+ * What the counters of one unit count, in any order and on any PMU of its family. A thread can run a set of
+ * concepts beside one of other names, so the two kinds are told apart.
  */
 static uint64_t event_key(const struct ps_counter *counters, size_t count)
 {
 	uint64_t key = counters->source != NULL;
 
 	for (size_t i = 0; i < count; i++)
-		key += ps_hash(0, &counters[i].encoding, sizeof counters[i].encoding);
+		key += ps_hash(0, counters[i].encoding.config, sizeof counters[i].encoding.config);
 	return key;
 }
 

@@ -123,9 +123,7 @@ int ps_group_read(const struct ps_group *group, struct ps_reading *reading, stru
 	uint64_t *first = group->request.untimed ? &reading->times.running : &reading->size;
 	ssize_t result = ps_sys_read(group->members->fd, first, group->reading_size);
 
-	return result == (ssize_t)group->reading_size && reading->counts->id == group->members->id
-	               ? PS_OK
-	               : ps_group_fail_read(group, result, error);
+	return ps_group_has_read(group, reading, result) ? PS_OK : ps_group_fail_read(group, result, error);
 }
 
 bool ps_group_is_evicted(const struct ps_group *group)
@@ -147,19 +145,4 @@ int ps_group_check_alive(const struct ps_group *group, struct ps_reading *readin
 			return cause;
 	}
 	return fail_offline(error);
-}
-
-/*
- * The kernel silently freezes a CPU-wide group whose CPUs go offline. One whose clock has kept up with the
- * wall's, by a margin for drift, is alive; any other is read again to see.
- */
-int ps_group_read_cpu_wide(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
-                           struct ps_error *error)
-{
-	int cause = ps_group_read(group, reading, error);
-
-	if (!cause && reading->times.enabled <= group->last_enabled + elapsed + elapsed / 1000)
-		cause = ps_group_check_alive(group, reading, error);
-	group->last_enabled = reading->times.enabled;
-	return cause;
 }

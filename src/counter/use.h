@@ -61,12 +61,19 @@ PS_INLINE bool ps_group_peek(const struct ps_group *group, struct ps_count *coun
 	return true;
 }
 
+/* Whether a read() gave this group's counts. */
+PS_INLINE bool ps_group_has_read(const struct ps_group *group, const struct ps_reading *reading,
+                                 ssize_t result)
+{
+	return result == (ssize_t)group->reading_size && reading->counts->id == group->members->id;
+}
+
 /* One read() of a group with no times. False unless it gave this group's counts. */
 PS_INLINE bool ps_group_read_untimed(const struct ps_group *group, struct ps_reading *reading,
                                      ssize_t *result)
 {
 	*result = ps_sys_read(group->members->fd, &reading->times.running, group->reading_size);
-	return *result == (ssize_t)group->reading_size && reading->counts->id == group->members->id;
+	return ps_group_has_read(group, reading, *result);
 }
 
 PS_INLINE bool ps_group_read_sole(const struct ps_group *group, struct ps_reading *reading, ssize_t *result)
@@ -109,9 +116,14 @@ bool ps_group_is_evicted(const struct ps_group *group);
 /* PS_LOST unless the clock of a CPU-wide group has gone on since `reading`, which it renews. */
 int ps_group_check_alive(const struct ps_group *group, struct ps_reading *reading, struct ps_error *error);
 
-/* A read with that check, where the nanoseconds since the last one call for it. */
-int ps_group_read_cpu_wide(struct ps_group *group, struct ps_reading *reading, uint64_t elapsed,
-                           struct ps_error *error);
+/*
+ * The kernel silently freezes a CPU-wide group whose CPUs go offline. One whose clock has kept up with the
+ * wall's, by a margin for drift, is alive; any other needs that check.
+ */
+static inline bool ps_has_kept_up(const struct ps_reading *reading, uint64_t last_enabled, uint64_t elapsed)
+{
+	return reading->times.enabled > last_enabled + elapsed + elapsed / 1000;
+}
 
 /* Nanoseconds of CLOCK_MONOTONIC. */
 uint64_t ps_wall_time(void);
