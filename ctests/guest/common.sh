@@ -28,6 +28,13 @@ need() {
 	done
 }
 
+# Until fewer than GUEST_JOBS of this shell's jobs run.
+wait_for_a_cpu() {
+	while (($(jobs -rp | wc -l) >= ${GUEST_JOBS:-$(nproc)})); do
+		wait -n || true
+	done
+}
+
 # cached ENTRY COMMAND...: unless ENTRY exists, runs COMMAND in a scratch directory and keeps the
 # "result" directory there as ENTRY. An entry is whole or absent, however many processes want it.
 cached() (

@@ -92,7 +92,7 @@ werror_as_here = $(if $(filter -Werror,$(WARNING_CFLAGS)),--enable-werror)
 make_for_arm = $(call make_for,aarch64,$(1),$(werror_as_here))
 
 .PHONY: guest-programs power-programs check-guest check-guest-full check-guest-hangs demo-program demo-guest
-.PHONY: ctests-libraries check-ctests check-ctests-full clean-guest
+.PHONY: ctests-libraries check-ctests check-ctests-x86 check-ctests-full clean-guest
 guest-programs: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(x86_guest_programs) $(papi_tests)
 	+$(AM_V_at)$(call make_for_arm,$(arm_guest_programs) $(papi_tests))
@@ -121,10 +121,17 @@ ctests-libraries: all
 	+$(AM_V_at)$(call make_for_arm,stock)
 	$(AM_V_at)$(MKDIR_P) ctests/guest
 
-check-ctests check-ctests-full: ctests-libraries
-	$(AM_V_at)status=0; for machine in host arm; do \
-		$(srcdir)/ctests/guest/compare-ctests $$machine $(if $(filter %-full,$@),full,quick) || status=1; \
-	done; exit $$status
+ctests_models = skylake zen4
+
+check-ctests: ctests-libraries
+	$(AM_V_at)$(srcdir)/ctests/guest/compare-ctests quick host arm
+
+check-ctests-x86: all
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) stock
+	$(AM_V_at)$(MKDIR_P) ctests/guest && $(srcdir)/ctests/guest/compare-ctests most $(ctests_models)
+
+check-ctests-full: ctests-libraries
+	$(AM_V_at)$(srcdir)/ctests/guest/compare-ctests full host arm $(ctests_models)
 
 CLEAN_HOOKS += clean-guest
 clean-guest:

@@ -126,13 +126,26 @@ static struct setting setting_of(const struct core *core, int counter)
 	        select & ARCH_PERFMON_EVENTSEL_USR, select & ARCH_PERFMON_EVENTSEL_INT};
 }
 
+/*
+ * Under "boot -i" an instruction takes 8 ticks of the clock. Other events are rarer, and the less so the more
+ * their unit mask selects, so that a whole less one of its parts is not 0.
+ */
+static u64 occurrences_by_clock(u64 event, u64 from, u64 to)
+{
+	u64 ticks = event == INSTRUCTIONS ? 8 : 48 - 4 * hweight8(event >> 8);
+
+	return to / ticks - from / ticks;
+}
+
 /* Work is done in user mode. */
-static u64 occurrences(struct setting setting, struct work work, u64 cycles)
+static u64 occurrences(struct setting setting, struct work work, u64 from, u64 to)
 {
 	if (setting.event == (this_kind()->amd ? AMD_CYCLES : INTEL_CYCLES) && cycles_follow_clock())
-		return cycles;
+		return to - from;
 	if (!setting.event || !setting.user)
 		return 0;
+	if (pmu_is_busy())
+		return occurrences_by_clock(setting.event, from, to);
 	if (work.encoding)
 		return work.encoding == setting.event ? work.amount : 0;
 	return work.amount * rate_of(setting.event);
@@ -141,14 +154,14 @@ static u64 occurrences(struct setting setting, struct work work, u64 cycles)
 /* Adds the work, and the cycles since the last call. */
 static void count(struct core *core, struct work work)
 {
-	u64 now = rdtsc(), cycles = now - core->counted_until;
+	u64 now = rdtsc(), before = core->counted_until;
 	unsigned long enabled = pmu_is_dead() ? 0 : core->global_control & present_counters(this_kind());
 	int counter;
 
 	core->counted_until = now;
 	for_each_set_bit (counter, &enabled, COUNTERS) {
 		struct setting setting = setting_of(core, counter);
-		u64 sum = core->value[counter] + occurrences(setting, work, cycles);
+		u64 sum = core->value[counter] + occurrences(setting, work, before, now);
 
 		core->value[counter] = sum & COUNTER_MASK;
 		if (sum > COUNTER_MASK) {
@@ -171,6 +184,17 @@ void core_work(struct work work)
 {
 	count(this_core(), work);
 	raise_interrupt(this_core());
+}
+
+bool core_take_interrupt(void)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	count(this_core(), (struct work){0});
+	bool is_due = xchg(&this_core()->interrupt_due, false);
+	local_irq_restore(flags);
+	return is_due;
 }
 
 /* Registers that there is one of for each counter. */

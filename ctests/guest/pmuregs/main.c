@@ -8,10 +8,12 @@
  * time-stamp counter, but count work while this is open.
  */
 #include <linux/cpuhotplug.h>
+#include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/timer.h>
 #include <linux/uaccess.h>
+#include <asm/apic.h>
 
 #include "pmuregs.h"
 
@@ -28,10 +30,21 @@ static bool dead;
 module_param(dead, bool, 0644);
 MODULE_PARM_DESC(dead, "no core event counts, as behind a hypervisor's filter");
 
+static bool busy;
+module_param(busy, bool, 0644);
+MODULE_PARM_DESC(busy, "every core event follows the clock, for programs that report no work");
+
 const struct kind *big_kind, *little_kind;
 static atomic_t clock_stoppers;
 static atomic64_t die_work[MAX_CPUS];
 static struct timer_list ticks[MAX_CPUS];
+
+/* An interrupt that a CPU raises in its own tick samples the kernel. One from CPU 0, a little later, does
+ * not. */
+static struct relay {
+	call_single_data_t call;
+	struct hrtimer timer;
+} relays[MAX_CPUS];
 
 const struct kind *this_kind(void)
 {
@@ -46,6 +59,11 @@ bool cycles_follow_clock(void)
 bool pmu_is_dead(void)
 {
 	return dead;
+}
+
+bool pmu_is_busy(void)
+{
+	return busy;
 }
 
 /* All the work so far on that CPU's die, for its energy and the test uncore. */
@@ -92,15 +110,32 @@ static int resume_clock(struct inode *inode, struct file *file)
 	return 0;
 }
 
+static enum hrtimer_restart interrupt_program(struct hrtimer *timer)
+{
+	apic->send_IPI(container_of(timer, struct relay, timer) - relays, NMI_VECTOR);
+	return HRTIMER_NORESTART;
+}
+
+static void start_relay(void *relay)
+{
+	hrtimer_start(&((struct relay *)relay)->timer, 300 * NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED);
+}
+
 /* Lets a busy CPU notice that its cycles have overflowed. */
 static void tick(struct timer_list *timer)
 {
-	do_work((struct work){0});
+	if (!busy)
+		do_work((struct work){0});
+	else if (core_take_interrupt())
+		smp_call_function_single_async(0, &relays[smp_processor_id()].call);
 	mod_timer(timer, jiffies + 1);
 }
 
 static int cpu_comes(unsigned int cpu)
 {
+	relays[cpu].call = (call_single_data_t){.func = start_relay, .info = &relays[cpu]};
+	hrtimer_init(&relays[cpu].timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED);
+	relays[cpu].timer.function = interrupt_program;
 	timer_setup(&ticks[cpu], tick, TIMER_PINNED | TIMER_DEFERRABLE);
 	mod_timer(&ticks[cpu], jiffies + 1);
 	return 0;

@@ -45,6 +45,7 @@ extern const struct kind *big_kind, *little_kind;
 const struct kind *this_kind(void);
 bool cycles_follow_clock(void);
 bool pmu_is_dead(void);
+bool pmu_is_busy(void);
 u64 pmuregs_die_work(int cpu);
 
 /* That many units of work, or if `encoding` is not 0, that many occurrences of this event alone. */
@@ -58,6 +59,7 @@ struct work {
  */
 void core_reset(void);
 void core_work(struct work work);
+bool core_take_interrupt(void); /* whether one is due, for the caller to raise */
 bool core_read_msr(u32 msr, u64 *value);
 bool core_write_msr(u32 msr, u64 value);
 bool core_read_counter(u32 counter, u64 *value);
