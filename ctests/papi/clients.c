@@ -23,6 +23,13 @@ enum {
 	UNIT_INSTRUCTIONS = 500000
 };
 
+/* PAPI_shutdown frees neither the records nor the running sets of other threads. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:allocate_thread\nleak:create_EventSet";
+}
+
 static int codes[MOST_EVENTS], code_count;
 static _Thread_local unsigned long thread_number;
 

@@ -258,6 +258,8 @@ TEST(a_set_that_overflows_in_any_way_is_not_attached)
 		CHECK_PAPI(PAPI_attach(set, (unsigned long)worker.id), PAPI_EINVAL);
 		CHECK_PAPI(attach_to_cpu(set, allowed_cpu(0)), PAPI_EINVAL);
 		CHECK_FAULTS(count_both(set, &worker), 1000);
+		if (way >= 2) /* or PAPI's core leaks its record of the buckets */
+			OK(PAPI_profil(buckets, sizeof buckets, NULL, 2, set, faults, 0, PAPI_PROFIL_POSIX));
 		destroy_set(set);
 	}
 	CHECK_EQ(open_counters(), 0);

@@ -14,6 +14,7 @@
 #include <linux/timer.h>
 #include <linux/uaccess.h>
 #include <asm/apic.h>
+#include <asm/nmi.h>
 
 #include "pmuregs.h"
 
@@ -121,6 +122,12 @@ static void start_relay(void *relay)
 	hrtimer_start(&((struct relay *)relay)->timer, 300 * NSEC_PER_USEC, HRTIMER_MODE_REL_PINNED);
 }
 
+/* A relayed interrupt may find its overflow handled already. */
+static int accept_late_interrupt(unsigned int type, struct pt_regs *registers)
+{
+	return busy ? NMI_HANDLED : NMI_DONE;
+}
+
 /* Lets a busy CPU notice that its cycles have overflowed. */
 static void tick(struct timer_list *timer)
 {
@@ -172,6 +179,7 @@ static int __init start(void)
 	/* The kernel now calls into the module, so a failure cannot be undone. */
 	claim_features();
 	if (cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmuregs", cpu_comes, cpu_goes) < 0 ||
+	    register_nmi_handler(NMI_UNKNOWN, accept_late_interrupt, 0, "pmuregs") ||
 	    !proc_create("testpmu", 0666, NULL, &work_file) ||
 	    !proc_create("testpmu_no_clock", 0444, NULL, &clock_file) || start_drivers(driver))
 		panic("pmuregs: cannot start the kernel's drivers");
