@@ -185,8 +185,11 @@ static int read_user_access(struct ps_machine *machine, struct ps_error *error)
 	const char *folder = machine->cores[0]->files->folder;
 	/* Only root may read x86's setting. Others assume its default: the mapped page has the last word. */
 	int rdpmc = 1;
+	int result = machine->cores[0]->identity.maker == PS_ARM ? -ENOENT : ps_file_find(folder, "rdpmc");
 
-	if (ps_file_find(folder, "rdpmc") != 0)
+	if (ps_file_exhausted(result))
+		return ps_file_fail(error, result, folder, "rdpmc");
+	if (result)
 		return read_arm_user_access(machine, error);
 	int cause = read_setting(folder, "rdpmc", &rdpmc, error);
 	machine->policy.rdpmc = rdpmc > 0;
