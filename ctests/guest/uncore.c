@@ -115,6 +115,22 @@ TEST(libpfm4_names_by_family_keep_raw_values)
 	});
 }
 
+TEST(perfs_spellings_sum_the_units_and_are_not_complained_of)
+{
+	init_verbose();
+	capture_stderr();
+	CHECK_EQ(count_on_every_die("imc/cas_count_read/"), READ_BYTES(MACHINE));
+	CHECK_EQ(count_on_every_die("uncore_imc_1/event=4,umask=3,name='reads'/:die=3"), 2 * DIE_3);
+	CHECK_EQ(count_on_every_die("imc/UNC_M_CAS_COUNT.WR/:package=0"), 9 * PACKAGE_0);
+	CHECK_EQ(count_on_every_die("power/energy-pkg/:package=0"), NANOJOULES(PACKAGE_0));
+	CHECK_TEXT(captured_stderr(), "");
+	CHECK_EQ(count_on_every_die("UNC_M_CAS_COUNT.RD"), 3 * MACHINE);
+	CHECK_EQ(count_on_every_die("UNC_M_CAS_COUNT.RD:one_unit"), MACHINE);
+	capture_stderr();
+	CHECK(PAPI_query_named_event("imc/cas_count_red/") != PAPI_OK);
+	CHECK_CONTAINS(captured_stderr(), "has no event named cas_count_red");
+}
+
 static void count_stock_names(void *backend)
 {
 	setenv("PMUSCOPE_BACKEND", backend, 1);
