@@ -54,6 +54,7 @@ include components/pmuscope/local.mk
 include ctests/harness/local.mk
 include ctests/unit/local.mk
 include ctests/tables/local.mk
+include ctests/lists/local.mk
 include ctests/papi/local.mk
 include ctests/guest/local.mk
 include ctests/tool/local.mk

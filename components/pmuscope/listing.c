@@ -96,7 +96,7 @@ static int enumerate(enum ps_side side, unsigned *id, int modifier)
 
 	if (failure)
 		return failure;
-	if (modifier == PAPI_ENUM_FIRST && ps_catalog_check_lists(pmuscope.catalog, &error))
+	if (modifier == PAPI_ENUM_FIRST && ps_catalog_check_lists(pmuscope.catalog, &(size_t){0}, &error))
 		pmuscope_explain(error.text);
 	if (modifier == PAPI_ENUM_FIRST)
 		return answer_after(side, &listing, 0, id);

@@ -256,11 +256,14 @@ int ps_catalog_list(struct ps_catalog *catalog, enum ps_side side, const struct 
 	return PS_OK;
 }
 
-int ps_catalog_check_lists(struct ps_catalog *catalog, struct ps_error *error)
+int ps_catalog_check_lists(struct ps_catalog *catalog, size_t *count, struct ps_error *error)
 {
-	const struct ps_list_event *all;
+	const struct ps_list_event *event;
+	int cause = ps_lists_all(catalog->context.lists, &event, error);
 
-	return ps_lists_all(catalog->context.lists, &all, error);
+	for (*count = 0; event; event = event->next)
+		++*count;
+	return cause;
 }
 
 /* A line serves as an operand of later ones, or gives a name its meaning unless a later one does. */

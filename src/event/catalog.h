@@ -51,8 +51,9 @@ int ps_catalog_prefixes(struct ps_catalog *catalog, enum ps_side side, const cha
 int ps_catalog_list(struct ps_catalog *catalog, enum ps_side side, const struct ps_entry **entries,
                     size_t *count, struct ps_error *error);
 
-/* Reads this machine's event lists whole. A listing leaves them out if that fails. */
-int ps_catalog_check_lists(struct ps_catalog *catalog, struct ps_error *error);
+/* Reads this machine's event lists whole, and counts their events. A listing leaves them out if that fails.
+ */
+int ps_catalog_check_lists(struct ps_catalog *catalog, size_t *count, struct ps_error *error);
 
 /* Reports whatever in a site's tables and the user's CSV files does not take effect on this machine. */
 void ps_catalog_review(struct ps_catalog *catalog, const struct ps_reporter *reporter);

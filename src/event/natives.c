@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "event/perf.h"
 
@@ -68,7 +69,8 @@ static int fail_unclaimed(const struct ps_builder *builder)
 		               has_cores ? hint_for("", true) : ": this machine has no hardware PMU");
 	if (ps_perf_advice(name->event))
 		return ps_fail_plainly(builder->error, PS_NO_EVENT, ps_perf_advice(name->event));
-	return ps_fail(builder->error, PS_NO_EVENT, "no event is named %.128s%s", name->event,
+	return ps_fail(builder->error, PS_NO_EVENT, "no event is named %.*s%s",
+	               (int)MIN(strcspn(builder->text.data, ":"), 128), builder->text.data,
 	               hint_for(name->event, has_cores));
 }
 

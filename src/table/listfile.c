@@ -90,7 +90,7 @@ static int read_line(struct reader *reader, size_t *offset)
 	const char *start = reader->window + (*offset - reader->window_start);
 	const char *end = find_line_break(reader, *offset);
 
-	if (!end || end - start > PS_LIST_MAX_ROW)
+	if (!end || end - start > PS_LIST_MAX_ROW || memchr(start, '\0', (size_t)(end - start)))
 		return refuse_row(reader, *offset);
 	*offset += (size_t)(end - start) + 1;
 	if (end > start && end[-1] == '\r')

@@ -321,7 +321,7 @@ static int run(struct tool_call *call)
 		print(call, parts);
 	for (size_t part = 0; part < PARTS; part++)
 		json_decref(parts[part]);
-	if (!status && ps_catalog_check_lists(call->catalog, &error))
+	if (!status && ps_catalog_check_lists(call->catalog, &(size_t){0}, &error))
 		status = tool_fail(call, "no imported events are listed: %s", error.text);
 	if (!status && call->operands[0] && !json_array_size(events))
 		status = tool_fail(call, "no event matches '%s'", call->operands[0]);

@@ -243,7 +243,8 @@ static int encode_found(struct ps_builder *builder, struct ps_pmu *pmu, const vo
 		return PS_OK;
 	ps_text_add(description, *event->description ? event->description : event->name);
 	if (encoded->counters == PS_SOME_COUNTERS)
-		ps_text_format(description, "; counters: %s", event->counters);
+		ps_text_format(description, "%s Only these counters take it: %s",
+		               description->data[description->length - 1] == '.' ? "" : ".", event->counters);
 	return PS_OK;
 }
 
@@ -265,7 +266,8 @@ static int plan_core(struct ps_builder *builder, struct found *found)
 	while (event && !is_core_event(event))
 		event = event->twin;
 	if (!event)
-		return PS_UNCLAIMED;
+		return ps_fail(builder->error, PS_NO_EVENT, "%s is an event of %.*s, in the component perf_event_uncore",
+		               found->first->name, (int)strcspn(found->first->pmus, " "), found->first->pmus);
 
 	int cause = ps_builder_cores(builder, add_core, found);
 	if (!cause && !builder->name.prefix && !ps_machine_is_hybrid(builder->machine))

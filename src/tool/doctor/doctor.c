@@ -331,6 +331,7 @@ static const struct check {
         {"rivals", tool_check_rivals, NEEDS_THIS_MACHINE | NEEDS_COUNTERS, 0},
         {"presets", tool_check_presets, NEEDS_SYSTEM_CALL, 0},
         {"definitions", tool_check_definitions, NEEDS_SYSTEM_CALL, 0},
+        {"lists", tool_check_lists, NEEDS_NOTHING, 0},
         {"kernel", check_kernel, NEEDS_SYSTEM_CALL | NEEDS_THIS_MACHINE, 0},
         {"uncore", check_uncore, NEEDS_SYSTEM_CALL, 0},
         {"watchdog", check_watchdog, NEEDS_SYSTEM_CALL, 0},

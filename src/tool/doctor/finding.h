@@ -30,6 +30,7 @@ struct tool_finding tool_check_driver(const struct tool_call *call);
 struct tool_finding tool_check_sample_rate(const struct tool_call *call);
 struct tool_finding tool_check_presets(const struct tool_call *call);
 struct tool_finding tool_check_definitions(const struct tool_call *call);
+struct tool_finding tool_check_lists(const struct tool_call *call);
 
 /* Which libpapi the program named in the call gets, or else any program that asks for ours by name. */
 struct tool_finding tool_check_libpapi(const struct tool_call *call);

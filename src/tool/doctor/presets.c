@@ -68,3 +68,20 @@ struct tool_finding tool_check_definitions(const struct tool_call *call)
 	json_decref(mistakes);
 	return finding;
 }
+
+struct tool_finding tool_check_lists(const struct tool_call *call)
+{
+	struct ps_error error;
+	size_t count;
+
+	if (ps_catalog_check_lists(call->catalog, &count, &error))
+		return tool_finding(TOOL_WARNING, "No imported event can be counted: %s.", error.text);
+	if (count)
+		return tool_finding(TOOL_FINE, "The lists in %s have %zu events for this processor.",
+		                    call->settings.lists, count);
+	if (!call->settings.names_lists || !ps_machine_core_count(call->machine))
+		return (struct tool_finding){0};
+	return tool_with_remedy(
+	        tool_finding(TOOL_NOTE, "No list in %s is for this processor.", call->settings.lists),
+	        "Give 'pmuscope import' its vendor's newest lists.");
+}
