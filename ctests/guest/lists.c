@@ -79,12 +79,7 @@ TEST(hybrid_names_count_on_their_core_types)
 	CHECK_EQ(count_listed(0, "BIG.NEW"), 1);
 	CHECK_CONTAINS(output_of("papi/stage/bin/papi_native_avail --noqual -i DIV_ACTIVE", 0),
 	               "cpu_core::ARITH.DIV_ACTIVE");
-
-	int set = SET_OF("BIG.NEW");
-	long long part;
-	OK(PAPI_start(set));
-	work_on(ATOM_CPU, UNITS);
-	CHECK(PAPI_stop(set, &part) != PAPI_OK);
+	CHECK_CONTAINS(refusal(empty_set(0), "BIG.NEW"), "on every core type");
 }
 
 TEST(zen_names_count)

@@ -153,7 +153,7 @@ class Oracles(Case):
             return result.stdout + result.stderr
 
         def opened(batch):
-            text = perf("stat", "-vv", "--no-merge", "-e", ",".join(batch), "true")
+            text = perf("stat", "-vv", "-e", ",".join(batch), "true")
             found = collections.defaultdict(set)
             for attr, name in re.findall(r"perf_event_attr:\n(.*?)\nWarning:\n(\S+)", text, re.S):
                 fields = dict(re.findall(r"^  (type|config|\{ bp_addr, config1 \}) +(\w+)", attr, re.M))

@@ -266,7 +266,8 @@ static int plan_core(struct ps_builder *builder, struct found *found)
 	while (event && !is_core_event(event))
 		event = event->twin;
 	if (!event)
-		return ps_fail(builder->error, PS_NO_EVENT, "%s is an event of %.*s, in the component perf_event_uncore",
+		return ps_fail(builder->error, PS_NO_EVENT,
+		               "%s is an event of %.*s, in the component perf_event_uncore",
 		               found->first->name, (int)strcspn(found->first->pmus, " "), found->first->pmus);
 
 	int cause = ps_builder_cores(builder, add_core, found);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "tool/import/pattern.h"
 
-#include <inttypes.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include "base/text.h"
 
 enum {
+	LAST_FAMILY = 63,
 	MODELS = 256,
 	STEPPINGS = 16,
 	ALL_STEPPINGS = (1 << STEPPINGS) - 1,
@@ -89,10 +89,10 @@ static unsigned steppings_of(const regex_t *expression, const char *family, unsi
 	return steppings;
 }
 
-static void add_models(const char *vendor, uint64_t family, const unsigned *steppings, unsigned model,
+static void add_models(const char *vendor, unsigned family, const unsigned *steppings, unsigned model,
                        struct ps_names *matches)
 {
-	char *match = tool_format("%s %" PRIu64 " ", vendor, family);
+	char *match = tool_format("%s %u ", vendor, family);
 	unsigned bits[STEPPINGS];
 
 	add_ranges(&match, steppings, MODELS, steppings[model]);
@@ -105,27 +105,38 @@ static void add_models(const char *vendor, uint64_t family, const unsigned *step
 	add_match(matches, match);
 }
 
-/* VENDOR-FAMILY-MODEL[-STEPPING], with the family in decimal. */
-static bool add_x86(const char *pattern, json_t *taken, struct ps_names *matches)
+static void add_family(const regex_t *expression, const char *vendor, unsigned family, bool names_steppings,
+                       json_t *taken, struct ps_names *matches)
 {
-	const char *dash = strchr(pattern, '-'), *rest = dash ? dash + 1 : "";
+	char *start = tool_format("%s-%u", vendor, family);
 	unsigned steppings[MODELS];
-	regex_t expression;
-	uint64_t family;
 
-	if (!ps_take_digits(&rest, 10, &family) || *rest != '-' || !compile(&expression, pattern))
-		return false;
-
-	char *vendor = tool_format("%.*s", (int)(dash - pattern), pattern);
-	char *start = tool_format("%.*s", (int)(rest - pattern), pattern);
 	for (unsigned model = 0; model < MODELS; model++)
 		steppings[model] = take(taken, tool_format("%s-%X", start, model),
-		                        steppings_of(&expression, start, model, strchr(rest + 1, '-')));
+		                        steppings_of(expression, start, model, names_steppings));
 	for (unsigned model = 0; model < MODELS; model++)
 		if (steppings[model])
 			add_models(vendor, family, steppings, model, matches);
-	regfree(&expression);
 	free(start);
+}
+
+/* VENDOR-FAMILY-MODEL[-STEPPING], with the family in decimal. Each processor that it could mean is tried. */
+static bool add_x86(const char *pattern, json_t *taken, struct ps_names *matches)
+{
+	const char *dash = strchr(pattern, '-'), *rest = dash ? dash + 1 : "";
+	regex_t expression;
+	uint64_t number;
+
+	if (!strchr(rest, '-') || !compile(&expression, pattern))
+		return false;
+
+	bool is_one = ps_take_digits(&rest, 10, &number) && *rest == '-' && number <= UINT16_MAX;
+	char *vendor = tool_format("%.*s", (int)(dash - pattern), pattern);
+	for (unsigned family = is_one ? (unsigned)number : 0; family <= (is_one ? number : LAST_FAMILY);
+	     family++)
+		add_family(&expression, vendor, family, strrchr(pattern, '-') > strchr(rest, '-'), taken,
+		           matches);
+	regfree(&expression);
 	free(vendor);
 	return true;
 }
