@@ -84,8 +84,10 @@ static int open_in_parts(struct ps_layout **out, struct ps_set *set, struct ps_e
 {
 	struct ps_item *items = calloc(set->item_count, sizeof *items);
 	struct ps_error again;
-	int cause = items ? PS_OK : ps_fail_memory(&again);
+	int cause = PS_OK;
 
+	if (!items)
+		return ps_fail_memory(error);
 	for (size_t i = 0; !cause && i < set->item_count; i++) {
 		struct ps_item *item = &set->items[i];
 
