@@ -155,7 +155,9 @@ class Oracles(Case):
         def opened(batch):
             text = perf("stat", "-vv", "-e", ",".join(batch), "true")
             found = collections.defaultdict(set)
-            for attr, name in re.findall(r"perf_event_attr:\n(.*?)\nWarning:\n(\S+)", text, re.S):
+            for tries, name in re.findall(r"(perf_event_attr:\n.*?)\nWarning:\n(\S+)", text, re.S):
+                # In between, perf probes the kernel with software events.
+                attr = [each for each in tries.split("perf_event_attr:") if re.search(r"type +10\d\d", each)][-1]
                 fields = dict(re.findall(r"^  (type|config|\{ bp_addr, config1 \}) +(\w+)", attr, re.M))
                 configs = [number(fields.get(key, 0)) for key in ("config", "{ bp_addr, config1 }")]
                 name = name.strip("/").split("/")[-1].lower()

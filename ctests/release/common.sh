@@ -60,6 +60,12 @@ counts_with() {
 	./static
 }
 
+# A folder with a vendor's list, which has the event SAMPLE for the described machine "arm".
+write_vendors_list() {
+	mkdir "$1"
+	echo '{"cpuid": "0x41d0c", "events": [{"name": "SAMPLE", "code": 200}]}' >"$1/sample.json"
+}
+
 # The programs of an installation find their libraries with no help, and none looks outside the installation.
 stands_alone() {
 	local prefix=$1 file
