@@ -19,7 +19,8 @@ class Importing(ListCase):
         skylake = lists["intel-skylakex_core"]
         self.assertEqual((skylake["events"], skylake["uncountable"]), (17, 4))
         self.assertEqual(skylake["matches"], ["GenuineIntel 6 0x55 stepping 0x0-0x4"])
-        self.assertEqual(lists["linux-x86-amdzen6"]["matches"], ["AuthenticAMD 26 0x30-0x3f,0x50-0x5f,0x80-0xff"])
+        zen6 = lists["linux-x86-amdzen6"]
+        self.assertEqual(zen6["matches"], ["AuthenticAMD 26 0x30-0x3f,0x50-0x5f,0x80-0xff"])
         self.assertEqual(set(contents(self.lists)), {name + ".events" for name in lists} | {"lists.index"})
         result = run("import", self.vendors, env={"PMUSCOPE_LISTS": self.scratch / "new/folder"})
         self.assertRegex(result.stdout, r"intel-skylakex_core +17 +4\n")
@@ -57,7 +58,8 @@ class Importing(ListCase):
     def test_an_import_replaces_its_namesakes_and_leaves_the_rest(self):
         (self.lists / "notes.txt").write_text("mine")
         before = contents(self.lists)
-        write(self.scratch / "newer", {"n1.json": {"cpuid": "0x41d0d", "events": [{"name": "NEW", "code": 200}]}})
+        newer = {"cpuid": "0x41d0d", "events": [{"name": "NEW", "code": 200}]}
+        write(self.scratch / "newer", {"n1.json": newer})
         ask("import", "-o", self.lists, self.scratch / "newer/n1.json")
         changed = {name for name, data in contents(self.lists).items() if data != before[name]}
         self.assertEqual(changed, {"arm-n1.events", "lists.index"})
@@ -79,7 +81,8 @@ class Importing(ListCase):
         self.assertEqual(contents(self.lists), before)
 
     def change_first_list(self):
-        write(self.vendors / "arm", {"pmu/big.json": {"cpuid": "0x41d81", "events": [{"name": "A", "code": 1}]}})
+        changed = {"cpuid": "0x41d81", "events": [{"name": "A", "code": 1}]}
+        write(self.vendors, {"arm/pmu/big.json": changed})
 
     def test_a_file_that_is_not_ours_stays(self):
         self.change_first_list()

@@ -97,8 +97,9 @@ class Intel(ListCase):
         )
 
     def test_steppings_and_families(self):
-        for machine, code in [(["model=85", "stepping=4"], 1), (["model=85", "stepping=5"], 2), (["family=18", "model=1"], 2)]:
-            self.on("intel", *machine)
+        codes = {"model=85 stepping=4": 1, "model=85 stepping=5": 2, "family=18 model=1": 2}
+        for processor, code in codes.items():
+            self.on("intel", *processor.split())
             self.check({"LINES.H": f"cpu:0x1f{code}"})
         self.on("intel", "model=1")
         self.check_refused("LINES.H", "no event is named")
@@ -124,8 +125,9 @@ class Intel(ListCase):
         )
         self.on("arrowlake")
         self.check({"ARITH.DIV_ACTIVE": "cpu_lowpower:0x10003cd"})
-        self.check({"uncore_imc_free_running::UNC_MC1_WRCAS_COUNT_FREERUN": "1*uncore_imc_free_running:0x30ff"})
-        self.check_refused("uncore_imc_free_running_0::UNC_MC1_WRCAS_COUNT_FREERUN", "uncore_imc_free_running_1")
+        family, writes = "uncore_imc_free_running", "UNC_MC1_WRCAS_COUNT_FREERUN"
+        self.check({f"{family}::{writes}": f"1*{family}:0x30ff"})
+        self.check_refused(f"{family}_0::{writes}", f"{family}_1")
 
     def test_one_pmu_for_two_core_types_gets_neither_list(self):
         self.on("intel", "model=189")
@@ -134,9 +136,10 @@ class Intel(ListCase):
     def test_site_tables_and_csv_files(self):
         self.on("xeon")
         files = {
-            "core.table": "format 1\nmatch any\nevent A LINES.H\nevent B stalls.edges,cmask=1\nevent C NO.SUCH\n"
-            "L1_DCM = A + 2 * B\nL2_DCM = C\n",
-            "uncore-site.table": "format 1\nmatch any\nevent R uncore_imc::UNC_M_CAS_COUNT.RD\nMEM_READ_BYTES = 32 * R\n",
+            "core.table": "format 1\nmatch any\nevent A LINES.H\nevent B stalls.edges,cmask=1\n"
+            "event C NO.SUCH\nL1_DCM = A + 2 * B\nL2_DCM = C\n",
+            "uncore-site.table": "format 1\nmatch any\nevent R uncore_imc::UNC_M_CAS_COUNT.RD\n"
+            "MEM_READ_BYTES = 32 * R\n",
             "presets.csv": "CPU,perf\nPRESET,PAPI_BR_TKN,NOT_DERIVED,LOADS.SLOW\n",
         }
         site = write(self.scratch / "site", files)
@@ -172,7 +175,8 @@ class Others(ListCase):
         )
         self.check_refused("only_zen5")
         found = ask("list", "ex_ret_brn_tkn", env=self.env)["events"]
-        self.assertIn(("cpu::ex_ret_brn_tkn", "Taken branches, retired."), [(e["name"], e["description"]) for e in found])
+        descriptions = {entry["name"]: entry["description"] for entry in found}
+        self.assertEqual(descriptions["cpu::ex_ret_brn_tkn"], "Taken branches, retired.")
 
     def test_the_first_line_of_linuxs_map_wins(self):
         self.on("amd", "family=26", "model=2")
@@ -181,7 +185,8 @@ class Others(ListCase):
 
     def test_linuxs_hybrids(self):
         self.on("alderlake")
-        self.check({"L2.MISS": "cpu_core:0x3f24 cpu_atom:0x412e", "cpu_core::INST_RETIRED.ANY": "cpu_core:0xc0"})
+        self.check({"L2.MISS": "cpu_core:0x3f24 cpu_atom:0x412e"})
+        self.check({"cpu_core::INST_RETIRED.ANY": "cpu_core:0xc0"})
 
     def test_arm(self):
         self.on("neoverse")
@@ -198,7 +203,8 @@ class Others(ListCase):
         self.assertEqual(self.listed().count("armv8_pmuv3_0::BOTH"), 1)
         for name in "hnf_other", "FROM_R0P3", "ONLY_FOR_TRACE":
             self.check_refused(name)
-        os.remove(self.env["PMUSCOPE_SYSROOT"] / "sys/bus/event_source/devices/armv8_pmuv3_0/events/exc_taken")
+        devices = self.env["PMUSCOPE_SYSROOT"] / "sys/bus/event_source/devices"
+        os.remove(devices / "armv8_pmuv3_0/events/exc_taken")
         self.check_refused("EXCEPTIONS", "does not implement")
         self.on("arm", "file sys/devices/system/cpu/cpu0/regs/identification/midr_el1 0x411fd0c0")
         self.check({"FROM_R0P3": "armv8_pmuv3_0:0xc1"})
@@ -230,7 +236,8 @@ class Damage(ListCase):
                 with self.subTest(name=name, words=words):
                     path.write_bytes(bad)
                     self.check_refused("LINES.H", path, words)
-                    self.check({"cpu::mem-loads": "cpu:0x1cd,0x3", "uncore_imc::clockticks": "12*uncore_imc:0x0"})
+                    self.check({"cpu::mem-loads": "cpu:0x1cd,0x3"})
+                    self.check({"uncore_imc::clockticks": "12*uncore_imc:0x0"})
                     result = run("list", env=self.env)
                     self.assert_refused(result, 1, f"{path} ")
                     self.assertIn("concept::TOT_INS", result.stdout)

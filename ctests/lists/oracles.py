@@ -42,8 +42,10 @@ HYBRID |= {f"uncore_imc_free_running_{number}": FREE for number in (0, 1)}
 ZEN = {"cpu": "amd-core", "amd_l3": "amd-l3", "amd_df": "amd-df", "amd_umc_0": "amd-umc cpumask=0"}
 ZEN4 = ZEN | {"amd_df": "amd-df format/ event=config:0-7,32-37 umask=config:8-15,24-27"}
 ARM = {"armv8_pmuv3_0": "arm-core"}
-KUNPENG = ARM | {f"hisi_sccl1_{unit}0": "cpumask=0 format/event=config:0-7" for unit in ("ddrc", "hha", "l3c")}
+HISILICON = "cpumask=0 format/event=config:0-7"
+KUNPENG = ARM | {f"hisi_sccl1_{unit}0": HISILICON for unit in ("ddrc", "hha", "l3c")}
 POWER = {"cpu": "format/event=config:0-63"}
+ONE_PACKAGE = ["cores 3", "package /1", "die package", "node package", "l3 package"]
 LAYOUTS = {
     "intel-skylakex*": SKYLAKE,
     "intel-cascadelakex*": SKYLAKE,
@@ -56,6 +58,8 @@ LAYOUTS = {
     "*arm*": ARM,
     "*power*": POWER,
 }
+
+SHIFTS = {"UMask": 8, "EdgeDetect": 18, "AnyThread": 21, "Invert": 23, "CounterMask": 24, "UMaskExt": 40}
 
 # Why a name may be refused.
 REFUSALS = {
@@ -95,6 +99,14 @@ def names_in(path):
     return [row[0] for row in rows]
 
 
+def events_in(source):
+    for path in [source] if source.is_file() else source.glob("*.json"):
+        document = json.loads(path.read_text())
+        if isinstance(document, dict):
+            document = document.get("Events", document.get("events", []))
+        yield from document
+
+
 def identity_of(match):
     """The words of a described machine's identity, for the first processor of a match."""
     words = match.split(" pmu ")[0].replace("stepping ", "").split()
@@ -122,7 +134,7 @@ class Oracles(Case):
         layout = next(pmus for pattern, pmus in LAYOUTS.items() if fnmatch.fnmatch(entry["name"], pattern))
         identity = identity_of(entry["matches"][0])
         lines = [f"pmu {name} {words} type={1000 + i}" for i, (name, words) in enumerate(layout.items())]
-        variables = self.machine("vm", "cores 3", "package /1", "die package", "node package", "l3 package", "identity " + " ".join(identity), *lines)
+        variables = self.machine("vm", *ONE_PACKAGE, "identity " + " ".join(identity), *lines)
         return identity, list(layout), variables | {"PMUSCOPE_LISTS": self.root / "lists"}
 
     def encode(self, names, variables):
@@ -149,15 +161,16 @@ class Oracles(Case):
         }
 
         def perf(*arguments):
-            result = subprocess.run([PERF, *arguments], env=environment(**settings), capture_output=True, text=True)
-            return result.stdout + result.stderr
+            result = subprocess.run([PERF, *arguments], env=environment(**settings), capture_output=True)
+            return (result.stdout + result.stderr).decode()
 
         def opened(batch):
             text = perf("stat", "-vv", "-e", ",".join(batch), "true")
             found = collections.defaultdict(set)
             for tries, name in re.findall(r"(perf_event_attr:\n.*?)\nWarning:\n(\S+)", text, re.S):
                 # In between, perf probes the kernel with software events.
-                attr = [each for each in tries.split("perf_event_attr:") if re.search(r"type +10\d\d", each)][-1]
+                attrs = tries.split("perf_event_attr:")
+                attr = [each for each in attrs if re.search(r"type +10\d\d", each)][-1]
                 fields = dict(re.findall(r"^  (type|config|\{ bp_addr, config1 \}) +(\w+)", attr, re.M))
                 configs = [number(fields.get(key, 0)) for key in ("config", "{ bp_addr, config1 }")]
                 name = name.strip("/").split("/")[-1].lower()
@@ -175,25 +188,23 @@ class Oracles(Case):
 
     def check_against_json(self, entry, answers):
         """The core's events, from the vendor's members and the layout of the select register."""
-        source = Path(entry["source"])
-        documents = [json.loads(path.read_text()) for path in ([source] if source.is_file() else source.glob("*.json"))]
-        events = [e for d in documents for e in (d if isinstance(d, list) else d.get("Events", d.get("events", [])))]
-        places = {"UMask": 8, "EdgeDetect": 18, "AnyThread": 21, "Invert": 23, "CounterMask": 24, "UMaskExt": 40}
-        for event in events:
+        for event in events_in(Path(entry["source"])):
             name, code = event.get("EventName", event.get("name")), event.get("EventCode", event.get("code"))
             if "Unit" in event or code is None or "ixed" in event.get("Counter", "") or name not in answers:
                 continue
             code = number(code)
             config = code & 0xFF | code >> 8 << 32 if "amdzen" in entry["name"] else code
-            config |= sum(number(event.get(member, 0)) << shift for member, shift in places.items())
+            config |= sum(number(event.get(member, 0)) << shift for member, shift in SHIFTS.items())
+            register = number(event.get("MSRValue", 0))
             if answers[name][0] != "!":
-                self.assertEqual(answers[name].split()[1:], [str(config), str(number(event.get("MSRValue", 0)))], name)
+                self.assertEqual(answers[name].split()[1:], [str(config), str(register)], name)
 
     def check_list(self, entry):
         names = names_in(self.root / "lists" / (entry["name"] + ".events"))
         identity, pmus, variables = self.machine_for(entry)
         core = entry["matches"][0].partition(" pmu ")[2]
-        answers = dict(zip(names, self.encode([f"{core}::{name}" if core else name for name in names], variables)))
+        prefix = f"{core}::" if core else ""
+        answers = dict(zip(names, self.encode([prefix + name for name in names], variables)))
         perfs = self.ask_perf(names, identity, pmus, variables)
         reasons, compared, unexplained = collections.Counter(), 0, []
         for name, answer in answers.items():
@@ -208,10 +219,10 @@ class Oracles(Case):
             reasons.update(found[:1])
             unexplained += [] if found else [(name, answer, theirs)]
         accepted = sum(answer[0] != "!" for answer in answers.values())
-        print(f"{entry['name']}: {len(names)} names, {accepted} accepted, {compared} known to perf", dict(reasons))
+        totals = f"{len(names)} names, {accepted} accepted, {compared} known to perf"
+        print(f"{entry['name']}: {totals}", dict(reasons))
         self.check_against_json(entry, answers)
-        for n,a,t in unexplained: print("XX", entry["name"], n, *[[x if not x.isdigit() else hex(int(x)) for x in y.split()] for y in [a,*t]])
-        self.assertFalse(bool(unexplained))
+        self.assertEqual(unexplained, [])
         return compared
 
     def test_each_list(self):
@@ -221,7 +232,7 @@ class Oracles(Case):
                 with self.subTest(entry["name"]):
                     compared += self.check_list(entry)
         if not PERF or os.uname().machine != "x86_64":
-            self.skipTest("the lists agree with their JSON, but there is no perf for x86 to compare them with")
+            self.skipTest("the lists agree with their JSON, but no perf for x86 is here to compare with")
         self.assertGreater(compared, 1000)
 
 

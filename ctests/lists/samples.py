@@ -92,6 +92,7 @@ GenuineIntel-6-2E,V1,/NHM/events/absent_core.json,core,,,
     },
 }
 
+HOME_NODE = {"Unit": "arm_cmn", "NodeType": "0x5"}
 LINUX = {
     "x86/mapfile.csv": """Family-model,Version,Filename,EventType
 GenuineIntel-6-(97|9A),v1,alderlake,core
@@ -120,12 +121,18 @@ AuthenticAMD-26-[[:xdigit:]]+,v1,amdzen6,core
 """,
     "arm64/common.json": [event("LD_SPEC", 0x70, BriefDescription="Loads"), event("EXCEPTIONS", 9)],
     "arm64/arm/mended/all.json": [event("FROM_R0P3", 0xC1)],
-    "arm64/arm/n1/all.json": [{"ArchStdEvent": "ld_spec"}, {"ArchStdEvent": "EXCEPTIONS"}, event("BOTH", 0xC2)],
-    "arm64/arm/cmn/sys/cmn.json": [
-        {"EventName": "hnf_fill", "EventidCode": "0x3", "NodeType": "0x5", "Unit": "arm_cmn", "Compat": "(434|436).*"},
-        {"EventName": "hnf_other", "EventidCode": "0x4", "NodeType": "0x5", "Unit": "arm_cmn", "Compat": "43c.*"},
+    "arm64/arm/n1/all.json": [
+        {"ArchStdEvent": "ld_spec"},
+        {"ArchStdEvent": "EXCEPTIONS"},
+        event("BOTH", 0xC2),
     ],
-    "arm64/hisilicon/hip08/ddrc.json": [{"EventName": "act_cmd", "ConfigCode": "0x05", "Unit": "hisi_sccl,ddrc"}],
+    "arm64/arm/cmn/sys/cmn.json": [
+        {"EventName": "hnf_fill", "EventidCode": "0x3", "Compat": "(434|436).*", **HOME_NODE},
+        {"EventName": "hnf_other", "EventidCode": "0x4", "Compat": "43c.*", **HOME_NODE},
+    ],
+    "arm64/hisilicon/hip08/ddrc.json": [
+        {"EventName": "act_cmd", "ConfigCode": "0x05", "Unit": "hisi_sccl,ddrc"}
+    ],
     "powerpc/mapfile.csv": "0x004[bcd][[:xdigit:]]{4},1,power8,core\n0x004e[[:xdigit:]]{4},1,power9,core\n",
     "powerpc/power9/cache.json": [{"EventName": "PM_LD_MISS_L1", "EventCode": "0x3E054"}],
     "s390/mapfile.csv": "^IBM.393[12].*3\\.7.[[:xdigit:]]+$,3,cf_z16,core\n",

@@ -278,7 +278,8 @@ class Explain(Case):
 
     def test_a_name_is_no_near_miss_of_itself(self):
         machine, name = self.machine("arm"), "perf::PERF_COUNT_HW_CACHE_LL"
-        for event in machine["PMUSCOPE_SYSROOT"].glob("sys/bus/event_source/devices/*/events/ll_cache_miss_rd"):
+        devices = machine["PMUSCOPE_SYSROOT"] / "sys/bus/event_source/devices"
+        for event in devices.glob("*/events/ll_cache_miss_rd"):
             event.unlink()
         self.assertIn(name, [event["name"] for event in ask("list", env=machine)["events"]])
         answer = ask("explain", name, env=machine)

@@ -40,7 +40,7 @@ class BesidePerf(Case):
             self.skipTest("perf is not installed")
         machine = self.machine("xeon")
         devices = machine["PMUSCOPE_SYSROOT"] / "sys/bus/event_source/devices"
-        # perf takes the free-running units for members of these families, and this kernel has PMUs of its own.
+        # perf takes the free-running units for members of these families, and this kernel has its own PMUs.
         for pmu in devices.glob("*_free_running_*"):
             shutil.rmtree(pmu.resolve())
             pmu.unlink(missing_ok=True)
@@ -63,7 +63,8 @@ class BesidePerf(Case):
 class Describing(Case):
     def test_explain_takes_back_what_it_writes_for_perf(self):
         machine = self.machine("alderlake")
-        for name in "cpu_atom::event=0xc0:cmask=1:u", "cpu_core::cycles:u:k:precise=2", "faults:k", "msr::tsc":
+        names = ["cpu_atom::event=0xc0:cmask=1:u", "cpu_core::cycles:u:k:precise=2", "faults:k", "msr::tsc"]
+        for name in names:
             plan = ask("explain", name, env=machine)["plan"]
             again = ask("explain", plan["perf"][-1], env=machine)["plan"]
             self.assertEqual(again["perf"], plan["perf"])
@@ -76,7 +77,8 @@ class Describing(Case):
             ("power/*/", ["power::energy-pkg", "power::energy-ram"]),
         ]:
             self.assertEqual([event["name"] for event in ask("list", pattern, env=machine)["events"]], names)
-        self.assertEqual(ask("explain", "power/enrgy-pkg/", env=machine)["near_misses"], ["power::energy-pkg"])
+        answer = ask("explain", "power/enrgy-pkg/", env=machine)
+        self.assertEqual(answer["near_misses"], ["power::energy-pkg"])
 
 
 class Stat(Case):
@@ -100,7 +102,8 @@ class Stat(Case):
         counts = dict(self.counts(
             "{faults:name=user, software/config=2,name=same/}:u,g{minor-faults,faults}:kW,{faults:k}:u,faults"
         ))
-        self.assertEqual(list(counts), ["user", "same", "minor-faults:kW", "faults:kW", "faults:k:u", "faults"])
+        labels = ["user", "same", "minor-faults:kW", "faults:kW", "faults:k:u", "faults"]
+        self.assertEqual(list(counts), labels)
         self.assertEqual(counts["user"], counts["same"])
         self.assertGreater(counts["user"], counts["faults:kW"])
         self.assertEqual(counts["user"] + counts["faults:kW"], counts["faults"])

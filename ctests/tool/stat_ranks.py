@@ -13,7 +13,8 @@ from command import COMMAND, Case, ask, environment, main, run
 
 SLURM_STEP = {"SLURM_JOB_ID": 77, "SLURM_STEP_ID": 0, "SLURM_PROCID": 9, "SLURM_LOCALID": 0}
 BATCH_SHELL = {"SLURM_JOB_ID": 77, "SLURM_PROCID": 0, "SLURM_LOCALID": 0}
-OPEN_MPI = {"OMPI_COMM_WORLD_RANK": 3, "OMPI_COMM_WORLD_LOCAL_RANK": 1, "PMIX_RANK": 3, "PMIX_NAMESPACE": "a@1"}
+PMIX = {"PMIX_RANK": 3, "PMIX_NAMESPACE": "a@1"}
+OPEN_MPI = {"OMPI_COMM_WORLD_RANK": 3, "OMPI_COMM_WORLD_LOCAL_RANK": 1, **PMIX}
 FLUX = {"FLUX_TASK_RANK": 6, "FLUX_TASK_LOCAL_ID": 2, "PMI_RANK": 6, "FLUX_JOB_ID": "ƒ2a"}
 LONG = ",".join(f"page-faults:name={'x' * 400}{i}" for i in range(200))
 
@@ -33,7 +34,9 @@ def documents(text):
 
 class Ranks(Case):
     def launch(self, ranks, *command, **variables):
-        launcher = os.environ.get("MPIEXEC") or shutil.which("mpiexec") or self.skipTest("there is no mpiexec")
+        launcher = os.environ.get("MPIEXEC") or shutil.which("mpiexec")
+        if not launcher:
+            self.skipTest("there is no mpiexec")
         return subprocess.run(
             [launcher, "-n", str(ranks), *command],
             check=True,
@@ -64,16 +67,18 @@ class Ranks(Case):
             ({"PMI_RANK": "../x", "PMIX_RANK": 5}, (5, None, None)),
         ]:
             with self.subTest(variables):
-                self.assertEqual(place(ask("stat", "-o", "-", "-e", "page-faults", "true", env=variables)), expected)
+                report = ask("stat", "-o", "-", "-e", "page-faults", "true", env=variables)
+                self.assertEqual(place(report), expected)
 
     def test_the_nearer_of_two_launchers_counts(self):
         inner = [f"{name}={value}" for name, value in FLUX.items()]
-        output = subprocess.run(["sh", "-c", '"$@"; exit', "sh", "env", *inner, COMMAND, "stat", "--json", "true"],
-                                env=environment(**OPEN_MPI), capture_output=True, text=True, check=True)
+        line = ["sh", "-c", '"$@"; exit', "sh", "env", *inner, COMMAND, "stat", "--json", "true"]
+        output = subprocess.run(line, env=environment(**OPEN_MPI), capture_output=True, text=True, check=True)
         self.assertEqual(place(json.loads(output.stderr)), (6, 2, "ƒ2a"))
 
     def test_the_name_of_the_file(self):
-        run("stat", "-o", self.scratch / "%r,%%r.%h.%j%", "true", env={"SLURM_PROCID": 2, "PBS_JOBID": "../1"})
+        variables = {"SLURM_PROCID": 2, "PBS_JOBID": "../1"}
+        run("stat", "-o", self.scratch / "%r,%%r.%h.%j%", "true", env=variables)
         self.assertEqual(os.listdir(self.scratch), [f"2,%r.{socket.gethostname()}..._1%"])
         for pattern, variables in ("%r", BATCH_SHELL), ("%j", {"PMI_RANK": 0}):
             result = run("stat", "-o", self.scratch / pattern, "true", env=variables)
@@ -90,8 +95,9 @@ class Ranks(Case):
     def test_ranks_that_name_one_file_all_get_into_it_and_replace_an_earlier_launch(self):
         file = self.scratch / "same.csv"
         late = 'sleep "0.$((${PMI_RANK:-$OMPI_COMM_WORLD_RANK} % 2 * 3))"; exec "$@"'
+        stat = [COMMAND, "stat", "--csv", "-e", "page-faults", "-o", file, "true"]
         for ranks in 6, 4:
-            self.launch(ranks, "sh", "-c", late, "sh", COMMAND, "stat", "--csv", "-e", "page-faults", "-o", file, "true")
+            self.launch(ranks, "sh", "-c", late, "sh", *stat)
             rows = csv.DictReader(io.StringIO(file.read_text()))
             self.assertEqual(sorted(row["rank"] for row in rows), list(map(str, range(ranks))))
 
