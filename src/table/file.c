@@ -10,6 +10,7 @@ void ps_table_free(struct ps_table *table)
 		return;
 	ps_arena_free(table->arena);
 	free(table->events);
+	free(table->metric_lines);
 	free(table);
 }
 

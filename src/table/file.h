@@ -43,6 +43,12 @@ struct ps_table_rule {
 	struct ps_table_rule *next; /* the next alternative */
 };
 
+/* A line about metrics, which only the command reads. */
+struct ps_table_line {
+	const char *text;
+	int number;
+};
+
 struct ps_table {
 	const char *path; /* for messages */
 	const char *name;
@@ -55,6 +61,9 @@ struct ps_table {
 
 	struct ps_table_event *events; /* its own */
 	size_t event_count;
+	struct ps_table_line *metric_lines;
+	size_t metric_line_count;
+	bool has_rules;
 
 	/* These hold what it inherits too, once it is joined. */
 	struct ps_label *labels;

@@ -31,7 +31,7 @@ EXTRA_DIST += src/table/embed.awk src/table/papi.awk $(srcdir)/src/table/data/*.
 # Every table in the folder is built in. The folder itself is a prerequisite, so that a removal is noticed.
 src/table/built_in.c: $(srcdir)/src/table/embed.awk $(srcdir)/src/table/data $(srcdir)/src/table/data/*.table
 	$(AM_V_GEN)$(MKDIR_P) src/table && export LC_ALL=C && \
-	$(AWK) -f $(srcdir)/src/table/embed.awk $(srcdir)/src/table/data/*.table >$@.new && mv $@.new $@
+	$(AWK) -v prefix=ps -f $(srcdir)/src/table/embed.awk $(srcdir)/src/table/data/*.table >$@.new && mv $@.new $@
 
 src/table/from_papi.c: $(srcdir)/src/table/papi.awk papi/configure.id
 	$(AM_V_GEN)$(MKDIR_P) src/table && export LC_ALL=C && \

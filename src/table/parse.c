@@ -200,7 +200,7 @@ static int unknown_concept(struct parser *parser, const char *name)
 
 static int parse_rule(struct parser *parser, const struct ps_concept *concept, const char *at)
 {
-	parser->in_body = true;
+	parser->in_body = parser->table->has_rules = true;
 	if (concept->is_uncore && !parser->table->is_uncore)
 		return ps_fail(parser->error, PS_INVALID,
 		               "%s is counted by uncore units, so it belongs in an uncore-* table",
@@ -243,9 +243,22 @@ static int parse_header(struct parser *parser, const char *name, const char *at)
 	return keyword->parse(parser, at);
 }
 
+static int keep_metric_line(struct parser *parser, const char *text)
+{
+	struct ps_table *table = parser->table;
+	struct ps_table_line *lines =
+	        ps_make_room(table->metric_lines, table->metric_line_count, sizeof *lines);
+
+	if (!lines)
+		return ps_fail_memory(parser->error);
+	table->metric_lines = lines;
+	lines[table->metric_line_count++] = (struct ps_table_line){text, parser->line};
+	return PS_OK;
+}
+
 static int parse_line(struct parser *parser, const char *at)
 {
-	const char *word = at;
+	const char *line = at, *word = at;
 
 	if (!*at)
 		return PS_OK;
@@ -261,7 +274,10 @@ static int parse_line(struct parser *parser, const char *at)
 		return ps_fail_expected(parser->error, "a keyword or a concept", at);
 
 	const struct ps_concept *concept = ps_concept_named(name);
-	return concept ? parse_rule(parser, concept, at) : parse_header(parser, name, at);
+	if (concept)
+		return parse_rule(parser, concept, at);
+	return ps_has_word("metric term group ratio", name) ? keep_metric_line(parser, line)
+	                                                    : parse_header(parser, name, at);
 }
 
 static int parse_text(struct parser *parser, const char *text, size_t size, bool is_tidy)

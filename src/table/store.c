@@ -213,6 +213,8 @@ static int check(const struct ps_store *store, const struct ps_table *table, str
 {
 	if (table->matches[0])
 		return ps_table_check_labels(table, error);
+	if (table->metric_line_count && !table->event_count && !table->has_rules)
+		return PS_OK;
 	for (const struct ps_table *heir = store->first; heir; heir = heir->next)
 		if (heir->parent == table)
 			return PS_OK;

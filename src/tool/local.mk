@@ -9,10 +9,19 @@ src/tool/%.o: AM_CPPFLAGS += $(JANSSON_CFLAGS) $(tool_defines)
 tool_defines = -DPMUSCOPE_LIBDIR='"$(libdir)"'
 TIDY_CPPFLAGS += $(tool_defines)
 
+nodist_pmuscope_SOURCES = src/tool/metric/built_in.c
+CLEANFILES += src/tool/metric/built_in.c
+EXTRA_DIST += src/tool/metric/metrics.table
+src/tool/metric/built_in.c: $(srcdir)/src/table/embed.awk $(srcdir)/src/tool/metric/metrics.table
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && export LC_ALL=C && \
+	$(AWK) -v prefix=tool -f $(srcdir)/src/table/embed.awk $(srcdir)/src/tool/metric/metrics.table >$@.new && mv $@.new $@
+
 pmuscope_LDADD = libpmuscope.la $(JANSSON_LIBS)
 pmuscope_SOURCES = \
 	src/machine/snapshot.c \
 	src/tool/caps.c \
+	src/tool/csv.c \
+	src/tool/csv.h \
 	src/tool/doctor/counters.c \
 	src/tool/doctor/doctor.c \
 	src/tool/doctor/finding.c \
@@ -35,6 +44,15 @@ pmuscope_SOURCES = \
 	src/tool/list.c \
 	src/tool/list.h \
 	src/tool/main.c \
+	src/tool/metric/bind.c \
+	src/tool/metric/formula.h \
+	src/tool/metric/parse.c \
+	src/tool/metric/parse.h \
+	src/tool/metric/print.c \
+	src/tool/metric/print.h \
+	src/tool/metric/table.c \
+	src/tool/metric/table.h \
+	src/tool/metric/value.c \
 	src/tool/name.c \
 	src/tool/name.h \
 	src/tool/perf.c \

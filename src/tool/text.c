@@ -51,6 +51,11 @@ void tool_append(char **text, const char *format, ...)
 	*text = whole;
 }
 
+void tool_add_name(struct ps_names *names, const char *name)
+{
+	tool_need(ps_names_add(names, name) ? names : NULL);
+}
+
 char *tool_grouped(long long number)
 {
 	char digits[32], grouped[48], *end = grouped;

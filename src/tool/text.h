@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/memory.h"
 #include "machine/cpuset.h"
 
 /* Ends the command if the allocation failed. */
@@ -18,6 +19,8 @@ char *tool_vformat(const char *format, va_list arguments)
 
 /* Lengthens a string, which may start as NULL. */
 void tool_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+void tool_add_name(struct ps_names *names, const char *name);
 
 /* "1,234,567" */
 char *tool_grouped(long long number);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "tool/csv.h"
 #include "tool/terminal.h"
 #include "tool/text.h"
 
@@ -208,41 +209,6 @@ void tool_report_table(FILE *stream, const json_t *report)
 		print_notes(stream, report);
 }
 
-/* Always quoted. A spreadsheet takes a cell that starts like a formula for one, unless it has a ' first. */
-static void put_quoted(FILE *stream, const char *text)
-{
-	const char *start = text + strspn(text, " ");
-
-	fputs(*start && strchr("=+-@\t\r\n", *start) ? "\"'" : "\"", stream);
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', stream);
-		fputc(*text, stream);
-	}
-	fputc('"', stream);
-}
-
-/* A file gets every character as it is. */
-static void put_text(FILE *stream, const char *text)
-{
-	char *printable = tool_is_terminal(stream) ? tool_printable(text) : NULL;
-
-	put_quoted(stream, printable ? printable : text);
-	free(printable);
-}
-
-static void put_cell(FILE *stream, const json_t *value)
-{
-	if (json_is_integer(value))
-		fprintf(stream, "%lld", (long long)json_integer_value(value));
-	else if (json_is_real(value))
-		fprintf(stream, "%.10g", json_real_value(value));
-	else if (json_is_boolean(value))
-		fputc(json_is_true(value) ? '1' : '0', stream);
-	else if (json_string_length(value))
-		put_text(stream, json_string_value(value));
-}
-
 enum holder {
 	REPORT,
 	COUNT,
@@ -293,7 +259,7 @@ void tool_report_csv(FILE *stream, const json_t *report)
 		                           [COMMAND] = command};
 
 		for (size_t i = 0; i < PS_COUNT(columns); i++) {
-			put_cell(stream, json_object_get(holders[columns[i].holder], columns[i].key));
+			tool_csv_cell(stream, json_object_get(holders[columns[i].holder], columns[i].key));
 			fputc(separator_after(i), stream);
 		}
 	}
