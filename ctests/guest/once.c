@@ -149,6 +149,49 @@ TEST(a_killed_holder_frees_its_claim)
 	CHECK_EQ(count_work(set), memory_bytes(101));
 }
 
+static int abandoned_set;
+
+static void start_and_leave(int number)
+{
+	(void)number;
+	abandoned_set = SET_OF(ONCE);
+	OK(PAPI_start(abandoned_set));
+	work(2);
+}
+
+TEST(a_thread_that_has_ended_frees_its_claim)
+{
+	long long value;
+
+	init_papi_with_threads();
+	int set = SET_OF(ONCE);
+	run_threads(1, start_and_leave);
+	OK(PAPI_read(abandoned_set, &value));
+	CHECK_EQ(value, memory_bytes(2));
+	CHECK_EQ(count_work(set), memory_bytes(101));
+	CHECK_PAPI(PAPI_read(abandoned_set, &value), PAPI_ECLOST);
+}
+
+static void shut_down_beside_holder(int number)
+{
+	if (number)
+		OK(PAPI_start(SET_OF(ONCE)));
+	meet();
+	if (!number) {
+		PAPI_shutdown();
+		CHECK_EQ(open_counters(), 0);
+		init_papi();
+		CHECK_EQ(count_work(SET_OF(ONCE)), memory_bytes(101));
+	}
+	meet();
+}
+
+TEST(a_shutdown_frees_other_threads_claims)
+{
+	init_papi_with_threads();
+	run_threads(2, shut_down_beside_holder);
+}
+
 TEST(a_unit_that_another_name_holds_is_left_out)
 {
 	pid_t holder = start_holder("concept::MEM_BYTES:package=0:once", NULL);

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "counter/once.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "kernel/lockfile.h"
-#include "kernel/self.h"
+#include "kernel/syscall.h"
 
 enum {
 	TURN_PATIENCE_MS = 10000
@@ -41,10 +42,10 @@ static bool is_another_threads(const struct ps_claim *claim)
 {
 	const struct ps_claim *rival = find_held(claim->key);
 
-	return rival && rival->holder != ps_self()->serial;
+	return rival && !ps_is_self(&rival->holder->thread);
 }
 
-static int take(struct ps_claim *claim, struct ps_error *error)
+static int take(struct ps_claims *claims, struct ps_claim *claim, struct ps_error *error)
 {
 	bool is_ours = false;
 
@@ -54,7 +55,7 @@ static int take(struct ps_claim *claim, struct ps_error *error)
 		return PS_OK;
 	if (ps_lockfile_open(error))
 		return (int)error->cause;
-	claim->holder = ps_self()->serial;
+	claim->holder = claims;
 	claim->next_held = *list_for(claim->key);
 	*list_for(claim->key) = claim;
 	return PS_OK;
@@ -79,19 +80,50 @@ static void end_turn(const struct ps_claims *claims)
 	ps_lockfile_close();
 }
 
+/* The kernel drops that list before pthread_join() returns, and the thread's id only later. */
+static bool has_ended(const struct ps_claims *claims)
+{
+	long list = ps_sys_robust_list(claims->thread.tid);
+
+	return list == -ESRCH || (!list && claims->robust_list > 0);
+}
+
+/* The high-level API never stops a thread's set, so a holder would otherwise outlast its thread. */
+static void depose_ended(const struct ps_claims *claims)
+{
+	const struct ps_claims *living = NULL;
+
+	for (size_t i = 0; i < claims->count; i++)
+		for (const struct ps_claim *rival;
+		     (rival = find_held(claims->claims[i].key)) && rival->holder != living;) {
+			struct ps_claims *holder = rival->holder;
+
+			if (has_ended(holder)) {
+				holder->are_lost = true;
+				ps_once_give_up(holder);
+			} else {
+				living = holder;
+			}
+		}
+}
+
 int ps_once_claim(struct ps_claims *claims, struct ps_error *error)
 {
 	size_t i = 0;
 	int cause = PS_OK;
 
+	claims->are_lost = false;
+	claims->thread = *ps_self();
+	depose_ended(claims);
 	while (i < claims->count && is_another_threads(&claims->claims[i]))
 		i++;
 	if (i == claims->count)
 		return PS_OK;
 	if (begin_turn(claims, error))
 		return (int)error->cause;
+	claims->robust_list = ps_sys_robust_list(claims->thread.tid);
 	for (; !cause && i < claims->count; i++)
-		cause = take(&claims->claims[i], error);
+		cause = take(claims, &claims->claims[i], error);
 	end_turn(claims);
 	return cause;
 }
@@ -103,7 +135,7 @@ static void give_up(struct ps_claim *claim)
 	while (*link != claim)
 		link = &(*link)->next_held;
 	*link = claim->next_held;
-	claim->holder = 0;
+	claim->holder = NULL;
 	if (!find_held(claim->key))
 		ps_lockfile_unlock(claim->key);
 	ps_lockfile_close();

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The election behind :once. Of a job's threads on this node, the first to claim a key has it until it gives
- * it up. The caller keeps other threads out. Safe in a signal handler.
+ * it up or ends. The caller keeps other threads out. Safe in a signal handler.
  */
 #ifndef PS_COUNTER_ONCE_H
 #define PS_COUNTER_ONCE_H
@@ -10,10 +10,11 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "kernel/self.h"
 
 struct ps_claim {
-	uint64_t key;    /* of the job, the unit and the event */
-	uint64_t holder; /* the serial of the thread, or 0 if the claim is not held */
+	uint64_t key;             /* of the job, the unit and the event */
+	struct ps_claims *holder; /* those that it is one of, or NULL if it is not held */
 	struct ps_claim *next_held;
 };
 
@@ -21,6 +22,9 @@ struct ps_claims {
 	struct ps_claim *claims;
 	size_t count, room;
 	uint64_t job;
+	struct ps_self thread; /* the last to claim them */
+	long robust_list;      /* that thread's */
+	_Atomic bool are_lost; /* it has ended, and another has come for them */
 };
 
 /* Whether an election could be held. */

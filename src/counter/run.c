@@ -186,6 +186,10 @@ static int end_reading(struct ps_layout *layout, int cause, struct ps_error *err
 	if (!cause && layout->shared.has_loans && !layout->shared.has_started)
 		return ps_fail_plainly(error, PS_LOST,
 		                       "the count is lost: a stop has overtaken the set's start");
+	if (!cause && layout->shared.claims.are_lost)
+		return ps_fail_plainly(error, PS_LOST,
+		                       "the count is lost: the thread that started the set has ended, and "
+		                       "another has taken over its events with :once");
 	return !cause && layout->may_gain_units ? check_latecomers(layout, error) : cause;
 }
 

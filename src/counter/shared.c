@@ -26,7 +26,7 @@ static void forget_parent(struct ps_layout *layout)
 		for (size_t i = 0; i < group->size; i++)
 			group->members[i].loan = (struct ps_loan){0};
 	for (size_t i = 0; i < layout->shared.claims.count; i++)
-		layout->shared.claims.claims[i].holder = 0;
+		layout->shared.claims.claims[i].holder = NULL;
 	layout->shared.has_started = false;
 }
 

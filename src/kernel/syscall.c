@@ -136,3 +136,12 @@ pid_t ps_sys_thread_id(void)
 {
 	return (pid_t)syscall(SYS_gettid);
 }
+
+long ps_sys_robust_list(pid_t tid)
+{
+	long list = 0;
+	size_t size;
+	long result = call(SYS_get_robust_list, tid, (unsigned long)&list, (unsigned long)&size);
+
+	return result ? result : list;
+}

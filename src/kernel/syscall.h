@@ -43,4 +43,7 @@ int ps_sys_take_signal(int signal);
 void ps_sys_write(int fd, const struct iovec *pieces, size_t count);
 pid_t ps_sys_thread_id(void);
 
+/* The address of a thread's list of robust mutexes, or 0 if it has none. */
+long ps_sys_robust_list(pid_t tid);
+
 #endif
