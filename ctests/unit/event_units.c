@@ -99,8 +99,8 @@ TEST(a_count_that_several_units_report_is_taken_once)
 	CHECK_NO_PLAN("power::energy-ram:die=1", PS_BAD_QUALIFIER, "a whole package");
 	CHECK_PLAN("power::energy-psys", PS_COVERS_ALL, "power@0:0x5");
 	CHECK_NO_PLAN("power::energy-psys:package=1", PS_BAD_QUALIFIER, "a whole system");
-	CHECK_TEXT(options_text(listed("power::energy-pkg")), "package=0 die=0 l3=0 cpu=0");
-	CHECK_TEXT(options_text(listed("power::energy-ram")), "package=0 cpu=0");
+	CHECK_TEXT(options_text(listed("power::energy-pkg")), "package=0 die=0 l3=0 cpu=0 once=1");
+	CHECK_TEXT(options_text(listed("power::energy-ram")), "package=0 cpu=0 once=1");
 }
 
 TEST(a_sum_is_whole_or_refused)
@@ -129,7 +129,7 @@ TEST(a_shared_concept_keeps_each_units_terms_together)
 	CHECK_CONTAINS(plan->description, "other jobs included");
 	CHECK_EQ(kernel.opens, 2 + 6); /* each event once, and each unit to see that it is there */
 	CHECK_NO_PLAN("concept::MEM_BYTES:core=0", PS_BAD_QUALIFIER, "use package=");
-	CHECK_TEXT(options_text(listed("concept::MEM_BYTES")), "package=0 die=0 l3=0 cpu=0");
+	CHECK_TEXT(options_text(listed("concept::MEM_BYTES")), "package=0 die=0 l3=0 cpu=0 once=1");
 }
 
 TEST(a_required_parameter_is_listed_with_a_value_that_works)

@@ -1,36 +1,38 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Shared counters among threads, signal handlers, cancellations and forks, on this kernel. The unit is a
- * described one whose events are the kernel's clock of CPU 0, so a count must be the time of its region.
+ * described one whose events are the page faults on CPU 0, so a count must be what the test's own counter
+ * saw.
  */
 #include "support.h"
 
-#include <fcntl.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "counter/set.h"
 #include "event/catalog.h"
+#include "kernel/syscall.h"
 
 enum {
 	THREADS = 8,
-	ROUNDS = 300,
-	DRIFT_PERCENT = 1, /* between the kernel's two clocks */
-	CLOCK_STEP_NS = 2000
+	ROUNDS = 300
 };
 
 /* The kernel ignores config1 here, so these are distinct counters of the same thing. */
-static const char *const names[] = {"uncore_clock::event=0", "uncore_clock::event=0:copy=1",
-                                    "uncore_clock::event=0:copy=2:once"};
+static const char *const names[] = {"uncore_faults::event=2", "uncore_faults::event=2:copy=1",
+                                    "uncore_faults::event=2:copy=2:once"};
 
 static struct ps_catalog *catalog;
 static struct ps_set *sets[THREADS], *handlers_sets[THREADS];
 static _Thread_local struct ps_set *handlers_set;
 static atomic_int holders, handler_runs;
+static int reference;
 
 static struct ps_set *new_set(unsigned mask)
 {
@@ -51,16 +53,32 @@ static struct ps_set *new_set(unsigned mask)
 	return set;
 }
 
+static bool move_to_cpu(size_t cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	return !sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 static void begin(void)
 {
-	const char *root =
-	        describe("vm", "pmu uncore_clock type=1 cpumask=0 format/ event=config:0-7 copy=config1:0-7");
+	const char *root = describe(
+	        "vm", "pmu uncore_faults type=1 cpumask=0 format/ event=config:0-7 copy=config1:0-7");
 
 	CHECK_OK(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
 	for (unsigned i = 0; i < THREADS; i++) {
 		sets[i] = new_set(4 + i % 4);
 		handlers_sets[i] = new_set(3);
 	}
+
+	struct perf_event_attr attr = {
+	        .size = sizeof attr, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS};
+	reference = (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
+	CHECK(reference >= 0);
+	if (!move_to_cpu(0))
+		skip("this process may not run on CPU 0");
 }
 
 AFTER_EACH
@@ -74,10 +92,18 @@ AFTER_EACH
 
 static long long now(void)
 {
-	struct timespec time;
+	long long faults;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
+	CHECK_EQ(ps_sys_read(reference, &faults, sizeof faults), sizeof faults); /* no cancellation point */
+	return faults;
+}
+
+static void fault(void)
+{
+	char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	*(volatile char *)page = 1;
+	munmap(page, 1);
 }
 
 static void must(int cause, const struct ps_error *error)
@@ -86,7 +112,7 @@ static void must(int cause, const struct ps_error *error)
 		FAIL("%s", error->text);
 }
 
-/* Returns whether the set had the event with :once. */
+/* Returns whether the set had the event with :once, which is sure to show only on CPU 0. */
 static bool count_a_region(struct ps_set *set, unsigned mask)
 {
 	long long values[LENGTH(names)] = {0}, before = now();
@@ -95,6 +121,7 @@ static bool count_a_region(struct ps_set *set, unsigned mask)
 	must(ps_set_start(set, &error), &error);
 
 	long long began = now();
+	fault();
 	must(ps_set_read(set, values, &error), &error);
 
 	bool holds = values[2] != 0;
@@ -110,8 +137,7 @@ static bool count_a_region(struct ps_set *set, unsigned mask)
 	long long most = now() - before;
 	for (unsigned i = 0; i < LENGTH(names); i++)
 		if (i == 2 ? holds : mask >> i & 1)
-			CHECK_RANGE(values[i], least - least * DRIFT_PERCENT / 100 - CLOCK_STEP_NS,
-			            most + most * DRIFT_PERCENT / 100 + CLOCK_STEP_NS);
+			CHECK_RANGE(values[i], least, most);
 	return holds;
 }
 
@@ -128,6 +154,7 @@ static void *count_regions(void *set)
 {
 	long number = (struct ps_set **)set - sets;
 
+	move_to_cpu(number < THREADS / 2); /* or it stays on CPU 0 */
 	handlers_set = handlers_sets[number];
 	for (int round = 0; round < ROUNDS || !handler_runs; round++)
 		count_a_region(sets[number], (unsigned)number % 4);
@@ -160,6 +187,7 @@ static void *count_for_ever(void *set)
 {
 	long number = (struct ps_set **)set - sets;
 
+	move_to_cpu(number < THREADS / 2);
 	for (;; pthread_testcancel())
 		count_a_region(sets[number], (unsigned)number % 4);
 	return NULL;
