@@ -38,8 +38,19 @@ example() {
 example concept::MEM_BYTES:once 1
 example concept::MEM_BYTES:package=local:once 2
 
-PAPI_EVENTS=PAPI_TOT_INS,concept::MEM_BYTES OMP_NUM_THREADS=3 launch -n 1 ctests/guest/regions
+PAPI_EVENTS=PAPI_DP_OPS,concept::MEM_BYTES OMP_NUM_THREADS=3 launch -n 1 ctests/guest/regions
 expect "every thread reports" "$(regions concept::MEM_BYTES)" "$((3 * 24 * bytes)) in 3"
+expect "its operations too" "$(regions PAPI_DP_OPS | cut -d ' ' -f 3)" 3
+
+# Eight units of work take 1953125 nJ.
+PAPI_EVENTS=concept::ENERGY_PACKAGE:once,power::energy-pkg:once OMP_NUM_THREADS=4 launch -n 1 ctests/guest/regions
+expect "four threads' energy adds up" "$(regions concept::ENERGY_PACKAGE:once)" "$((4 * 1953125)) in 1"
+expect "in either component" "$(regions power::energy-pkg:once)" "$((4 * 1953125)) in 1"
+
+set -- ctests/guest/regions
+PAPI_MULTIPLEX=1 PAPI_EVENTS=concept::MEM_BYTES:package=local:once OMP_NUM_THREADS=2 \
+	launch -n 2 taskset -c 0 "$@" : -n 2 taskset -c 7 "$@"
+expect "one thread of each package reports" "$(regions concept::MEM_BYTES:package=local:once)" "$((64 * bytes)) in 2"
 
 PAPI_EVENTS=PAPI_TOT_INS,concept::MEM_BYTES:once OMP_NUM_THREADS=3 launch -n 4 ctests/guest/regions
 expect "one thread of a job reports" "$(regions concept::MEM_BYTES:once)" "$((96 * bytes)) in 1"
