@@ -48,9 +48,27 @@ int pmuscope_hook_native_code_to_name(unsigned code, char *name, int size)
 	return know_thread() ? PAPI_ENOMEM : _papi_hwi_native_code_to_name(code, name, size);
 }
 
+/* 7.0 to 7.3: the core asks no disabled component, so an uncore event that is forbidden would not exist. */
+static int refuse_native(const char *name, int result)
+{
+	struct ps_meaning meaning;
+	struct ps_error error;
+
+	if (!name || !is_serving() || pmuscope.vectors[PS_SIDE_UNCORE].cmp_info.disabled != PAPI_EPERM)
+		return result;
+	pmuscope_lock();
+	int cause = ps_catalog_resolve(pmuscope.catalog, PS_ANY_SIDE, name, &meaning, &error);
+	if (!cause)
+		ps_meaning_free(&meaning);
+	pmuscope_unlock();
+	return cause == PS_NO_PERMISSION ? pmuscope_refuse(&error) : result;
+}
+
 int pmuscope_hook_native_name_to_code(const char *name, int *code)
 {
-	return know_thread() ? PAPI_ENOMEM : _papi_hwi_native_name_to_code(name, code);
+	int result = know_thread() ? PAPI_ENOMEM : _papi_hwi_native_name_to_code(name, code);
+
+	return result && result != PAPI_EPERM ? refuse_native(name, result) : result;
 }
 
 int pmuscope_hook_query_native_event(unsigned code)

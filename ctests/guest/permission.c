@@ -99,6 +99,23 @@ TEST(level_2_keeps_a_user_to_user_mode)
 	check_count("PAPI_TOT_INS", 1);
 }
 
+TEST(a_forbidden_uncore_event_is_not_said_to_be_absent)
+{
+	static const char *const names[] = {MEMORY_READS, "perf_event_uncore:::" MEMORY_READS,
+	                                    "uncore_imc/cas_count_read/"};
+
+	set_paranoia(2);
+	become_ordinary_user();
+	init_verbose();
+	for (int i = 0; i < LENGTH(names); i++) {
+		context("%s", names[i]);
+		CHECK_CONTAINS(refusal(new_set(), names[i]), "perf_event_paranoid");
+		CHECK_PAPI(PAPI_add_named_event(new_set(), names[i]), PAPI_EPERM);
+	}
+	CHECK_PAPI(PAPI_add_named_event(new_set(), "uncore_imc::no_such_event"), PAPI_ENOEVNT);
+	CHECK_PAPI(PAPI_add_named_event(new_set(), "no_such_pmu::cas_count_read"), PAPI_ENOEVNT);
+}
+
 TEST(level_2_hides_the_uncore_from_a_user)
 {
 	set_paranoia(2);
