@@ -69,6 +69,7 @@ void __wrap_ps_sys_close(int fd)
 int __wrap_ps_sys_ioctl(int fd, unsigned long request, unsigned long argument)
 {
 	CHECK(fd >= FIRST_DESCRIPTOR && request == PERF_EVENT_IOC_ENABLE && !argument);
+	kernel.enables++;
 	return 0;
 }
 

@@ -18,7 +18,7 @@ extern struct kernel {
 	/* Decides what the permissions let through: an errno, or 0. NULL opens all. */
 	int (*judge)(const struct perf_event_attr *attr, int group);
 
-	int opens, descriptors, libpfm4_starts;
+	int opens, enables, descriptors, libpfm4_starts;
 } kernel;
 
 /* The texts of PAPI_CSV_EVENT_FILE and PAPI_USER_EVENTS_FILE at the next boot, or NULL. */

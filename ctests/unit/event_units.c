@@ -132,6 +132,24 @@ TEST(a_shared_concept_keeps_each_units_terms_together)
 	CHECK_TEXT(options_text(listed("concept::MEM_BYTES")), "package=0 die=0 l3=0 cpu=0 once=1");
 }
 
+static void check_no_trial_runs(const char *machine)
+{
+	boot(describe(machine));
+	CHECK(listed("concept::MEM_BYTES"));
+	CHECK_EQ(kernel.enables, 0);
+}
+
+/* Ranks that ran trials would take the counters from each other, and from the one that is to count. */
+TEST(grace_s_memory_fits_without_a_run)
+{
+	check_no_trial_runs("grace");
+}
+
+TEST(kunpeng_s_memory_fits_without_a_run)
+{
+	check_no_trial_runs("kunpeng");
+}
+
 TEST(a_required_parameter_is_listed_with_a_value_that_works)
 {
 	kernel.judge = no_domain_0;
