@@ -11,7 +11,7 @@ EXTRA_DIST += \
 ctests_guest_libbench_la_SOURCES += ctests/guest/x86.c ctests/guest/x86.h
 
 x86_guest_programs += $(addprefix ctests/guest/,command counters formulas host-only lists natives neighbours once \
-	packages registers sharing)
+	packages registers sharing traffic)
 arm_guest_programs += $(addprefix ctests/guest/,lockup odd-clusters)
 power_guest_programs = ctests/guest/power
 
@@ -50,6 +50,9 @@ ctests_guest_power_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/registers
 ctests_guest_registers_LDADD = $(guest_libraries)
 ctests_guest_registers_LDFLAGS = -Wl,--no-as-needed
+EXTRA_PROGRAMS += ctests/guest/traffic
+ctests_guest_traffic_LDADD = $(guest_libraries)
+ctests_guest_traffic_LDFLAGS = -Wl,--no-as-needed
 
 # The library stands for the tables that are built into it.
 CLEANFILES += ctests/guest/formula-list.c

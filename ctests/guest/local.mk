@@ -21,6 +21,9 @@ EXTRA_DIST += \
 
 x86_guest_programs = $(addprefix ctests/guest/,crowding estimates hybrid permission presets stock uncore)
 arm_guest_programs = $(addprefix ctests/guest/,clusters direct hang migrate periods pmu-names sampling selftest)
+if HAVE_JANSSON
+arm_guest_programs += ctests/unit/selftest
+endif
 if HAVE_HWLOC
 x86_guest_programs += ctests/guest/domains
 endif

@@ -93,6 +93,6 @@ TEST(what_cannot_be_measured_is_not_passed)
 
 TEST(names_without_a_known_answer_are_refused)
 {
-	CHECK_CONTAINS(selftest("MEM_BYTES", 2), "counts other jobs too");
+	CHECK_CONTAINS(selftest("SHARED_L3_MISSES", 2), "counts other jobs too");
 	CHECK_CONTAINS(selftest("concept::TOT_INS:k", 2), "not the plain name of a concept");
 }

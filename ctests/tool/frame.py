@@ -50,13 +50,6 @@ class Frame(Case):
                 self.assert_refused(run(*arguments), status, words)
         self.assert_refused(run("caps", env={"PMUSCOPE_SYSROOT": self.scratch / "none"}), 1, "none")
 
-    def test_selftest_passes_nothing_without_a_pmu(self):
-        if not run("caps", "HARDWARE_COUNTERS").returncode:
-            self.skipTest("this machine has a PMU")
-        result = run("selftest")
-        self.assertEqual(result.returncode, 1)
-        self.assertIn("not measured", result.stdout)
-
     def test_a_full_disk_is_an_error(self):
         def no_large_files():
             resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))

@@ -15,6 +15,7 @@ tool_tests = \
 	ctests/tool/describing.py \
 	ctests/tool/doctor.py \
 	ctests/tool/frame.py \
+	ctests/tool/selftest.py \
 	ctests/tool/spellings.py \
 	ctests/tool/stat_output.py \
 	ctests/tool/stat_ranks.py \

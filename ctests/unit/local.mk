@@ -44,8 +44,17 @@ ctests_unit_concept_LDADD = $(UNIT_LIBS)
 if HAVE_JANSSON
 UNIT_TESTS += ctests/unit/selftest
 ctests_unit_selftest_SOURCES = ctests/unit/selftest.c src/tool/text.c \
-	src/tool/selftest/arm.c src/tool/selftest/chains.c src/tool/selftest/workloads.c src/tool/selftest/x86.c
+	src/tool/selftest/arm.c src/tool/selftest/workloads.c src/tool/selftest/x86.c $(vector_sources)
 ctests_unit_selftest_LDADD = $(UNIT_LIBS) $(JANSSON_LIBS)
+vector_sources = src/tool/selftest/chains.c src/tool/selftest/system.c src/tool/selftest/vector.c \
+	src/tool/selftest/vector_arm.c src/tool/selftest/vector_x86.c
+UNIT_TESTS += ctests/unit/ceilings
+ctests_unit_ceilings_SOURCES = ctests/unit/ceilings.c src/tool/text.c src/tool/tool.c $(vector_sources) \
+	src/tool/selftest/arm.c src/tool/selftest/ceilings.c src/tool/selftest/node.c src/tool/selftest/team.c \
+	src/tool/selftest/traffic.c src/tool/selftest/verdict.c src/tool/selftest/x86.c
+ctests_unit_ceilings_LDADD = $(UNIT_LIBS) $(JANSSON_LIBS)
+ctests_unit_ceilings_LDFLAGS = -Wl,--wrap=ps_set_start,--wrap=ps_set_stop,--wrap=selftest_read_caches \
+	-Wl,--wrap=selftest_room,--wrap=pthread_create,--wrap=clock_gettime,--wrap=nanosleep
 endif
 
 # These play the kernel, and decide what libpfm4 detects.

@@ -11,6 +11,100 @@
 #include "../harness/harness.h"
 #include "table/concept.h"
 #include "tool/selftest/loops.h"
+#include "tool/selftest/vector.h"
+
+enum {
+	MOST_DOUBLES = SELFTEST_WIDEST / sizeof(double),
+	BLOCKS = 3,
+};
+
+static void check_unit(const struct selftest_vector *unit, void (*check)(const struct selftest_vector *unit))
+{
+	context("%s", unit->name);
+	note("%s %s", unit->name, unit->width() ? "runs" : "is skipped: the processor lacks it");
+	if (unit->width())
+		check(unit);
+}
+
+static void check_each_unit(void (*check)(const struct selftest_vector *unit))
+{
+	for (const struct selftest_vector *unit = selftest_vectors; unit->name; unit++)
+		check_unit(unit, check);
+	check_unit(&selftest_plain_c, check);
+}
+
+/* With a factor of 2, each multiply-add triples one element. None of the products is rounded. */
+static void check_arithmetic(const struct selftest_vector *unit)
+{
+	double doubles[(SELFTEST_CHAINS + 1) * MOST_DOUBLES];
+	float singles[(SELFTEST_CHAINS + 1) * MOST_DOUBLES * 2];
+	size_t lanes = unit->width() / sizeof(double), sums = SELFTEST_CHAINS * lanes;
+	uint64_t operations = 0, growth = 1;
+
+	for (size_t i = 0; i < sums + lanes; i++) {
+		doubles[i] = i < sums ? (double)i + 1 : 2;
+		singles[2 * i] = singles[2 * i + 1] = (float)doubles[i];
+	}
+	unit->doubles(doubles, 2);
+	unit->singles(singles, 2);
+	for (; (double)growth < doubles[0]; growth *= 3)
+		operations += 2 * sums;
+	for (size_t i = 0; i < sums; i++) {
+		CHECK(doubles[i] == (double)(growth * (i + 1)));
+		CHECK(singles[2 * i] == (float)doubles[i] && singles[2 * i + 1] == (float)doubles[i]);
+	}
+	CHECK_EQ(selftest_compute_doubles(unit, 2), operations);
+	CHECK_EQ(selftest_compute_singles(unit, 2), 2 * operations);
+}
+
+TEST(vector_units_do_the_operations_that_they_claim)
+{
+	check_each_unit(check_arithmetic);
+}
+
+/* The arrays go on past the blocks, where nothing may change. */
+static void check_stream(const struct selftest_vector *unit, enum selftest_stream_kind kind)
+{
+	double a[(BLOCKS + 1) * SELFTEST_BLOCK * MOST_DOUBLES], b[LENGTH(a)];
+	double sums[SELFTEST_BLOCK * MOST_DOUBLES] = {0};
+	int count = BLOCKS * SELFTEST_BLOCK * (int)(unit->width() / sizeof(double));
+	long long missing = 0;
+
+	for (int i = 0; i < LENGTH(a); i++) {
+		a[i] = i + 1;
+		b[i] = 1000 + 7 * i;
+	}
+	unit->streams[kind](a, b, sums, BLOCKS);
+	for (int i = 0; i < LENGTH(a); i++) {
+		long long x = i + 1, y = 1000 + 7 * i;
+		bool adds = i < count && kind == SELFTEST_ADD, swaps = i < count && kind == SELFTEST_SWAP;
+
+		CHECK_EQ(a[i], adds ? x + y : swaps ? y : x);
+		CHECK_EQ(b[i], swaps ? x : y);
+		missing += i < count && kind == SELFTEST_DOT ? x * y : 0;
+	}
+	for (int i = 0; i < LENGTH(sums); i++)
+		missing -= (long long)sums[i];
+	CHECK_EQ(missing, 0);
+}
+
+static void check_streams(const struct selftest_vector *unit)
+{
+	for (enum selftest_stream_kind kind = 0; kind < SELFTEST_STREAMS; kind++)
+		check_stream(unit, kind);
+}
+
+TEST(vector_units_stream_every_element_of_their_blocks)
+{
+	check_each_unit(check_streams);
+}
+
+TEST(vector_unit_in_use_is_the_widest)
+{
+	CHECK(selftest_widest()->width() >= selftest_plain_c.width());
+	for (const struct selftest_vector *unit = selftest_vectors; unit->name; unit++)
+		CHECK(selftest_widest()->width() >= unit->width() && selftest_widest() != &selftest_plain_c);
+}
 
 #ifdef SELFTEST_HAS_LOOPS
 static const struct selftest_caches caches = {
@@ -76,6 +170,41 @@ TEST(kernels_have_the_instructions_that_they_claim)
 	CHECK(checked > 10);
 }
 
+static const struct selftest_vector *stepped_unit;
+
+static void compute_doubles(struct selftest_work *work, uint64_t iterations)
+{
+	stepped_unit->doubles(work->memory, iterations);
+}
+
+static void compute_singles(struct selftest_work *work, uint64_t iterations)
+{
+	stepped_unit->singles(work->memory, iterations);
+}
+
+/* A step that is not fused takes two instructions, and in SSE2 also a copy. */
+static void check_steps(const struct selftest_vector *unit)
+{
+	static double vectors[(SELFTEST_CHAINS + 1) * MOST_DOUBLES];
+	const struct selftest_workload kernels[] = {{.loop = compute_doubles}, {.loop = compute_singles}};
+	int each = !strcmp(unit->name, "SSE2") ? 3 : !strcmp(unit->name, "AVX") ? 2 : 1;
+	struct selftest_work work = {.memory = (char *)vectors};
+
+	stepped_unit = unit;
+	for (int i = 0; unit != &selftest_plain_c && i < LENGTH(kernels); i++) {
+		long once = single_step(&kernels[i], &work, 1), twice = single_step(&kernels[i], &work, 2);
+
+		if (!once)
+			skip("this process may not trace another");
+		CHECK_EQ(twice - once, each * SELFTEST_STEPS + 2);
+	}
+}
+
+TEST(vector_units_spend_no_instruction_on_anything_else)
+{
+	check_each_unit(check_steps);
+}
+
 TEST(checks_name_concepts_of_a_thread)
 {
 	for (const struct selftest_workload *kernel = selftest_workloads; kernel->name; kernel++) {
@@ -95,6 +224,26 @@ static const struct selftest_check *check_of(const struct selftest_workload *ker
 		if (!strcmp(check->concept, concept))
 			return check;
 	return NULL;
+}
+
+TEST(vector_peaks_expect_the_operations_of_the_ceilings)
+{
+	int checked = 0;
+
+	for (const struct selftest_workload *kernel = selftest_workloads; kernel->name; kernel++) {
+		struct selftest_work work = {0};
+
+		if (strncmp(kernel->name, "peak-", 5))
+			continue;
+		CHECK(!kernel->prepare(&work, &caches));
+
+		const struct selftest_check *check = check_of(kernel, "FP_OPS");
+		CHECK_EQ((check->low + check->high) / 2 * (double)work.blocks + 0.1,
+		         strstr(kernel->name, "doubles") ? selftest_compute_doubles(selftest_widest(), 1)
+		                                         : selftest_compute_singles(selftest_widest(), 1));
+		checked++;
+	}
+	CHECK_EQ(checked, 2);
 }
 
 /* As on a Neoverse without EXTLLC: one for each link, which must be beyond twice the bounds. */

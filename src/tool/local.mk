@@ -58,11 +58,29 @@ pmuscope_SOURCES = \
 	src/tool/perf.c \
 	src/tool/perf.h \
 	src/tool/selftest/arm.c \
+	src/tool/selftest/ceilings.c \
+	src/tool/selftest/ceilings.h \
 	src/tool/selftest/chains.c \
 	src/tool/selftest/loops.h \
+	src/tool/selftest/machine.c \
+	src/tool/selftest/machine.h \
+	src/tool/selftest/node.c \
+	src/tool/selftest/node.h \
 	src/tool/selftest/report.c \
 	src/tool/selftest/report.h \
 	src/tool/selftest/selftest.c \
+	src/tool/selftest/system.c \
+	src/tool/selftest/system.h \
+	src/tool/selftest/team.c \
+	src/tool/selftest/team.h \
+	src/tool/selftest/traffic.c \
+	src/tool/selftest/traffic.h \
+	src/tool/selftest/vector.c \
+	src/tool/selftest/vector.h \
+	src/tool/selftest/vector_arm.c \
+	src/tool/selftest/vector_x86.c \
+	src/tool/selftest/verdict.c \
+	src/tool/selftest/verdict.h \
 	src/tool/selftest/workload.h \
 	src/tool/selftest/workloads.c \
 	src/tool/selftest/x86.c \

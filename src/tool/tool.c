@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernel/file.h"
 #include "tool/text.h"
 
 const char *tool_option(const struct tool_call *call, const char *name)
@@ -20,6 +21,22 @@ const char *tool_option(const struct tool_call *call, const char *name)
 bool tool_can(const struct tool_call *call, const char *capability)
 {
 	return ps_capabilities_find(call->capabilities, capability) != NULL;
+}
+
+bool tool_is_virtual(const struct tool_call *call)
+{
+	static const char *const signs[][2] = {
+	        {"proc/cpuinfo", " hypervisor"},          {"sys/hypervisor/type", ""},
+	        {"sys/class/dmi/id/sys_vendor", "QEMU"},  {"sys/class/dmi/id/sys_vendor", "Amazon EC2"},
+	        {"proc/device-tree/compatible", "-virt"},
+	};
+	char text[8192];
+
+	for (size_t i = 0; i < PS_COUNT(signs); i++)
+		if (!ps_file_read_start(ps_machine_root(call->machine), signs[i][0], text, sizeof text) &&
+		    strstr(text, signs[i][1]))
+			return true;
+	return false;
 }
 
 bool tool_move_within(const struct ps_cpuset *cpus)

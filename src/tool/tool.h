@@ -65,7 +65,10 @@ const char *tool_option(const struct tool_call *call, const char *name);
 
 bool tool_can(const struct tool_call *call, const char *capability);
 
-/* Binds this process to those CPUs, or to one. */
+/* Whether the machine shows a sign of a hypervisor. */
+bool tool_is_virtual(const struct tool_call *call);
+
+/* Binds this thread to those CPUs, or to one. */
 bool tool_move_within(const struct ps_cpuset *cpus);
 bool tool_move_to(int cpu);
 

@@ -108,25 +108,9 @@ static struct tool_finding check_system_call(const struct tool_call *call)
 	return tool_finding(TOOL_PROBLEM, "Nothing can be counted: %s.", error.text);
 }
 
-static bool is_virtual(const struct tool_call *call)
-{
-	static const char *const signs[][2] = {
-	        {"proc/cpuinfo", " hypervisor"},          {"sys/hypervisor/type", ""},
-	        {"sys/class/dmi/id/sys_vendor", "QEMU"},  {"sys/class/dmi/id/sys_vendor", "Amazon EC2"},
-	        {"proc/device-tree/compatible", "-virt"},
-	};
-	char text[8192];
-
-	for (size_t i = 0; i < PS_COUNT(signs); i++)
-		if (!ps_file_read_start(ps_machine_root(call->machine), signs[i][0], text, sizeof text) &&
-		    strstr(text, signs[i][1]))
-			return true;
-	return false;
-}
-
 static struct tool_finding missing_pmu(const struct tool_call *call)
 {
-	if (is_virtual(call))
+	if (tool_is_virtual(call))
 		return tool_with_remedy(
 		        tool_finding(
 		                TOOL_PROBLEM,
@@ -191,7 +175,7 @@ static struct tool_finding check_uncore(const struct tool_call *call)
 {
 	size_t units = count_units(call);
 
-	if (!units && is_virtual(call))
+	if (!units && tool_is_virtual(call))
 		return tool_finding(TOOL_NOTE,
 		                    "This virtual machine has no uncore units (memory traffic, energy).");
 	if (!units)

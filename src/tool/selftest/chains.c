@@ -8,6 +8,7 @@
 
 #include "kernel/file.h"
 #include "tool/selftest/loops.h"
+#include "tool/selftest/system.h"
 #include "tool/text.h"
 
 #define KIB ((size_t)1 << 10)
@@ -61,6 +62,17 @@ void selftest_read_caches(struct selftest_caches *caches, const char *root, int 
 	}
 }
 
+const char *selftest_map(struct selftest_work *work, size_t size, bool huge)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		return "there is not enough memory";
+	madvise(memory, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE); /* fails only where there are none */
+	work->memory = memory;
+	work->size = size;
+	return NULL;
+}
+
 void selftest_release(struct selftest_work *work)
 {
 	if (work->memory)
@@ -77,25 +89,17 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Huge pages keep page walks out of a cache's counts, and would keep them out of the TLB's. */
-static const char *map(struct selftest_work *work, size_t size, bool huge)
-{
-	if (size / page_size() > (size_t)sysconf(_SC_PHYS_PAGES) / 4)
-		return "it would take more than a quarter of the memory";
-
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (memory == MAP_FAILED)
-		return "there is not enough memory";
-	madvise(memory, size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE); /* fails only where there are none */
-	work->memory = memory;
-	work->size = size;
-	return NULL;
-}
-
 /* A link sits at another line in each stride, so that links a page apart do not all share a cache set. */
 static char **link_at(const struct selftest_work *work, size_t stride, size_t line, size_t index)
 {
 	return (void *)(work->memory + index * stride + index % (stride / line) * line);
+}
+
+/* Huge pages keep page walks out of a cache's counts, and would keep them out of the TLB's. */
+static const char *map(struct selftest_work *work, size_t size, bool huge)
+{
+	return size > selftest_room("") ? "it would take more than half of the memory left to this job"
+	                                : selftest_map(work, size, huge);
 }
 
 /* One cycle through all the links, by Sattolo's shuffle. */

@@ -2,35 +2,10 @@
 #include "tool/selftest/report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "tool/selftest/verdict.h"
 #include "tool/terminal.h"
 #include "tool/text.h"
-
-bool selftest_is(const json_t *object, const char *result)
-{
-	return !strcmp(tool_text_at(object, "result"), result);
-}
-
-size_t selftest_count(const json_t *objects, const char *result)
-{
-	json_t *object;
-	size_t count = 0;
-
-	tool_each (object, objects)
-		count += selftest_is(object, result);
-	return count;
-}
-
-size_t selftest_total(const json_t *cores, const char *result)
-{
-	json_t *core;
-	size_t count = 0;
-
-	tool_each (core, cores)
-		count += selftest_count(json_object_get(core, "concepts"), result);
-	return count;
-}
 
 static enum tool_style style_of(const json_t *object)
 {
@@ -120,19 +95,75 @@ static void print_core(const json_t *core)
 	putchar('\n');
 }
 
-void selftest_print(const json_t *document)
+static void print_shared(const json_t *concepts)
 {
-	const json_t *cores = json_object_get(document, "cores");
-	const char *reason = tool_text_at(document, "reason");
-	json_t *core;
+	if (!json_array_size(concepts))
+		return;
+	tool_paragraph(stdout, TOOL_BOLD, 0, "Memory traffic of the whole machine");
+	print_concepts(concepts);
+	putchar('\n');
+}
 
-	tool_each (core, cores)
+static void add_ceiling(struct tool_table *table, const json_t *ceilings, const char *key, const char *name,
+                        const char *units)
+{
+	if (!json_is_real(json_object_get(ceilings, key)))
+		return;
+	tool_table_cell(table, TOOL_PLAIN, "%s", name);
+	tool_table_cell(table, TOOL_BOLD, "%.1f", real_at(ceilings, key));
+	tool_table_cell(table, TOOL_PLAIN, "%s", units);
+}
+
+static void print_rates(const json_t *ceilings)
+{
+	struct tool_table *table = tool_table_new("|>|");
+
+	add_ceiling(table, ceilings, "bandwidth", "Memory bandwidth", "GB/s");
+	add_ceiling(table, ceilings, "flop_rate", "Double precision", "GFLOP/s");
+	add_ceiling(table, ceilings, "single_flop_rate", "Single precision", "GFLOP/s");
+	tool_table_print(table, stdout, 2);
+}
+
+static void print_ceilings(const json_t *document)
+{
+	const json_t *ceilings = json_object_get(document, "ceilings");
+	const char *vector = tool_text_at(ceilings, "vector"), *reason = tool_text_at(ceilings, "reason"),
+	           *warning = tool_text_at(ceilings, "warning");
+
+	if (*vector) {
+		tool_paragraph(stdout, TOOL_BOLD, 0, "Ceilings of %s, on CPU%s %s, with %s",
+		               tool_text_at(document, "processor"),
+		               tool_number_at(ceilings, "threads") > 1 ? "s" : "",
+		               tool_text_at(document, "affinity"), vector);
+		print_rates(ceilings);
+	} else {
+		tool_paragraph(stdout, TOOL_BOLD, 0, "Ceilings");
+	}
+	if (*reason)
+		tool_paragraph(stdout, TOOL_WARN, 2, "%s: %s",
+		               *vector ? "Bandwidth not measured" : "Not measured", reason);
+	if (*warning)
+		tool_paragraph(stdout, TOOL_WARN, 2, "Warning: %s", warning);
+	putchar('\n');
+}
+
+void selftest_print(const json_t *document, bool with_ceilings)
+{
+	const char *reason = tool_text_at(document, "reason");
+	json_t *concepts = selftest_all_concepts(document), *core;
+
+	tool_each (core, json_object_get(document, "cores"))
 		print_core(core);
-	if (json_array_size(cores))
+	print_shared(json_object_get(document, "shared"));
+	if (with_ceilings)
+		print_ceilings(document);
+	if (json_array_size(concepts))
 		tool_paragraph(
 		        stdout, TOOL_PLAIN, 0, "Concepts: %zu pass, %zu differ, %zu fail, %zu not measured",
-		        selftest_total(cores, SELFTEST_PASS), selftest_total(cores, SELFTEST_DIFFERS),
-		        selftest_total(cores, SELFTEST_FAIL), selftest_total(cores, SELFTEST_UNMEASURED));
+		        selftest_count(concepts, SELFTEST_PASS), selftest_count(concepts, SELFTEST_DIFFERS),
+		        selftest_count(concepts, SELFTEST_FAIL),
+		        selftest_count(concepts, SELFTEST_UNMEASURED));
 	tool_paragraph(stdout, style_of(document), 0, "Result: %s%s%s", tool_text_at(document, "result"),
 	               *reason ? ": " : "", reason);
+	json_decref(concepts);
 }

@@ -46,6 +46,9 @@ struct selftest_workload {
 extern const struct selftest_workload selftest_workloads[];
 
 void selftest_read_caches(struct selftest_caches *caches, const char *root, int cpu);
+
+/* Gives the work its memory, untouched. Returns NULL, or why not. */
+const char *selftest_map(struct selftest_work *work, size_t size, bool huge);
 void selftest_release(struct selftest_work *work);
 
 /* Chains of pointers that fit one level of memory and no nearer one, or that outreach the TLB. */

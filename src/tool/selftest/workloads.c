@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tool/selftest/loops.h"
+#include "tool/selftest/vector.h"
 
 #ifdef SELFTEST_HAS_LOOPS
 /* An iteration is one jump. Sanitizers would look for a signature in front of the generated code. */
@@ -17,6 +18,25 @@ run_jumps(struct selftest_work *work, uint64_t iterations)
 	memcpy(&code, &work->memory, sizeof code);
 	for (uint64_t done = 0; done < iterations; done += work->jumps)
 		code();
+}
+
+static const char *widest_vectors(struct selftest_work *work, const struct selftest_caches *caches)
+{
+	(void)caches;
+	work->blocks = selftest_widest()->width() / 16;
+	return NULL;
+}
+
+static void peak_doubles(struct selftest_work *work, uint64_t iterations)
+{
+	(void)work;
+	selftest_compute_doubles(selftest_widest(), iterations);
+}
+
+static void peak_singles(struct selftest_work *work, uint64_t iterations)
+{
+	(void)work;
+	selftest_compute_singles(selftest_widest(), iterations);
 }
 
 /* clang-format off */
@@ -46,6 +66,11 @@ run_jumps(struct selftest_work *work, uint64_t iterations)
 	CHECKS(FLOATING(own, other, elements), EXACTLY(VEC_##own, 8), NONE(VEC_##other), EXACTLY(VEC_INS, 8))
 #define FUSED(elements) CHECKS(FLOATING(DP, SP, 2 * (elements)), EXACTLY(FMA_INS, 8))
 #define BY_BLOCKS(name, count) {.concept = #name, .low = 0.99 * (count), .high = 1.01 * (count), .by_blocks = true}
+
+/* The loops that measure the ceilings, with so many elements in a block. */
+#define PEAK(own, other, elements) CHECKS( \
+	BY_BLOCKS(FP_OPS, SELFTEST_STEPS * 2 * (elements)), BY_BLOCKS(own##_OPS, SELFTEST_STEPS * 2 * (elements)), \
+	NONE(other##_OPS))
 #endif
 
 const struct selftest_workload selftest_workloads[] = {
@@ -85,6 +110,8 @@ const struct selftest_workload selftest_workloads[] = {
 		EXACTLY(TOT_INS, 10), EXACTLY(FP_INS, 8), EXACTLY(FMA_INS, 8), EXACTLY(VEC_INS, 8), EXACTLY(VEC_DP, 8),
 		BY_BLOCKS(FP_OPS, 8 * 2 * 2), BY_BLOCKS(DP_OPS, 8 * 2 * 2))},
 #endif
+	{"peak-doubles", widest_vectors, peak_doubles, PEAK(DP, SP, 2)},
+	{"peak-singles", widest_vectors, peak_singles, PEAK(SP, DP, 4)},
 
 	{"chase-l1", selftest_in_level1, selftest_chase, CHECKS(
 		EXACTLY(TOT_INS, 3), EXACTLY(LD_INS, 1), NONE(L1_DCM), NONE(L1_LDM), NONE(L1_TCM), NONE(L2_TCA),
