@@ -96,6 +96,11 @@ class Intel(ListCase):
             set(self.listed()),
         )
 
+    def test_on_package_memory_by_either_of_the_kernels_names(self):
+        for family in "uncore_hbm", "uncore_type_14":
+            self.on("xeon", f"pmu {family}_{{0..3}} intel-box")
+            self.check({"UNC_MCHBM_CAS_COUNT.RD": f"8*{family}:0xcf05"})
+
     def test_steppings_and_families(self):
         codes = {"model=85 stepping=4": 1, "model=85 stepping=5": 2, "family=18 model=1": 2}
         for processor, code in codes.items():

@@ -33,7 +33,7 @@ SKYLAKE = {"cpu": "intel-core format/any=config:21", "uncore_cha_0": "intel-cha"
 SKYLAKE |= {f"uncore_{unit}": BOX for unit in "imc_0 irp_0 m2m_0 m3upi_0 pcu ubox".split()}
 SKYLAKE["uncore_upi_0"] = "intel-box format/umask=config:8-15,32-43,45-55"
 XEON = {"cpu": CORE, "uncore_cha_0": "intel-box format/umask=config:8-15,32-63", "uncore_iio_0": IIO}
-XEON |= {f"uncore_{unit}_0": WIDE for unit in "imc irp m2m m2pcie m3upi upi m2hbm mchbm mdf pcu ubox".split()}
+XEON |= {f"uncore_{unit}_0": WIDE for unit in "imc irp m2m m2pcie m3upi upi m2hbm hbm mdf pcu ubox".split()}
 XEON |= {f"uncore_{unit}_0": WIDE for unit in "cxlcm cxldp b2cmi b2cxl b2hot b2upi chacms".split()}
 XEON |= {"uncore_iio_free_running_0": FREE, "uncore_imc_free_running_0": FREE}
 HYBRID = {"cpu_core": CORE + " cpus=0", "cpu_atom": CORE + " cpus=1"}
@@ -44,6 +44,11 @@ ZEN4 = ZEN | {"amd_df": "amd-df format/ event=config:0-7,32-37 umask=config:8-15
 ARM = {"armv8_pmuv3_0": "arm-core"}
 HISILICON = "cpumask=0 format/event=config:0-7"
 KUNPENG = ARM | {f"hisi_sccl1_{unit}0": HISILICON for unit in ("ddrc", "hha", "l3c")}
+BYTE = "format/event=config:0-7"
+ARM_UNITS = ["arm_cmn_0 arm-cmn", f"ali_drw_21000 identifier=ali_drw_pmu {BYTE}"]
+ARM_UNITS += [f"hisi_sicl0_cpa0 identifier=0x00000030 {BYTE}"]
+ARM_UNITS += [f"imx8_ddr0 identifier=i.MX8M{chip} {BYTE}" for chip in "MNPQ"]
+ARM_UNITS += [f"imx9_ddr0 identifier=imx9{chip} {BYTE}" for chip in "1345"]
 POWER = {"cpu": "format/event=config:0-63"}
 ONE_PACKAGE = ["cores 3", "package /1", "die package", "node package", "l3 package"]
 LAYOUTS = {
@@ -81,10 +86,35 @@ DIFFERENCES = {
 }
 
 
-def differences(subject, ours, theirs):
-    for reason, patterns in DIFFERENCES.items():
+# The lists of cores that libpfm4 knows too. Its names go first.
+LIBPFM4 = {
+    "intel-skylakex_core": "skx",
+    "intel-cascadelakex_core": "clx",
+    "intel-icelakex_core": "icx",
+    "intel-sapphirerapids_core": "spr",
+    "intel-emeraldrapids_core": "emr",
+    "intel-graniterapids_core": "gnr",
+    "intel-alderlake_goldencove_core": "adl_glc",
+    "intel-alderlake_gracemont_core": "adl_grt",
+}
+
+# Why libpfm4's other code may stand, with patterns of "PMU EVENT". Any other belongs in pfm_errata.c.
+SAME_COUNT = {
+    "it is the fixed counter's code": ["* INST_RETIRED.ANY"],
+    "the kernel ignores its extra register": ["spr EXE.AMX_BUSY", "emr EXE.AMX_BUSY"],
+    "it takes the slots from the metrics": ["adl_glc TOPDOWN.*_SLOTS"],
+    "it has an older version of the event": ["* ARITH.I*DIV*_ACTIVE", "??x UOPS_RETIRED.*_CYCLES"],
+}
+
+
+def reasons_for(subject, table):
+    for reason, patterns in table.items():
         if any(fnmatch.fnmatch(subject, pattern) for pattern in patterns):
             yield reason
+
+
+def differences(subject, ours, theirs):
+    yield from reasons_for(subject, DIFFERENCES)
     pmu, config, config1 = ours.split()
     if not int(config) & 0xFF00 and f"{pmu} {int(config) & 0xFF} {config1}" in theirs:
         yield "perf drops UMaskExt where UMask is 0"
@@ -137,11 +167,11 @@ class Oracles(Case):
         variables = self.machine("vm", *ONE_PACKAGE, "identity " + " ".join(identity), *lines)
         return identity, list(layout), variables | {"PMUSCOPE_LISTS": self.root / "lists"}
 
-    def encode(self, names, variables):
+    def encode(self, names, variables, libpfm4="perf"):
         result = subprocess.run(
             BUILD / "ctests/lists/encodings",
             input="".join(name + "\n" for name in names),
-            env=environment(LIBPFM_FORCE_PMU="perf", **variables),
+            env=environment(LIBPFM_FORCE_PMU=libpfm4, **variables),
             capture_output=True,
             text=True,
             check=True,
@@ -234,6 +264,29 @@ class Oracles(Case):
         if not PERF or os.uname().machine != "x86_64":
             self.skipTest("the lists agree with their JSON, but no perf for x86 is here to compare with")
         self.assertGreater(compared, 1000)
+
+    def test_libpfm4_hides_no_event_behind_another(self):
+        unexplained = []
+        for entry in (entry for entry in self.lists if entry["name"] in LIBPFM4):
+            pmu, variables = LIBPFM4[entry["name"]], self.machine_for(entry)[2]
+            core = entry["matches"][0].partition(" pmu ")[2] or "cpu"
+            events = names_in(self.root / "lists" / (entry["name"] + ".events"))
+            names = [f"{core}::{event}" for event in events]
+            listed, opened = self.encode(names, variables), self.encode(names, variables, pmu)
+            other = [f"{pmu} {event}" for event, a, b in zip(events, listed, opened) if a != b]
+            print(f"{pmu}: {len(other)} of {len(names)} names have libpfm4's other code")
+            unexplained += [subject for subject in other if not any(reasons_for(subject, SAME_COUNT))]
+        self.assertEqual(unexplained, [])
+
+    def test_the_units_of_arm_chips_go_by_their_identifiers(self):
+        names = sorted(set(names_in(self.root / "lists/linux-arm64-sys.events")))
+        accepted = set()
+        for unit in ARM_UNITS:
+            variables = self.machine("arm", f"pmu {unit} cpumask=0") | {"PMUSCOPE_LISTS": self.root / "lists"}
+            answers = self.encode(names, variables)
+            accepted |= {name for name, answer in zip(names, answers) if answer[0] != "!"}
+        print(f"linux-arm64-sys: {len(names)} names, {len(accepted)} accepted")
+        self.assertEqual(sorted(accepted), names)
 
 
 main()

@@ -70,6 +70,7 @@ GenuineIntel-6-2E,V1,/NHM/events/absent_core.json,core,,,
             box("IIO", "UNC_IIO_DATA.PART1", 0x83, 4, PortMask="0x02", FCMask="0x07", UMaskExt="0x70020"),
             box("IIO", "UNC_IIO_DATA.PART2", 0x83, 4, UMaskExt="0x70040"),
             box("IIO", "UNC_IIO_BANDWIDTH_IN.PART3_FREERUN", 0, 0, "4", CounterType="FREERUN"),
+            box("MCHBM", "UNC_MCHBM_CAS_COUNT.RD", 5, 0xCF),
             box("IRP", "UNC_I_CLOCKTICKS", 1),
         ]
     },

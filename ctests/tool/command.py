@@ -106,7 +106,7 @@ class Case(unittest.TestCase):
 
 def main():
     result = unittest.main(exit=False, verbosity=2).result
-    if result.wasSuccessful() and len(result.skipped) == result.testsRun:
+    if result.wasSuccessful() and len(result.skipped) >= result.testsRun:  # setUpClass runs no test
         print("skipped:", result.skipped[0][1])
         sys.exit(77)
     sys.exit(not result.wasSuccessful())

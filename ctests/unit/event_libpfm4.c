@@ -158,14 +158,21 @@ static unsigned long long real_code(const char *name, unsigned long long code)
 	return code == 0x200 ? 0x3c : code;
 }
 
+static bool is_erratum(const char *name)
+{
+	return ps_has_word("spr::INT_MISC:UNKNOWN_BRANCH_CYCLES spr::MEM_TRANS_RETIRED:STORE_SAMPLE "
+	                   "spr::UOPS_RETIRED:MS",
+	                   name);
+}
+
 /* Returns whether libpfm4 encodes the name, asked as stock PAPI asks it. */
 static bool compare(const char *name)
 {
 	struct perf_event_attr attr = {.size = sizeof attr};
 	pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof argument};
 
-	if (pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT_EXT, &argument) !=
-	    PFM_SUCCESS)
+	if (is_erratum(name) || pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT_EXT,
+	                                                  &argument) != PFM_SUCCESS)
 		return false;
 	if (make_plan(name))
 		FAIL("%s: %s", name, why.text);
@@ -228,6 +235,37 @@ TEST(every_event_and_unit_mask_encodes_as_in_stock)
 	CHECK(compare_pmu("spr") > 300);
 	boot_with(describe("rome"), "amd64_fam17h_zen2");
 	CHECK(compare_pmu("amd64_fam17h_zen2") > 100);
+}
+
+TEST(the_errata_of_sapphire_rapids_get_intel_s_codes)
+{
+	boot_with(describe("intel"), "spr");
+	CHECK_PLAN("UOPS_RETIRED.MS", PS_COVERS_ALL, "cpu:0x4c2,0x8");
+	CHECK_PLAN("spr::uops_retired:ms:c=1:e", PS_COVERS_ALL, "cpu:0x10404c2,0x8");
+	CHECK_PLAN("cpu/int_misc.unknown_branch_cycles/", PS_COVERS_ALL, "cpu:0x40ad,0x7");
+	CHECK_PLAN("MEM_TRANS_RETIRED:STORE_SAMPLE", PS_COVERS_ALL, "cpu:0x2cd");
+}
+
+TEST(an_erratum_spares_another_mask_with_the_same_code)
+{
+	boot_with(describe("alderlake"), "adl_glc adl_grt");
+	CHECK_PLAN("CPU_CLK_UNHALTED.THREAD", PS_COVERS_ALL, "cpu_core:0x3c cpu_atom:0x3c");
+	CHECK_PLAN("CPU_CLK_UNHALTED.REF_TSC", PS_COVERS_ALL, "cpu_core:0x300 cpu_atom:0x300");
+	CHECK_PLAN("adl_glc::CPU_CLK_UNHALTED:DISTRIBUTED", PS_COVERS_SHARE, "cpu_core:0x2ec");
+	CHECK_PLAN("adl_glc::CPU_CLK_UNHALTED:ONE_THREAD_ACTIVE", PS_COVERS_SHARE, "cpu_core:0x23c");
+	boot_with(describe("intel", "model=173"), "gnr");
+	CHECK_PLAN("TOPDOWN.BAD_SPEC_SLOTS", PS_COVERS_ALL, "cpu:0x4a4");
+	CHECK_PLAN("TOPDOWN.SLOTS", PS_COVERS_ALL, "^cpu:0x400");
+}
+
+TEST(an_erratum_of_a_unit)
+{
+	boot_with(describe("xeon", "model=106"), "icx icx_unc_imc0");
+	side = PS_SIDE_UNCORE;
+	CHECK_OK(make_plan("UNC_M_HCLOCKTICKS"));
+	CHECK_EQ(plan->counters->encoding.config[0], 0xff);
+	CHECK_OK(make_plan("UNC_M_CLOCKTICKS"));
+	CHECK_EQ(plan->counters->encoding.config[0], 0);
 }
 
 TEST(every_perf_name_of_libpfm4_encodes_as_in_stock)

@@ -115,6 +115,27 @@ TEST(a_family_is_summed_by_any_of_its_names)
 	check_same("l3/event=4,umask=0xff,enallcores=1/", "amd_l3::event=4:umask=0xff:enallcores=1");
 }
 
+/* One of each form that Intel's PerfSpect has in its lists. */
+TEST(the_forms_of_perfspect)
+{
+	boot(describe("xeon", "pmu uncore_cbox_{0..1} intel-box format/ tid_en=config:19 "
+	                      "filter_tid=config1:0-5 filter_opc=config1:52-60"));
+	check_same("cpu/event=0xc0,umask=0x00,name='kernel'/k", "rc0:k");
+	check_same("cpu/event=0x9c,umask=0x01,cmask=0x04,inv=0x01,period=2000003,name='A.B:c4:i1'/",
+	           "r480019c");
+	check_same("cpu-cycles:k", "perf::CYCLES:k");
+	check_same("ref-cycles:k", "perf::REF-CYCLES:k");
+	check_same("cstate_core/c6-residency/", "cstate_core::c6-residency");
+	check_same("upi/event=0x02,umask=0x0f,name='FLITS.ALL'/", "uncore_upi::config=0xf02");
+	check_same("iio/event=0x83,umask=0x04,ch_mask=0x02,fc_mask=0x07,name='PART1'/",
+	           "uncore_iio::config=0x702000000483");
+	check_same("cbox/event=0x35,umask=0x1,filter_opc=0x180,tid_en=1,filter_tid=0x3e,name='TOR.0x180'/",
+	           "uncore_cbox::config=0x80135:config1=0x180000000000003e");
+	boot(describe("genoa"));
+	check_same("df/event=0x29f,umask=0x7fe,name='cs10'/", "amd_df::config=0x20700fe9f");
+	check_same("cpu/event=0x1a0,umask=0x1e,name='stalls'/", "r100001ea0");
+}
+
 TEST(modifiers)
 {
 	boot(describe("arm"));
@@ -215,6 +236,9 @@ TEST(what_cannot_be_honoured_says_what_to_write)
 	check_refused("duration_time", PS_NO_EVENT, "PAPI_get_real_nsec");
 	check_refused("user_time:u", PS_NO_EVENT, "write task-clock");
 	check_refused("L2-load-misses", PS_NO_EVENT, "write LLC-");
+	check_refused("PERF_METRICS.RETIRING", PS_NO_EVENT, "topdown-retiring");
+	check_refused("TSC", PS_NO_EVENT, "write msr/tsc/");
+	check_refused("FREERUN_DRAM_ENERGY_STATUS", PS_NO_EVENT, "concept::ENERGY_DRAM");
 	check_refused("mem:0x1000/8:w", PS_NO_EVENT, "breakpoints");
 	check_refused("{cycles,instructions}", PS_INVALID, "each of its members");
 	check_refused("cpu/event=1,percore=1/", PS_BAD_QUALIFIER, "--per core");

@@ -277,6 +277,11 @@ const char *ps_perf_advice(const char *event)
 	        {"L2-loads L2-load-misses L2-stores L2-store-misses L2-prefetches L2-prefetch-misses",
 	         "perf counts the last level for its L2- events; write LLC- for that, or a preset such as "
 	         "PAPI_L2_TCM"},
+	        {"PERF_METRICS", "Intel's PERF_METRICS are fields of a register; write the kernel's "
+	                         "topdown-retiring and its like, or concept::SLOTS_RETIRING and its like"},
+	        {"TSC", "write msr/tsc/ for the time-stamp counter"},
+	        {"FREERUN_PKG_ENERGY_STATUS FREERUN_DRAM_ENERGY_STATUS",
+	         "write concept::ENERGY_PACKAGE or concept::ENERGY_DRAM, which count in nanojoules"},
 	};
 
 	for (size_t i = 0; i < PS_COUNT(advice); i++)

@@ -19,7 +19,7 @@ const char *ps_perf_label(const char *name, size_t *length);
 /* Reads r1c2 or r0x1c2. */
 bool ps_perf_raw_code(const char *word, uint64_t *code);
 
-/* What to write for an event that perf has and we lack, or NULL. */
+/* What to write for an event that perf or Intel's metric files have and we lack, or NULL. */
 const char *ps_perf_advice(const char *event);
 
 #endif

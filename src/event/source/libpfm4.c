@@ -118,9 +118,12 @@ static int encode_event(struct ps_builder *builder, const struct ps_pfm_pmu *pmu
 
 	if (cause == PS_INCOMPLETE)
 		return add_choices(event, event->mask_count, builder->error);
-	if (!cause && !builder->description.length)
+	if (cause)
+		return cause;
+	ps_pfm_mend(pmu, event->name, &builder->name, &counter->encoding);
+	if (!builder->description.length)
 		ps_text_add(&builder->description, description->data);
-	return cause;
+	return PS_OK;
 }
 
 static int encode(struct ps_builder *builder, const struct ps_pfm_pmu *pmu, const struct ps_pmu *core,

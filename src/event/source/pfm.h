@@ -3,6 +3,7 @@
 #ifndef PS_EVENT_LIBPFM_H
 #define PS_EVENT_LIBPFM_H
 
+#include "event/name.h"
 #include "event/source.h"
 
 struct ps_pfm {
@@ -63,6 +64,10 @@ int ps_pfm_describe(int number, struct ps_pfm_event *event, struct ps_error *err
 /* Sets the type and config of "pmu::EVENT:MASK:modifier=1". The core is NULL for an uncore PMU. */
 int ps_pfm_encode(const char *name, const struct ps_pmu *core, struct ps_encoding *encoding,
                   struct ps_error *error);
+
+/* Corrects the encoding of an event with the name's unit masks, where libpfm4 is known to be wrong. */
+void ps_pfm_mend(const struct ps_pfm_pmu *pmu, const char *event, struct ps_name *name,
+                 struct ps_encoding *encoding);
 
 /* Looks among a core's PMU for an event, unit masks and modifiers that give that counter. */
 bool ps_pfm_name(const struct ps_pfm_pmu *pmu, const struct ps_counter *counter, struct ps_text *name);

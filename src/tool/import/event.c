@@ -57,6 +57,7 @@ static const struct {
         {"iMPH-U", "uncore_arb"},
         {"HAC_CBO", "uncore_hac_cbox uncore_hac_cbo"},
         {"MDF", "uncore_mdf uncore_mdf_sbo"},
+        {"MCHBM", "uncore_hbm uncore_type_14"},
         {"NCU", "uncore_clock uncore_cncu uncore_cbox_0"},
         {"iMC_DCLK", "uncore_imc"},
         {"L3PMC", "amd_l3"},
