@@ -2,6 +2,7 @@
 /* On the x86 guest, what is listed counts; and a name that libpfm4 knows counts what libpfm4 encodes. */
 #include "x86.h"
 
+#include <fnmatch.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
 #include <string.h>
@@ -92,6 +93,31 @@ static bool counts_work(const char *name)
 	return !encode(name, &attr) || attr.type != PERF_TYPE_SOFTWARE;
 }
 
+/* libpfm4 is no measure for these. ctests/lists/oracles.py holds them to Intel's lists. */
+static bool is_erratum(const char *name)
+{
+	static const char *const patterns[] = {
+	        "MEM_LOAD_MISC_RETIRED",
+	        "icx::MEM_LOAD_MISC_RETIRED*",
+	        "*INT_MISC:UNKNOWN_BRANCH_CYCLES",
+	        "*MEM_TRANS_RETIRED:STORE_SAMPLE",
+	        "*UOPS_RETIRED:MS",
+	        "EXE",
+	        "gnr::EXE",
+	        "gnr::EXE:*",
+	        "gnr::FRONTEND_RETIRED:MISP_ANT",
+	        "gnr::TOPDOWN:BAD_SPEC_SLOTS",
+	        "adl_glc::CPU_CLK_UNHALTED:*",
+	        "adl_glc::INST_RETIRED:ANY",
+	        "adl_glc::INST_RETIRED:PREC_DIST",
+	};
+
+	for (int i = 0; i < LENGTH(patterns); i++)
+		if (!fnmatch(patterns[i], name, 0))
+			return true;
+	return false;
+}
+
 /* Returns whether it can be added. */
 static bool check_name(const char *name)
 {
@@ -103,7 +129,7 @@ static bool check_name(const char *name)
 	if (!counts_work(name))
 		return true;
 
-	long long expected = count_by_libpfm4(name);
+	long long expected = is_erratum(name) ? REFUSED : count_by_libpfm4(name);
 	compared += expected != REFUSED;
 	if (count == 0)
 		FAULT("%s counts nothing%s", name, expected == 0 ? ", nor does libpfm4's encoding" : "");

@@ -78,9 +78,12 @@ DIFFERENCES = {
     "perf drops the power state": ["* UNC_P_POWER_STATE_OCCUPANCY.*"],
     "perf takes a free-running counter for event 0": ["*icelakex* UNC_M_CLOCKTICKS_FREERUN"],
     "perf takes Zen 3's list for Zen 4": ["*amdzen4 fp_ret_sse_avx_ops.all"],
+    "perf takes Zen 5's list for Zen 6": ["*amdzen6 ls_dmnd_fills_from_sys.all"],
     "perf has an older version of the event": [
         "* ARITH.IDIV_ACTIVE",
         "*gracemont* OCR.DEMAND_*.L3_HIT",
+        "*graniterapids* FRONTEND_RETIRED.LATE_SWPF",
+        "*lunarlake* OCR.DEMAND_*.L3_MISS",
         "*icelakex* UNC_CHA_CORE_SNP.REMOTE_GTONE",
     ],
 }
@@ -163,7 +166,7 @@ class Oracles(Case):
         """A machine with one of each unit, whose types no real PMU has, and a folder with only that list."""
         layout = next(pmus for pattern, pmus in LAYOUTS.items() if fnmatch.fnmatch(entry["name"], pattern))
         identity = identity_of(entry["matches"][0])
-        lines = [f"pmu {name} {words} type={1000 + i}" for i, (name, words) in enumerate(layout.items())]
+        lines = [f"pmu {name} type={1000 + i} {words}" for i, (name, words) in enumerate(layout.items())]
         variables = self.machine("vm", *ONE_PACKAGE, "identity " + " ".join(identity), *lines)
         return identity, list(layout), variables | {"PMUSCOPE_LISTS": self.root / "lists"}
 
@@ -252,7 +255,7 @@ class Oracles(Case):
         totals = f"{len(names)} names, {accepted} accepted, {compared} known to perf"
         print(f"{entry['name']}: {totals}", dict(reasons))
         self.check_against_json(entry, answers)
-        self.assertEqual(unexplained, [])
+        self.assertFalse(unexplained)
         return compared
 
     def test_each_list(self):

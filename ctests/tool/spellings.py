@@ -13,6 +13,7 @@ CORE_NAMES = """
     cpu/event=0xc7,umask=0x01/ cpu/event=0xc3,umask=1,edge,cmask=1,period=100003,name='CLEARS:c1'/
     cpu/event=0xb7,umask=0x01,offcore_rsp=0x10003C0001/ cpu/inv,event=0xb1,umask=2,cmask=010/ cpu/r1a8/
     cpu/config=0x1b7,config1=7/ cpu/mem-loads/ cpu/branch-misses,cmask=2/ r1a8 msr/tsc/ cycles/period=9/
+    cpu/cmask=1,r1a8/ cpu/edge,config=0x1c3/
     cs faults migrations LLC-load l1d-write-miss L1-dcache dTLB-misses node-speculative-read btb-refs
     Instruction-TLB-load-miss L1-icache-prefetch-misses
 """.split()

@@ -60,6 +60,8 @@ TEST(terms_between_slashes)
 	check_same("cpu/config=0x1b7,config1=5/", "cpu::event=0xb7:umask=1:offcore_rsp=5");
 	check_same("cpu/r1a8/", "r1a8");
 	check_same("cpu/r0x1a8,cmask=1/", "r10001a8");
+	check_same("cpu/cmask=1,r1a8/", "r10001a8");
+	check_same("cpu/inv,ldlat=4,config1=0x10000,config=0x1cd/", "cpu::config=0x8001cd:config1=0x10004");
 	check_same("r0x1a8", "r1a8");
 	check_same("cpu/event=0x3c,cpu=1/", "r3c:cpu=1");
 	CHECK_EQ(kernel.libpfm4_starts, 0);

@@ -195,21 +195,34 @@ static const char *take_event(struct parts *parts, struct ps_pmu *pmu)
 	return event;
 }
 
-static void write_terms(const struct parts *parts, struct ps_text *out)
+static void write_term(const struct ps_field *term, struct ps_text *out)
 {
 	uint64_t code;
 
-	for (const struct ps_field *term = parts->terms; term < parts->terms + parts->count; term++) {
-		if (term->kind == PS_FIELD_READ)
-			continue;
-		ps_text_add(out, out->data[out->length - 1] == ':' ? "" : ":");
-		if (!term->value && ps_perf_raw_code(term->key, &code))
-			ps_text_format(out, "config=0x%" PRIx64, code);
-		else if (!term->value && term->kind == PS_FIELD_TERM)
-			ps_text_format(out, "%s=1", term->key);
-		else
-			ps_field_write(term, out);
-	}
+	ps_text_add(out, out->data[out->length - 1] == ':' ? "" : ":");
+	if (!term->value && ps_perf_raw_code(term->key, &code))
+		ps_text_format(out, "config=0x%" PRIx64, code);
+	else if (!term->value && term->kind == PS_FIELD_TERM)
+		ps_text_format(out, "%s=1", term->key);
+	else
+		ps_field_write(term, out);
+}
+
+static bool sets_whole_word(const struct ps_field *term)
+{
+	uint64_t code;
+
+	return term->value ? ps_has_word("config config1 config2 config3", term->key)
+	                   : ps_perf_raw_code(term->key, &code);
+}
+
+/* As in perf, whole words go first, so that they erase no term that stands before them. */
+static void write_terms(const struct parts *parts, struct ps_text *out)
+{
+	for (int is_whole = 1; is_whole >= 0; is_whole--)
+		for (const struct ps_field *term = parts->terms; term < parts->terms + parts->count; term++)
+			if (term->kind != PS_FIELD_READ && sets_whole_word(term) == is_whole)
+				write_term(term, out);
 }
 
 static int write_head(struct ps_machine *machine, struct parts *parts, struct ps_text *out,
