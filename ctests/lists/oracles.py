@@ -79,7 +79,9 @@ DIFFERENCES = {
     "perf takes a free-running counter for event 0": ["*icelakex* UNC_M_CLOCKTICKS_FREERUN"],
     "perf takes Zen 3's list for Zen 4": ["*amdzen4 fp_ret_sse_avx_ops.all"],
     "perf takes Zen 5's list for Zen 6": ["*amdzen6 ls_dmnd_fills_from_sys.all"],
+    "perf gives a fixed counter's code, which older drivers lack": ["*mont_core TOPDOWN_*.ALL"],
     "perf has an older version of the event": [
+        "*rapids* UNC_IIO_COMP_BUF_OCCUPANCY.CMPD.*",
         "* ARITH.IDIV_ACTIVE",
         "*gracemont* OCR.DEMAND_*.L3_HIT",
         "*graniterapids* FRONTEND_RETIRED.LATE_SWPF",
@@ -195,7 +197,7 @@ class Oracles(Case):
 
         def perf(*arguments):
             result = subprocess.run([PERF, *arguments], env=environment(**settings), capture_output=True)
-            return (result.stdout + result.stderr).decode()
+            return (result.stdout + result.stderr).decode(errors="replace")
 
         def opened(batch):
             text = perf("stat", "-vv", "-e", ",".join(batch), "true")
