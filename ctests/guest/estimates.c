@@ -2,6 +2,7 @@
 /* How near a multiplexed count comes to the truth, on the x86 guest. It needs "boot -i". */
 #include "x86.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 /* A little core works at a fifth of a big one's rate, so scaling by the wrong time shows. */
@@ -61,18 +62,54 @@ TEST(twice_the_events_that_a_unit_holds)
 }
 
 /* On Zen 2 and 3, the sum of eight channels takes turns on the data fabric's four counters. */
-TEST(zen_memory_traffic)
+static long long zen_bytes(long long work)
 {
 	long long rate = 0;
 
 	for (unsigned long long code = 0x007; code <= 0x1c7; code += 0x40)
 		rate += 64 * rate_of(code >> 8 << 32 | 0x3800 | (code & 0xff));
+	return rate * work;
+}
+
+TEST(zen_memory_traffic)
+{
 	init_verbose();
 	int set = turn_taking_set(0);
 	ADD(set, "concept::MEM_BYTES");
 	OK(PAPI_start(set));
-	long long truth = rate * work_for(0, 800, 1);
+	long long truth = zen_bytes(work_for(0, 800, 1));
 	CHECK_NEAR(stop_first(set), truth, 2);
+}
+
+static void *join_late(void *truth)
+{
+	int counters = open_counters(), set = turn_taking_set(0);
+	long long values[2];
+
+	ADD(set, "concept::MEM_BYTES");
+	ADD(set, "concept::MEM_BYTES:once");
+	OK(PAPI_start(set));
+	CHECK_EQ(open_counters(), counters);
+	*(long long *)truth = zen_bytes(work_for(0, 800, 2));
+	OK(PAPI_stop(set, values));
+	CHECK_NEAR(values[0], *(long long *)truth, 2);
+	CHECK_EQ(values[1], 0);
+	return NULL;
+}
+
+TEST(zen_threads_share_counters_that_take_turns)
+{
+	long long later;
+	pthread_t thread;
+
+	init_papi_with_threads();
+	int set = turn_taking_set(0);
+	ADD(set, "concept::MEM_BYTES:once");
+	OK(PAPI_start(set));
+	long long first = zen_bytes(work_for(0, 200, 1));
+	CHECK(!pthread_create(&thread, NULL, join_late, &later));
+	pthread_join(thread, NULL);
+	CHECK_NEAR(stop_first(set), first + later, 2);
 }
 
 enum way {
