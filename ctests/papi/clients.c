@@ -41,12 +41,13 @@ static unsigned long get_thread_number(void)
 static void choose_events(void)
 {
 	static const char *const names[] = {FAULTS, "PAPI_TOT_INS", "PAPI_TOT_CYC"};
+	int count = has_hardware_pmu() ? LENGTH(names) : 1;
 
-	code_count = has_hardware_pmu() ? LENGTH(names) : 1;
-	for (int i = 0; i < code_count; i++) {
+	for (int i = 0; i < count; i++) {
 		codes[i] = code_of(names[i]);
 		OK(PAPI_query_event(codes[i]));
 	}
+	code_count = count;
 }
 
 static int new_set(void)
@@ -603,7 +604,7 @@ TEST(ldms_samples_tasks_that_work_rest_and_exit)
 /* Its syspapi_sampler opens the counters itself, with the libpfm4 that PAPI has initialised. */
 TEST(ldms_hands_names_to_libpfm4)
 {
-	int counters[MOST_EVENTS];
+	int counters[MOST_EVENTS] = {0};
 	long long values[MOST_EVENTS] = {0};
 	PAPI_event_info_t info;
 

@@ -173,7 +173,7 @@ TEST(threads_and_their_handlers_come_and_go)
 	pthread_t threads[THREADS];
 
 	begin();
-	signal(SIGUSR1, count_in_handler);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = count_in_handler}, NULL);
 	start_threads(threads, count_regions);
 	for (int i = 0; i < THREADS; i++)
 		while (pthread_tryjoin_np(threads[i], NULL)) {
