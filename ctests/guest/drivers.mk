@@ -10,8 +10,8 @@ EXTRA_DIST += \
 
 ctests_guest_libbench_la_SOURCES += ctests/guest/x86.c ctests/guest/x86.h
 
-x86_guest_programs += $(addprefix ctests/guest/,command counters formulas host-only lists natives neighbours once \
-	packages registers sharing traffic)
+x86_guest_programs += $(addprefix ctests/guest/,command counters formulas host-only lists metrics natives \
+	neighbours once packages registers sharing traffic)
 arm_guest_programs += $(addprefix ctests/guest/,lockup odd-clusters)
 power_guest_programs = ctests/guest/power
 
@@ -30,6 +30,9 @@ EXTRA_PROGRAMS += ctests/guest/lists
 ctests_guest_lists_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/lockup
 ctests_guest_lockup_LDADD = $(guest_libraries)
+EXTRA_PROGRAMS += ctests/guest/metrics
+ctests_guest_metrics_LDADD = $(guest_libraries) -lm
+ctests_guest_metrics_LDFLAGS = -Wl,--no-as-needed
 EXTRA_PROGRAMS += ctests/guest/odd-clusters
 ctests_guest_odd_clusters_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/natives

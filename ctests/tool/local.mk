@@ -16,9 +16,11 @@ tool_tests = \
 	ctests/tool/doctor.py \
 	ctests/tool/frame.py \
 	ctests/tool/selftest.py \
+	ctests/tool/metrics.py \
 	ctests/tool/spellings.py \
 	ctests/tool/stat_output.py \
 	ctests/tool/stat_ranks.py \
+	ctests/tool/stat_targets.py \
 	ctests/tool/stat_verb.py
 if HAVE_JANSSON
 check_PROGRAMS += ctests/tool/agreement

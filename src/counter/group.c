@@ -216,11 +216,6 @@ int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
 	return PS_OK;
 }
 
-bool ps_encoding_is_clock(const struct ps_encoding *encoding)
-{
-	return encoding->type == PERF_TYPE_SOFTWARE && encoding->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
-}
-
 int ps_group_add_closer(struct ps_group *group, struct ps_error *error)
 {
 	struct ps_encoding first = group->members->encoding, last = group->members[group->size - 1].encoding;

@@ -116,7 +116,6 @@ int ps_group_add(struct ps_group *group, const struct ps_encoding *encoding,
  * only that member's PMU. After a prctl() has disabled them all, the members after the last one of the
  * leader's PMU would count nothing. So a group that ends otherwise gets one more of that kind, its closer.
  */
-bool ps_encoding_is_clock(const struct ps_encoding *encoding);
 int ps_group_add_closer(struct ps_group *group, struct ps_error *error);
 
 /* Refuses a group that the kernel has accepted but will never run. */

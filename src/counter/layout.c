@@ -247,7 +247,7 @@ static void list_elders(struct ps_layout *layout)
 {
 	pid_t target = layout->options.pid ? layout->options.pid : layout->opener.tid;
 
-	if (layout->options.inherit && target > 0 && !layout->options.from_exec)
+	if (layout->options.inherit && target > 0 && !layout->options.by_parts)
 		ps_tasks_list(&layout->elders, target); /* set.c makes do without */
 }
 

@@ -44,9 +44,10 @@ int ps_place_cpu(const struct ps_layout *layout, const struct ps_counter *counte
 	return counter->cpu >= 0 ? counter->cpu : layout->options.cpu;
 }
 
+/* Whether the layout's own groups on that PMU do. */
 static bool takes_turns(const struct ps_layout *layout, const struct ps_pmu *pmu)
 {
-	return layout->options.multiplexed && pmu->kind != PS_PMU_TASK;
+	return layout->options.multiplexed && !layout->options.as_one && pmu->kind != PS_PMU_TASK;
 }
 
 /* Whether the group counts all the time that its target runs, or fails, so that its times say nothing. */

@@ -149,7 +149,7 @@ static int read_group(struct ps_group *group, struct ps_reading *reading, uint64
 		return PS_OK;
 	if (group->unit)
 		return ps_pool_read(group, reading, elapsed, error);
-	if (ps_group_is_cpu_wide(group))
+	if (group->request.pid == -1) /* a cgroup's time may stand still */
 		return read_cpu_wide(group, reading, elapsed, error);
 	return ps_group_read(group, reading, error);
 }

@@ -56,7 +56,7 @@ static bool has_heirs(const struct ps_set *set)
 	struct ps_tasks now;
 	bool found = false;
 
-	if (!layout || !layout->options.inherit || layout->options.pid < 0 || layout->options.from_exec ||
+	if (!layout || !layout->options.inherit || layout->options.pid < 0 || layout->options.by_parts ||
 	    !layout->groups.count || layout->is_broken || !ps_is_own_process(&layout->opener) ||
 	    (layout->elders.threads != 1 && !set->has_started))
 		return false;
@@ -71,9 +71,10 @@ static bool has_heirs(const struct ps_set *set)
 	return found;
 }
 
+/* A caller that reads by parts knows the counters by their places in its own plan. */
 static bool has_parts(const struct ps_set *set)
 {
-	for (size_t i = 0; i < set->item_count; i++)
+	for (size_t i = 0; !set->options.by_parts && i < set->item_count; i++)
 		if (set->items[i].plan && ps_plan_has_parts(set->items[i].plan))
 			return true;
 	return false;
@@ -136,7 +137,7 @@ static bool same_options(const struct ps_set_options *a, const struct ps_set_opt
 	return a->pid == b->pid && a->cpu == b->cpu && a->privilege == b->privilege &&
 	       a->multiplexed == b->multiplexed && a->inherit == b->inherit && a->from_exec == b->from_exec &&
 	       a->partial == b->partial && a->keep == b->keep && a->by_parts == b->by_parts &&
-	       a->wraps == b->wraps;
+	       a->wraps == b->wraps && a->as_one == b->as_one;
 }
 
 int ps_set_configure(struct ps_set *set, const struct ps_set_options *options, struct ps_error *error)

@@ -12,15 +12,18 @@
 struct ps_set;
 
 struct ps_set_options {
-	pid_t pid;          /* the thread to count; 0 for the one that starts the set, -1 for all on `cpu` */
-	int cpu;            /* count only on this CPU; -1 for any */
+	pid_t pid; /* the thread to count; 0 for the one that starts the set, -1 for all on `cpu`; or a
+	              PS_CGROUP() */
+	int cpu;   /* count only on this CPU; -1 for any */
 	unsigned privilege; /* enum ps_privilege */
 	bool multiplexed;   /* take turns on the counters, and estimate */
+	bool as_one;        /* if multiplexed: a PMU's counters take their turns together, and must fit */
 	bool inherit;       /* count the threads and processes that the target creates too */
 	bool from_exec;     /* once started, count from the target's next exec */
 	bool partial;       /* count PS_COVERS_SOME plans as far as they go, with no check */
 	bool keep;     /* leave a thread's own counters enabled after a stop, until it starts another set */
-	bool by_parts; /* the caller judges each part by its times, so a starved counter fails no read */
+	bool by_parts; /* the caller judges each part by its times, so a starved counter fails no read; and it
+	                  minds the heirs itself */
 	bool wraps;    /* the program that it counts may have :once events too, which are not its rivals */
 };
 

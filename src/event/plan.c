@@ -86,6 +86,15 @@ static struct ps_plan *copy_empty(const struct ps_plan *plan, size_t room)
 	return copy;
 }
 
+struct ps_plan *ps_plan_copy(const struct ps_plan *plan)
+{
+	struct ps_plan *copy = copy_empty(plan, plan->count);
+
+	for (; copy && copy->count < plan->count; copy->count++)
+		copy->counters[copy->count] = plan->counters[copy->count];
+	return copy;
+}
+
 struct ps_plan *ps_plan_on_each_cpu(const struct ps_plan *plan, const struct ps_cpuset *cpus)
 {
 	struct ps_plan *copy = copy_empty(plan, plan->count * (size_t)ps_cpuset_count(cpus));

@@ -40,7 +40,9 @@ bool ps_plan_covers(const struct ps_plan *plan, const struct ps_cpuset *affinity
 /* Refuses an uncore plan as a part of a preset, which counts only its own target. */
 int ps_plan_check_own(const struct ps_plan *plan, struct ps_error *error);
 
-/* A copy for the caller, with a thread's counters bound to each of those CPUs. NULL without memory. */
+/* A copy for the caller; the second with a thread's counters bound to each of those CPUs. NULL without
+ * memory. */
+struct ps_plan *ps_plan_copy(const struct ps_plan *plan);
 struct ps_plan *ps_plan_on_each_cpu(const struct ps_plan *plan, const struct ps_cpuset *cpus);
 
 /*

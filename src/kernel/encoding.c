@@ -30,6 +30,11 @@ bool ps_encoding_equal(const struct ps_encoding *a, const struct ps_encoding *b)
 	return !memcmp(a, b, sizeof *a);
 }
 
+bool ps_encoding_is_clock(const struct ps_encoding *encoding)
+{
+	return encoding->type == PERF_TYPE_SOFTWARE && encoding->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
 static void set_event(union attribute *attribute, const struct ps_encoding *encoding, unsigned privilege)
 {
 	struct perf_event_attr *attr = &attribute->fields;

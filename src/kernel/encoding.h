@@ -56,6 +56,7 @@ struct ps_request {
 extern const struct ps_encoding ps_dummy;
 
 bool ps_encoding_equal(const struct ps_encoding *a, const struct ps_encoding *b);
+bool ps_encoding_is_clock(const struct ps_encoding *encoding); /* the task's or the CPU's */
 
 /*
  * Returns a descriptor or -errno. Reading a leader gives its whole group, with each member's id. Inherited

@@ -43,7 +43,10 @@ static size_t mapped_size(size_t ring_pages)
 
 int ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group)
 {
-	return (int)or_errno(syscall(SYS_perf_event_open, attr, pid, cpu, group, PERF_FLAG_FD_CLOEXEC));
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (pid < -1 ? PERF_FLAG_PID_CGROUP : 0);
+
+	return (int)or_errno(
+	        syscall(SYS_perf_event_open, attr, pid < -1 ? PS_CGROUP(pid) : pid, cpu, group, flags));
 }
 
 void ps_sys_close(int fd)

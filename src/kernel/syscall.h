@@ -12,6 +12,9 @@
 struct iovec;
 struct perf_event_attr;
 
+/* In place of a pid: the cgroup whose folder has that descriptor. It is its own inverse. */
+#define PS_CGROUP(fd) (-2 - (fd))
+
 /* Returns a descriptor that exec closes. */
 int ps_sys_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group);
 void ps_sys_close(int fd);

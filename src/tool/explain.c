@@ -3,15 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tool/metric/listing.h"
 #include "tool/name.h"
 #include "tool/perf.h"
 #include "tool/terminal.h"
 #include "tool/text.h"
-
-enum {
-	FIELD_INDENT = 2,
-	VALUE_COLUMN = 15,
-};
 
 static const char *const coverages[] = {
         [PS_COVERS_ALL] = "all", [PS_COVERS_SHARE] = "share", [PS_COVERS_SOME] = "some"};
@@ -187,19 +183,11 @@ static json_t *describe(const struct tool_call *call, const char *name)
 	return document;
 }
 
-static void print_field(const char *field, enum tool_style style, const char *value)
-{
-	if (!*value)
-		return;
-	printf("%*s%-*s", FIELD_INDENT, "", VALUE_COLUMN - FIELD_INDENT, field);
-	tool_wrap(stdout, style, VALUE_COLUMN, VALUE_COLUMN, value);
-}
-
 /* One that is too long for a line gets a line for each operand. */
 static void print_formula(const char *formula)
 {
 	const char *field = "Formula";
-	bool fits = (int)strlen(formula) <= tool_columns(stdout) - VALUE_COLUMN;
+	bool fits = (int)strlen(formula) <= tool_columns(stdout) - TOOL_VALUE_COLUMN;
 
 	while (*formula) {
 		const char *end = formula;
@@ -208,7 +196,7 @@ static void print_formula(const char *formula)
 			end++;
 
 		char *line = tool_format("%.*s", (int)(end - formula), formula);
-		print_field(field, TOOL_PLAIN, line);
+		tool_field(field, TOOL_PLAIN, line);
 		free(line);
 		field = "";
 		formula = end + (*end == ' ');
@@ -236,11 +224,11 @@ static void print_part(const json_t *part)
 		        tool_format("%s%s%s%s", label, *label ? ": " : "", tool_text_at(counter, "encoding"),
 		                    tool_flag_at(counter, "leads") ? " (leads the group)" : "");
 
-		print_field(field, TOOL_PLAIN, line);
+		tool_field(field, TOOL_PLAIN, line);
 		field = "";
 		free(line);
 	}
-	print_field("Source", TOOL_PLAIN, tool_text_at(part, "source"));
+	tool_field("Source", TOOL_PLAIN, tool_text_at(part, "source"));
 }
 
 /* So that it can be pasted: a line breaks only between options, and ends with a backslash. */
@@ -269,15 +257,15 @@ static void print_plan(const json_t *plan)
 	bool exact = tool_flag_at(plan, "exact");
 	json_t *part;
 
-	print_field("Units", TOOL_PLAIN, tool_text_at(plan, "units"));
-	print_field("Scope", TOOL_PLAIN, strcmp(scope, "thread") != 0 ? uncore : "the counted thread");
-	print_field("Accuracy", exact ? TOOL_GOOD : TOOL_WARN, exact ? "exact" : approximate);
+	tool_field("Units", TOOL_PLAIN, tool_text_at(plan, "units"));
+	tool_field("Scope", TOOL_PLAIN, strcmp(scope, "thread") != 0 ? uncore : "the counted thread");
+	tool_field("Accuracy", exact ? TOOL_GOOD : TOOL_WARN, exact ? "exact" : approximate);
 	if (!strcmp(coverage, "some"))
-		print_field(
+		tool_field(
 		        "Coverage", TOOL_WARN,
 		        "only the core types below count it; in PAPI, bind the thread to them or add :pmu=");
 	if (tool_flag_at(plan, "level"))
-		print_field("Kind", TOOL_PLAIN, "a reading, not a running total");
+		tool_field("Kind", TOOL_PLAIN, "a reading, not a running total");
 	free(approximate);
 	free(uncore);
 	tool_each (part, json_object_get(plan, "parts"))
@@ -291,9 +279,9 @@ static void print_expression(const json_t *expression)
 {
 	json_t *operand;
 
-	print_field("Formula", TOOL_PLAIN, tool_text_at(expression, "formula"));
-	print_field("Note", TOOL_WARN, tool_text_at(expression, "note"));
-	print_field("Source", TOOL_PLAIN, tool_text_at(expression, "source"));
+	tool_field("Formula", TOOL_PLAIN, tool_text_at(expression, "formula"));
+	tool_field("Note", TOOL_WARN, tool_text_at(expression, "note"));
+	tool_field("Source", TOOL_PLAIN, tool_text_at(expression, "source"));
 	tool_each (operand, json_object_get(expression, "operands")) {
 		putchar('\n');
 		tool_paragraph(stdout, TOOL_BOLD, 0, "Its operand %s", tool_text_at(operand, "name"));
@@ -314,41 +302,82 @@ static void print(const json_t *document)
 		meaning = tool_text_at(subject, "description");
 	tool_paragraph(stdout, TOOL_BOLD, 0, "%s", *name ? name : tool_text_at(document, "event"));
 	if (*meaning)
-		tool_paragraph(stdout, TOOL_PLAIN, FIELD_INDENT, "%s", meaning);
+		tool_paragraph(stdout, TOOL_PLAIN, TOOL_FIELD_INDENT, "%s", meaning);
 	putchar('\n');
-	print_field(tool_flag_at(document, "available") ? "Caution" : "Unavailable", TOOL_BAD,
-	            tool_text_at(document, "reason"));
-	print_field("Near misses", TOOL_PLAIN, near_misses);
+	tool_field(tool_flag_at(document, "available") ? "Caution" : "Unavailable", TOOL_BAD,
+	           tool_text_at(document, "reason"));
+	tool_field("Near misses", TOOL_PLAIN, near_misses);
 	free(near_misses);
-	print_field("Not in PAPI", TOOL_WARN, tool_text_at(document, "papi_refusal"));
+	tool_field("Not in PAPI", TOOL_WARN, tool_text_at(document, "papi_refusal"));
 	tool_each (mistake, json_object_get(document, "mistakes"))
-		print_field("Mistake", TOOL_WARN, json_string_value(mistake));
+		tool_field("Mistake", TOOL_WARN, json_string_value(mistake));
 	if (json_is_object(expression))
 		print_expression(expression);
 	if (json_is_object(plan))
 		print_plan(plan);
 }
 
-static int run(struct tool_call *call)
+static bool has(const json_t *document, const char *key)
 {
-	json_t *document = describe(call, call->operands[0]);
+	return json_is_object(json_object_get(document, key)) ||
+	       json_array_size(json_object_get(document, key));
+}
+
+/* A name such as "branches" may be an event's and a group's. Returns whether it is only the latter. */
+static bool add_metrics(json_t *document, struct tool_offer *offer, const char *name)
+{
+	json_object_update_new(document, tool_metrics_called(offer, name));
+	if (!has(document, "metrics") || has(document, "plan") || has(document, "expression"))
+		return false;
+
+	json_t *metrics = json_object_get(document, "metrics"), *metric,
+	       *reason = json_object_get(json_array_get(metrics, 0), "reason");
+	tool_each (metric, metrics)
+		if (tool_flag_at(metric, "available"))
+			reason = json_null();
+	json_object_set(document, "reason", reason);
+	json_object_set_new(document, "available", json_boolean(json_is_null(reason)));
+	json_array_clear(json_object_get(document, "near_misses"));
+	return true;
+}
+
+static int answer(struct tool_offer *offer, const char *name)
+{
+	json_t *document = describe(offer->call, name);
+	bool is_no_event = add_metrics(document, offer, name);
 	int status = tool_flag_at(document, "available") ? TOOL_OK : TOOL_FAILED;
 
-	if (call->json)
+	if (offer->call->json) {
 		tool_json_print(stdout, document, false);
-	else
-		print(document);
+	} else {
+		if (!is_no_event)
+			print(document);
+		if (!is_no_event && has(document, "metrics"))
+			putchar('\n');
+		tool_metrics_explain(document);
+	}
 	json_decref(document);
+	return status;
+}
+
+static int run(struct tool_call *call)
+{
+	struct tool_offer offer = {.call = call};
+	int status = tool_offer_open(&offer);
+
+	if (!status)
+		status = answer(&offer, call->operands[0]);
+	tool_offer_close(&offer);
 	return status;
 }
 
 const struct tool_verb tool_explain = {
         .name = "explain",
         .operands = "EVENT",
-        .summary = "Show how an event is counted here, or why it cannot be",
-        .details =
-                "EVENT is any name that PAPI takes, such as PAPI_L1_DCM or concept::MEM_BYTES:package=0. The "
-                "exit status is 1 if this user cannot count it.",
+        .summary = "Show how an event or a metric is counted here, or why it cannot be",
+        .details = "EVENT is any name that PAPI takes, such as PAPI_L1_DCM or concept::MEM_BYTES:package=0; "
+                   "or a metric or a group. The "
+                   "exit status is 1 if this user cannot count it.",
         .least = 1,
         .most = 1,
         .run = run,

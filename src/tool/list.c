@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "tool/metric/listing.h"
 #include "tool/name.h"
 #include "tool/terminal.h"
 #include "tool/text.h"
@@ -193,7 +194,7 @@ static void add_row(struct tool_table *table, const struct tool_call *call, cons
 }
 
 /* A table for each part, as their names differ much in length. */
-static void print(const struct tool_call *call, json_t *const *parts)
+static void print(const struct tool_call *call, json_t *const *parts, const json_t *document)
 {
 	static const char *const headings[PARTS] = {
 	        [PS_ORIGIN_PORTABLE] = "Portable event|Core types|Scope|Units|Note",
@@ -203,8 +204,11 @@ static void print(const struct tool_call *call, json_t *const *parts)
 	        [DEFINED] = "Defined event|Core types|Scope|Units|Note",
 	};
 	json_t *described = json_object(), *event;
+	size_t printed = json_array_size(json_object_get(document, "metrics"));
 
-	for (size_t part = 0, printed = 0; part < PARTS; part++) {
+	if (printed)
+		tool_metrics_list(document, tool_option(call, "long") || call->operands[0]);
+	for (size_t part = 0; part < PARTS; part++) {
 		if (!json_array_size(parts[part]))
 			continue;
 
@@ -287,7 +291,7 @@ int tool_list_events(const struct tool_call *call, enum ps_origin origin, json_t
 	return TOOL_OK;
 }
 
-static int gather(const struct tool_call *call, size_t part, json_t *events)
+static int gather(const struct tool_call *call, size_t part, const json_t *metrics, json_t *events)
 {
 	json_t *all = json_array(), *event;
 	int status =
@@ -295,35 +299,39 @@ static int gather(const struct tool_call *call, size_t part, json_t *events)
 	char *pattern = call->operands[0] ? tool_pattern_of(call, call->operands[0]) : NULL;
 
 	tool_each (event, all)
-		if (!pattern || matches(event, pattern))
+		if (!pattern || matches(event, pattern) ||
+		    tool_metrics_use(metrics, tool_text_at(event, "name")))
 			json_array_append(events, event);
 	free(pattern);
 	json_decref(all);
 	return status;
 }
 
-static int run(struct tool_call *call)
+static int list(struct tool_offer *offer)
 {
+	const struct tool_call *call = offer->call;
 	json_t *events = json_array(), *document = json_pack("{so}", "events", events), *parts[PARTS] = {0};
 	struct ps_error error;
 	int status = TOOL_OK;
 
 	ps_prober_begin_batch(call->prober);
+	json_object_update_new(document, tool_metrics_matching(offer, call->operands[0]));
 	for (size_t part = 0; !status && part < PARTS; part++) {
 		parts[part] = json_array();
-		status = gather(call, part, parts[part]);
+		status = gather(call, part, document, parts[part]);
 		json_array_extend(events, parts[part]);
 	}
 	ps_prober_end_batch(call->prober);
 	if (!status && call->json)
 		tool_json_print(stdout, document, false);
 	else if (!status)
-		print(call, parts);
+		print(call, parts, document);
 	for (size_t part = 0; part < PARTS; part++)
 		json_decref(parts[part]);
 	if (!status && ps_catalog_check_lists(call->catalog, &(size_t){0}, &error))
 		status = tool_fail(call, "no imported events are listed: %s", error.text);
-	if (!status && call->operands[0] && !json_array_size(events))
+	if (!status && call->operands[0] && !json_array_size(events) && !offer->chosen_count &&
+	    !json_array_size(json_object_get(document, "groups")))
 		status = tool_fail(call, "no event matches '%s'", call->operands[0]);
 	if (!call->json)
 		say_what_is_missing(call);
@@ -331,16 +339,37 @@ static int run(struct tool_call *call)
 	return status;
 }
 
+static int run(struct tool_call *call)
+{
+	const char *groups = tool_option(call, "papi-events");
+	struct tool_offer offer = {.call = call};
+
+	if (groups && call->operands[0])
+		return tool_misused(
+		        call, "--papi-events takes its groups with commas between them, and no pattern");
+	if (groups)
+		return tool_list_papi_events(call, groups);
+
+	int status = tool_offer_open(&offer);
+	if (!status)
+		status = list(&offer);
+	tool_offer_close(&offer);
+	return status;
+}
+
 const struct tool_verb tool_list = {
         .name = "list",
         .operands = "[PATTERN]",
-        .summary = "List the events that this user can count here",
+        .summary = "List the metrics and events that this user can count here",
         .details = "A PATTERN with * ? or [ must match a name; any other is looked for in names and "
                    "descriptions. Letter case is ignored. An event that ends in ':...' needs one of the unit "
                    "masks or parameters that --long shows.",
         .options =
                 (const struct tool_option[]){
-                        {"long", 'l', NULL, "Show descriptions, unit masks and qualifiers"}, {0}},
+                        {"long", 'l', NULL, "Show descriptions, unit masks and qualifiers"},
+                        {"papi-events", 0, "GROUPS",
+                         "Print the value of PAPI_EVENTS that those groups need here"},
+                        {0}},
         .most = 1,
         .run = run,
 };

@@ -16,7 +16,7 @@ src/tool/metric/built_in.c: $(srcdir)/src/table/embed.awk $(srcdir)/src/tool/met
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && export LC_ALL=C && \
 	$(AWK) -v prefix=tool -f $(srcdir)/src/table/embed.awk $(srcdir)/src/tool/metric/metrics.table >$@.new && mv $@.new $@
 
-pmuscope_LDADD = libpmuscope.la $(JANSSON_LIBS)
+pmuscope_LDADD = libpmuscope.la $(JANSSON_LIBS) -lm
 pmuscope_SOURCES = \
 	src/machine/snapshot.c \
 	src/tool/caps.c \
@@ -46,6 +46,11 @@ pmuscope_SOURCES = \
 	src/tool/main.c \
 	src/tool/metric/bind.c \
 	src/tool/metric/formula.h \
+	src/tool/metric/listing.c \
+	src/tool/metric/listing.h \
+	src/tool/metric/offer.c \
+	src/tool/metric/offer.h \
+	src/tool/metric/papi.c \
 	src/tool/metric/parse.c \
 	src/tool/metric/parse.h \
 	src/tool/metric/print.c \
@@ -87,20 +92,28 @@ pmuscope_SOURCES = \
 	src/tool/snapshot.c \
 	src/tool/stat/child.c \
 	src/tool/stat/child.h \
+	src/tool/stat/event.c \
+	src/tool/stat/event.h \
 	src/tool/stat/execs.c \
 	src/tool/stat/execs.h \
 	src/tool/stat/file.c \
 	src/tool/stat/file.h \
 	src/tool/stat/joint.c \
 	src/tool/stat/joint.h \
+	src/tool/stat/options.c \
+	src/tool/stat/options.h \
 	src/tool/stat/output.c \
 	src/tool/stat/output.h \
+	src/tool/stat/places.c \
+	src/tool/stat/places.h \
 	src/tool/stat/ratio.c \
 	src/tool/stat/ratio.h \
 	src/tool/stat/relay.c \
 	src/tool/stat/relay.h \
 	src/tool/stat/report.c \
 	src/tool/stat/report.h \
+	src/tool/stat/request.c \
+	src/tool/stat/request.h \
 	src/tool/stat/rows.c \
 	src/tool/stat/rows.h \
 	src/tool/stat/session.c \
@@ -108,6 +121,14 @@ pmuscope_SOURCES = \
 	src/tool/stat/sharing.c \
 	src/tool/stat/sharing.h \
 	src/tool/stat/stat.c \
+	src/tool/stat/subject.c \
+	src/tool/stat/subject.h \
+	src/tool/stat/tally.c \
+	src/tool/stat/tally.h \
+	src/tool/stat/target.c \
+	src/tool/stat/target.h \
+	src/tool/stat/tracer.c \
+	src/tool/stat/tracer.h \
 	src/tool/stream.c \
 	src/tool/stream.h \
 	src/tool/terminal.c \

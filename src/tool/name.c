@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "event/perf.h"
+#include "tool/metric/table.h"
 #include "tool/text.h"
 
 enum {
@@ -114,8 +115,13 @@ static void add_mistake(void *context, const char *subject, const char *text)
 json_t *tool_mistakes(const struct tool_call *call, const char *subject)
 {
 	struct mistakes mistakes = {subject, json_array(), json_object()};
+	struct tool_metrics *metrics = NULL;
+	struct ps_error error;
 
 	ps_catalog_review(call->catalog, &(struct ps_reporter){add_mistake, &mistakes});
+	if (!subject && tool_metrics_open(&metrics, call->settings.tables, call->machine, &error))
+		add_mistake(&mistakes, NULL, error.text);
+	tool_metrics_close(metrics);
 	json_decref(mistakes.seen);
 	return mistakes.texts;
 }

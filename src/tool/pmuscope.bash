@@ -11,7 +11,12 @@ _pmuscope_verbs() {
 }
 
 _pmuscope_events() {
-	"$1" list --json 2>/dev/null | sed -nE 's/^ {6}"(name|preset)": "(.*)",$/\2/p'
+	"$1" list --json 2>/dev/null | _pmuscope_names "$2"
+}
+
+# The names in those members of the JSON of list.
+_pmuscope_names() {
+	sed -nE '/^  "('"$1"')": \[$/,/^  \]/s/^ {6}"(name|preset)": "(.*)",$/\2/p'
 }
 
 # Offers the lines of standard input that continue the word $1, after its last comma. Bash replaces only
@@ -33,7 +38,7 @@ _pmuscope_command_words() {
 	while (($#)); do
 		case $1 in
 		--) shift && echo $# && return ;;
-		-[epIo] | --events | --per | --interval | --output) shift 2 || return 1 ;;
+		-[egGpDIro] | --events | --group | --pid | --cgroup | --per | --delay | --interval | --repeat | --output) shift 2 || return 1 ;;
 		-*) shift ;;
 		*) echo $# && return ;;
 		esac
@@ -55,13 +60,16 @@ _pmuscope() {
 	case $verb/$previous/$word in
 	/*/-*) _pmuscope_offer "$word" < <(printf '%s\n' --help --version) ;;
 	/*) _pmuscope_offer "$word" < <(_pmuscope_verbs "$program") ;;
-	stat/-e/* | stat/--events/*) _pmuscope_offer "$word" < <(_pmuscope_events "$program") ;;
-	stat/-p/* | stat/--per/*) _pmuscope_offer "$word" < <(printf '%s\n' pmu unit "${domains[@]}") ;;
-	stat/-[oI]/* | stat/--output/* | stat/--interval/*) ;;
+	stat/-e/* | stat/--events/*) _pmuscope_offer "$word" < <(_pmuscope_events "$program" events) ;;
+	stat/-g/* | stat/--group/* | list/--papi-events/*)
+		_pmuscope_offer "$word" < <(_pmuscope_events "$program" 'groups|metrics')
+		;;
+	stat/-p/* | stat/--per/*) _pmuscope_offer "$word" < <(printf '%s\n' thread pmu unit "${domains[@]}") ;;
+	stat/-[oIGDr]/* | stat/--output/* | stat/--interval/* | stat/--pid/* | stat/--cgroup/* | stat/--delay/* | stat/--repeat/*) ;;
 	import/-o/* | import/--output/*) mapfile -t COMPREPLY < <(compgen -d -- "$word") ;;
 	topology/-d/* | topology/--depth/*) _pmuscope_offer "$word" < <(printf '%s\n' "${domains[@]}") ;;
 	*/*/-*) _pmuscope_offer "$word" < <(_pmuscope_options "$program" "$verb") ;;
-	explain/* | list/*) _pmuscope_offer "$word" < <(_pmuscope_events "$program") ;;
+	explain/* | list/*) _pmuscope_offer "$word" < <(_pmuscope_events "$program" 'events|groups|metrics') ;;
 	caps/*) _pmuscope_offer "$word" < <("$program" caps 2>/dev/null) ;;
 	stat/*) mapfile -t COMPREPLY < <(compgen -c -- "$word") ;;
 	esac

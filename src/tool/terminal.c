@@ -154,6 +154,14 @@ static struct row *add_row(struct tool_table *table)
 	return &table->rows[table->row_count++];
 }
 
+void tool_field(const char *field, enum tool_style style, const char *value)
+{
+	if (!*value)
+		return;
+	printf("%*s%-*s", TOOL_FIELD_INDENT, "", TOOL_VALUE_COLUMN - TOOL_FIELD_INDENT, field);
+	tool_wrap(stdout, style, TOOL_VALUE_COLUMN, TOOL_VALUE_COLUMN, value);
+}
+
 struct tool_table *tool_table_new(const char *headings)
 {
 	struct tool_table *table = tool_need(calloc(1, sizeof *table));

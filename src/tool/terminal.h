@@ -34,6 +34,14 @@ void tool_wrap(FILE *stream, enum tool_style style, int from, int indent, const 
 void tool_paragraph(FILE *stream, enum tool_style style, int indent, const char *format, ...)
         __attribute__((format(printf, 4, 5)));
 
+enum {
+	TOOL_FIELD_INDENT = 2,
+	TOOL_VALUE_COLUMN = 15,
+};
+
+/* A name and its value in two columns of standard output; nothing if the value is empty. */
+void tool_field(const char *field, enum tool_style style, const char *value);
+
 struct tool_table;
 
 /*

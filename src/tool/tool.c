@@ -39,6 +39,14 @@ bool tool_is_virtual(const struct tool_call *call)
 	return false;
 }
 
+json_t *tool_json_processor(const struct tool_call *call)
+{
+	char name[128];
+
+	ps_machine_processor_name(call->machine, name, sizeof name);
+	return tool_json_text(*name ? name : NULL);
+}
+
 bool tool_move_within(const struct ps_cpuset *cpus)
 {
 	size_t size = CPU_ALLOC_SIZE(PS_MAX_CPUS);

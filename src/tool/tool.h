@@ -6,6 +6,8 @@
 #ifndef PS_TOOL_TOOL_H
 #define PS_TOOL_TOOL_H
 
+#include <jansson.h>
+
 #include "event/catalog.h"
 #include "probe/capability.h"
 
@@ -69,6 +71,10 @@ bool tool_can(const struct tool_call *call, const char *capability);
 bool tool_is_virtual(const struct tool_call *call);
 
 /* Binds this thread to those CPUs, or to one. */
+/* What the kernel calls the processor, or null. */
+json_t *tool_json_processor(const struct tool_call *call);
+
+/* Binds this process to those CPUs, or to one. */
 bool tool_move_within(const struct ps_cpuset *cpus);
 bool tool_move_to(int cpu);
 

@@ -220,21 +220,19 @@ static json_t *make_node(struct survey *survey, const struct ps_cpuset *cpus, st
 static json_t *core_pmus(const struct tool_call *call)
 {
 	json_t *cores = json_array();
-	char processor[128];
 
-	ps_machine_processor_name(call->machine, processor, sizeof processor);
 	for (size_t i = 0; i < ps_machine_core_count(call->machine); i++) {
 		const struct ps_pmu *core = ps_machine_core(call->machine, i);
 		const struct ps_identity *identity = &core->identity;
 		const struct ps_core_facts *facts = ps_tables_facts(ps_catalog_tables(call->catalog), core);
 
 		json_array_append_new(
-		        cores, json_pack("{so si so so so so si si si}", "name", tool_json_text(core->name),
-		                         "type", (int)core->type, "cpus", tool_json_cpus(&core->cpus),
-		                         "title", tool_json_text(facts->title), "processor",
-		                         tool_json_text(*processor ? processor : NULL), "vendor",
-		                         tool_json_text(identity->vendor), "family", (int)identity->family,
-		                         "model", (int)identity->model, "stepping", (int)identity->stepping));
+		        cores,
+		        json_pack("{so si so so so so si si si}", "name", tool_json_text(core->name), "type",
+		                  (int)core->type, "cpus", tool_json_cpus(&core->cpus), "title",
+		                  tool_json_text(facts->title), "processor", tool_json_processor(call),
+		                  "vendor", tool_json_text(identity->vendor), "family", (int)identity->family,
+		                  "model", (int)identity->model, "stepping", (int)identity->stepping));
 	}
 	return cores;
 }

@@ -63,7 +63,7 @@ static char *push_metric(struct tool_binder *binder, struct tool_formula *formul
 
 static char *push_operand(struct tool_binder *binder, struct tool_formula *formula, const char *operand)
 {
-	switch (tool_operand_kind(operand)) {
+	switch (tool_operand_kind(binder->metrics, formula->rule->path, operand)) {
 	case TOOL_NUMBER:
 		push(formula, (struct tool_step){.kind = PS_STEP_NUMBER, .number = strtod(operand, NULL)});
 		return NULL;

@@ -163,9 +163,9 @@ static struct tool_metric *take_subject(const struct reader *reader, enum tool_m
 	        (struct tool_metric *)tool_metric_seen_from(reader->metrics, reader->path, name);
 	if (metric && kind == TOOL_TERM && metric->path != reader->path)
 		metric = NULL;
-	if (tool_operand_kind(name) != TOOL_OTHER_METRIC || (metric && metric->kind != kind)) {
+	if (!ps_compare_caseless(name, TOOL_SECONDS_NAME) || (metric && metric->kind != kind)) {
 		ps_fail(reader->error, PS_INVALID, "%s is already the name of a %s", name,
-		        metric ? keywords[metric->kind] : "concept, or of the elapsed time");
+		        metric ? keywords[metric->kind] : "time");
 		return NULL;
 	}
 	if (!metric)

@@ -13,23 +13,30 @@ extern const struct ps_built_in tool_built_ins[];
 
 const struct tool_metric *tool_metric_named(const struct tool_metrics *metrics, const char *name)
 {
-	for (const struct tool_metric *metric = metrics->at; metric < metrics->at + metrics->count; metric++)
+	for (size_t i = 0; i < metrics->count; i++) {
+		const struct tool_metric *metric = &metrics->at[i];
+
 		if ((metric->kind == TOOL_METRIC || metric->kind == TOOL_GROUP) &&
 		    !ps_compare_caseless(metric->name, name))
 			return metric;
+	}
 	return NULL;
 }
 
 const struct tool_metric *tool_metric_seen_from(const struct tool_metrics *metrics, const char *path,
                                                 const char *name)
 {
-	for (const struct tool_metric *term = metrics->at; term < metrics->at + metrics->count; term++)
+	for (size_t i = 0; i < metrics->count; i++) {
+		const struct tool_metric *term = &metrics->at[i];
+
 		if (term->kind == TOOL_TERM && term->path == path && !ps_compare_caseless(term->name, name))
 			return term;
+	}
 	return tool_metric_named(metrics, name);
 }
 
-enum tool_operand_kind tool_operand_kind(const char *operand)
+enum tool_operand_kind tool_operand_kind(const struct tool_metrics *metrics, const char *path,
+                                         const char *operand)
 {
 	if (ps_is_digit(*operand))
 		return TOOL_NUMBER;
@@ -37,7 +44,10 @@ enum tool_operand_kind tool_operand_kind(const char *operand)
 		return TOOL_EVENT;
 	if (!ps_compare_caseless(operand, TOOL_SECONDS_NAME))
 		return TOOL_SECONDS;
-	return ps_concept_named(operand) ? TOOL_CONCEPT : TOOL_OTHER_METRIC;
+
+	const struct tool_metric *metric = tool_metric_seen_from(metrics, path, operand);
+	return ps_concept_named(operand) && !(metric && metric->kind == TOOL_TERM) ? TOOL_CONCEPT
+	                                                                           : TOOL_OTHER_METRIC;
 }
 
 /* Follows what each definition uses, to find unknown names, circles, and what is too long when written out.
@@ -102,7 +112,7 @@ static int review_rule(struct review *review, const struct tool_rule *rule, size
 		const char *operand =
 		        step->kind == PS_STEP_OPERAND ? expression->operands[step->value] : NULL;
 
-		if (!operand || tool_operand_kind(operand) != TOOL_OTHER_METRIC)
+		if (!operand || tool_operand_kind(review->metrics, rule->path, operand) != TOOL_OTHER_METRIC)
 			size++;
 		else if (review_use(review, operand, false, rule->path, rule->line, &size))
 			return (int)review->error->cause;

@@ -59,7 +59,9 @@ enum tool_operand_kind {
 	TOOL_OTHER_METRIC,
 };
 
-enum tool_operand_kind tool_operand_kind(const char *operand);
+/* A table's own term hides a concept of that name, and a concept hides a metric. */
+enum tool_operand_kind tool_operand_kind(const struct tool_metrics *metrics, const char *path,
+                                         const char *operand);
 
 #define TOOL_SECONDS_NAME "seconds"
 

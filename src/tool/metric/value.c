@@ -19,6 +19,8 @@ bool tool_formula_value(const struct tool_formula *formula, const double *counts
 {
 	double stack[PS_MAX_STEPS / 2 + 2], *top = stack;
 
+	if (!formula->rule)
+		return false;
 	*top = NAN;
 	for (const struct tool_step *step = formula->steps; step < formula->steps + formula->step_count;
 	     step++)

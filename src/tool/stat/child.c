@@ -2,14 +2,29 @@
 #include "tool/stat/child.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "tool/stat/relay.h"
+
+static struct rlimit their_files;
+
+void tool_child_take_descriptors(void)
+{
+	if (!getrlimit(RLIMIT_NOFILE, &their_files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){their_files.rlim_max, their_files.rlim_max});
+}
+
+static bool serve(const struct tool_child *child)
+{
+	return child->serve && child->serve(child->context, child->pid);
+}
 
 static _Noreturn void exec_when_released(int gate, char **command)
 {
@@ -26,21 +41,17 @@ static _Noreturn void exec_when_released(int gate, char **command)
 
 int tool_child_fork(struct tool_child *child, char **command)
 {
-	struct sigaction their_action;
-	sigset_t theirs;
 	int gate[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
 		return errno;
-	tool_relay_hold(&theirs);
-	/* If SIGCHLD stayed ignored, the kernel would throw the child's status away. */
-	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &their_action);
-
-	*child = (struct tool_child){.pid = fork(), .gate = gate[0], .mask = theirs};
+	tool_relay_hold();
+	*child = (struct tool_child){.pid = fork(), .gate = gate[0]};
 	if (!child->pid) {
 		close(gate[0]);
-		sigaction(SIGCHLD, &their_action, NULL);
-		sigprocmask(SIG_SETMASK, &theirs, NULL);
+		tool_relay_restore();
+		if (their_files.rlim_max)
+			setrlimit(RLIMIT_NOFILE, &their_files);
 		exec_when_released(gate[1], command);
 	}
 
@@ -56,15 +67,17 @@ void tool_child_cancel(struct tool_child *child)
 	close(child->gate);
 	child->gate = -1;
 	waitpid(child->pid, NULL, 0);
-	pthread_sigmask(SIG_SETMASK, &child->mask, NULL);
+	tool_relay_restore();
 }
 
 int tool_child_release(struct tool_child *child)
 {
+	bool is_told = send(child->gate, "", 1, MSG_NOSIGNAL) == 1;
 	int errnum;
 
-	if (send(child->gate, "", 1, MSG_NOSIGNAL) == 1 &&
-	    read(child->gate, &errnum, sizeof errnum) == sizeof errnum) {
+	while (is_told && child->serve && !poll(&(struct pollfd){.fd = child->gate, .events = POLLIN}, 1, 1))
+		serve(child);
+	if (is_told && read(child->gate, &errnum, sizeof errnum) == sizeof errnum) {
 		tool_child_cancel(child);
 		return errnum;
 	}
@@ -99,9 +112,13 @@ bool tool_child_wait(struct tool_child *child, double deadline)
 	while (!tool_relay_has_ended()) {
 		struct timespec timeout = time_until(deadline);
 
-		if (sigtimedwait(&ending, NULL, deadline > 0 ? &timeout : NULL) < 0 && errno == EAGAIN)
+		if (!serve(child))
+			sigtimedwait(&ending, NULL, deadline > 0 ? &timeout : NULL);
+		if (deadline > 0 && tool_now() >= deadline)
 			return false;
 	}
+	while (serve(child))
+		continue;
 	tool_relay_end();
 	waitpid(child->pid, &child->status, 0);
 	child->has_ended = true;

@@ -9,11 +9,17 @@
 
 struct tool_child {
 	pid_t pid;
-	int gate;      /* -1 once it is released */
-	sigset_t mask; /* of the signals that were blocked before the fork */
+	int gate; /* -1 once it is released */
 	bool has_ended;
 	int status; /* as wait() gives it */
+
+	/* For a child that is traced: does what is due while we wait, and says whether there was anything. */
+	bool (*serve)(void *context, pid_t child);
+	void *context;
 };
+
+/* Raises our limit on open files. A command gets the old one. */
+void tool_child_take_descriptors(void);
 
 /*
  * Both return 0 or an errno; that of the release is the one with which exec failed. Signals wait from the

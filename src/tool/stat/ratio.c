@@ -8,54 +8,32 @@
 #include "tool/name.h"
 #include "tool/text.h"
 
-#define INSTRUCTIONS "@(TOT_INS|?(PERF_COUNT_HW_)INSTRUCTIONS)"
-#define CYCLES "@(TOT_CYC|?(PERF_COUNT_HW_)?(CPU[-_])CYCLES)"
-#define BRANCH_MISSES "@(BR_MSP|?(PERF_COUNT_HW_)BRANCH[-_]MISSES)"
-#define BRANCHES "@(BR_INS|BRANCHES|?(PERF_COUNT_HW_)BRANCH[-_]INSTRUCTIONS)"
-#define SECONDS NULL
-
-/* Events are patterns for the stem of a name. The first row that applies serves. */
-static const struct ratio {
-	const char *numerator, *denominator;
-	double factor;
-	const char *units;
-} ratios[] = {
-        {INSTRUCTIONS, CYCLES, 1, "IPC"},
-        {"?(PERF_COUNT_SW_)TASK[-_]CLOCK", SECONDS, 1e-9, "CPUs busy"},
-        {"[DFHS]P_OPS", SECONDS, 1e-9, "GFLOP/s"},
-        {"SLOTS_*", "SLOTS", 100, "% of slots"},
-        {"@(STALL_*|STL_?CY|RES_STL|MEM_?CY|FP_STAL)", CYCLES, 100, "% of cycles"},
-        {BRANCH_MISSES, "BR_CN", 100, "% missed"},
-        {BRANCH_MISSES, BRANCHES, 100, "% missed"},
-        {"L1_DCM", "L1_DCA", 100, "% missed"},
-        {"L1_ICM", "L1_ICA", 100, "% missed"},
-        {"L1_TCM", "L1_TCA", 100, "% missed"},
-        {"L2_DCM", "L2_DCA", 100, "% missed"},
-        {"L2_ICM", "L2_ICA", 100, "% missed"},
-        {"L2_TCM", "L2_TCA", 100, "% missed"},
-        {"L3_DCM", "L3_DCA", 100, "% missed"},
-        {"L3_ICM", "L3_ICA", 100, "% missed"},
-        {"L3_TCM", "L3_TCA", 100, "% missed"},
-        {"SHARED_L3_MISSES", "SHARED_L3_ACCESSES", 100, "% missed"},
-        {"?(PERF_COUNT_HW_)CACHE[-_]MISSES", "?(PERF_COUNT_HW_)CACHE[-_]REFERENCES", 100, "% missed"},
-        {"L1-DCACHE-LOAD-MISSES", "L1-DCACHE-LOADS", 100, "% missed"},
-        {"LLC-LOAD-MISSES", "LLC-LOADS", 100, "% missed"},
-        {"@(L[123]_??M|TLB_[DI]M|TLB_TL|BR_MSP|*-MISSES)", INSTRUCTIONS, 1000, "MPKI"},
+/* A ratio's events as they are found: the count that it stands beside, and then the others. */
+struct search {
+	const struct tool_session *session;
+	size_t event;
+	struct tool_place place;
+	struct tool_span span;
+	double values[PS_MAX_STEPS];
+	size_t count;
 };
 
-/* Any event in these units has a rate. */
-static const struct ratio rates[] = {
-        {"bytes", SECONDS, 1e-9, "GB/s"},
-        {"nJ", SECONDS, 1e-9, "W"},
-};
-
-static bool is_event(const struct ps_plan *plan, const char *pattern)
+/* The patterns are for the stem of its name, or "in UNITS". */
+static bool is_event(const struct ps_plan *plan, const char *patterns)
 {
 	size_t length;
-	const char *start = tool_stem(plan->name, &length);
-	char *stem = tool_format("%.*s", (int)length, start);
-	bool matches = !fnmatch(pattern, stem, FNM_EXTMATCH | FNM_CASEFOLD);
+	const char *start = tool_stem(plan->name, &length), *units = ps_text_after(patterns, "in ");
 
+	if (units)
+		return !strcmp(plan->units, units);
+
+	char *stem = tool_format("%.*s", (int)length, start), *copy = tool_format("%s", patterns),
+	     *rest = copy;
+	bool matches = false;
+
+	for (char *pattern; !matches && (pattern = strsep(&rest, ","));)
+		matches = !fnmatch(ps_trim(pattern), stem, FNM_CASEFOLD);
+	free(copy);
 	free(stem);
 	return matches;
 }
@@ -75,55 +53,84 @@ static char *qualifiers_of(const struct ps_plan *plan)
 	return qualifiers;
 }
 
+static const char *family_of(const struct tool_event *event)
+{
+	return event->plan->counters->unit ? event->plan->counters->pmu->family : "";
+}
+
 /* Whether the other event counts wherever the first does in that place, and in the same way. */
 static bool is_comparable(const struct tool_event *event, const struct tool_event *other,
                           struct tool_place place)
 {
 	char *ours = qualifiers_of(event->plan), *theirs = qualifiers_of(other->plan);
-	bool is_alike = !ps_compare_caseless(ours, theirs);
+	bool is_alike = !ps_compare_caseless(ours, theirs) && !strcmp(family_of(event), family_of(other));
 
 	free(theirs);
 	free(ours);
-	return is_alike && (place.pmu || !other->places->pmu);
+	return is_alike && !other->is_dropped && (place.pmu || !other->places->pmu);
 }
 
-/* 0 if it is not known. */
-static double denominator_of(const struct tool_session *session, const struct ratio *ratio,
-                             const struct tool_event *event, struct tool_place place, bool interval)
+/* One that had the same turns is preferred. */
+static bool find_other(const struct search *search, const char *patterns, double *value)
 {
-	if (ratio->denominator == SECONDS)
-		return session->read_at - (interval ? session->read_before : session->started);
-	for (const struct tool_event *other = session->events; other < session->events + session->count;
-	     other++) {
-		if (!is_event(other->plan, ratio->denominator) || !is_comparable(event, other, place))
+	const struct tool_session *session = search->session;
+	const struct tool_event *event = &session->events[search->event];
+	bool is_found = false;
+
+	for (size_t i = 0; i < session->count; i++) {
+		const struct tool_event *other = &session->events[i];
+
+		if (!is_event(other->plan, patterns) || !is_comparable(event, other, search->place))
 			continue;
 
-		struct tool_tally tally = tool_tally(other, place, interval);
-		if (!tally.reason)
-			return tally.value;
+		struct tool_tally tally = tool_tally(session, i, search->place, search->span);
+		if (tally.reason || (is_found && other->bundle != event->bundle))
+			continue;
+		*value = (double)tally.value;
+		is_found = true;
+		if (other->bundle == event->bundle)
+			break;
 	}
-	return 0;
+	return is_found;
 }
 
-json_t *tool_ratio(const struct tool_session *session, const struct tool_event *event,
-                   struct tool_place place, bool interval)
+static char *find(void *context, const char *patterns, size_t *index)
 {
-	struct tool_tally tally = tool_tally(event, place, interval);
+	struct search *search = context;
 
-	if (tally.reason || tally.share < 0 || event->plan->is_level)
+	*index = search->count++;
+	if (*index ? *index < PS_MAX_STEPS && find_other(search, patterns, &search->values[*index])
+	           : is_event(search->session->events[search->event].plan, patterns))
+		return NULL;
+	return tool_format("no count matches %s", patterns);
+}
+
+/* Of a whole CPU, the clocks count its idle time too. */
+static bool may_have_ratio(const struct tool_session *session, const struct ps_plan *plan)
+{
+	return !plan->is_level &&
+	       !(!strcmp(session->scope, "system") && ps_encoding_is_clock(&plan->counters->encoding));
+}
+
+json_t *tool_ratio(const struct tool_session *session, size_t event, struct tool_place place,
+                   struct tool_span span)
+{
+	const struct tool_metrics *metrics = session->requests->offer.metrics;
+	struct tool_tally tally = tool_tally(session, event, place, span);
+	struct search search = {session, event, place, span, {(double)tally.value}, 0};
+	struct tool_binder binder = {metrics, find, &search, NULL};
+	json_t *ratio = NULL;
+	double value;
+
+	if (tally.reason || tally.share < 0 || !may_have_ratio(session, session->events[event].plan))
 		return json_null();
-	for (size_t i = 0; i < PS_COUNT(ratios) + PS_COUNT(rates); i++) {
-		bool is_rate = i >= PS_COUNT(ratios);
-		const struct ratio *ratio = is_rate ? &rates[i - PS_COUNT(ratios)] : &ratios[i];
-
-		if (is_rate ? strcmp(event->plan->units, ratio->numerator) != 0
-		            : !is_event(event->plan, ratio->numerator))
-			continue;
-
-		double denominator = denominator_of(session, ratio, event, place, interval);
-		if (denominator > 0)
-			return json_pack("{sfss}", "value", ratio->factor * tally.value / denominator,
-			                 "units", ratio->units);
+	for (const struct tool_metric *rule = metrics->at; !ratio && rule < metrics->at + metrics->count;
+	     rule++) {
+		search.count = 0;
+		if (rule->kind == TOOL_RATIO && tool_formula_value(tool_bind(&binder, rule), search.values,
+		                                                   tool_seconds(session, span), &value))
+			ratio = json_pack("{sfso}", "value", value, "units", tool_json_text(rule->units));
 	}
-	return json_null();
+	tool_binder_end(&binder);
+	return ratio ? ratio : json_null();
 }

@@ -13,6 +13,12 @@ static const int not_relayed[] = {SIGKILL, SIGSTOP, SIGCHLD, SIGTSTP, SIGTTIN, S
 
 static volatile sig_atomic_t target, was_told_to_end, is_out_of_time;
 
+static struct {
+	bool is_known;
+	sigset_t mask;
+	struct sigaction actions[NSIG];
+} original;
+
 static sigset_t relayed_signals(void)
 {
 	sigset_t signals;
@@ -49,12 +55,28 @@ static void relay(int number, siginfo_t *signal, void *context)
 	errno = errnum;
 }
 
-void tool_relay_hold(sigset_t *before)
+void tool_relay_hold(void)
 {
 	sigset_t signals = relayed_signals();
 
 	sigaddset(&signals, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &signals, before);
+	sigprocmask(SIG_BLOCK, &signals, original.is_known ? NULL : &original.mask);
+	for (int number = 1; !original.is_known && number < NSIG; number++)
+		sigaction(number, NULL, &original.actions[number]);
+	original.is_known = true;
+	/* If SIGCHLD stayed ignored, the kernel would throw the child's status away. */
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+}
+
+void tool_relay_restore(void)
+{
+	sigset_t signals = relayed_signals();
+
+	sigaddset(&signals, SIGCHLD);
+	for (int number = 1; number < NSIG; number++)
+		if (sigismember(&signals, number) > 0)
+			sigaction(number, &original.actions[number], NULL);
+	pthread_sigmask(SIG_SETMASK, &original.mask, NULL);
 }
 
 /* Without SA_RESTART, so that a write that blocks comes back to ask whether to go on. */
@@ -79,7 +101,8 @@ bool tool_relay_has_ended(void)
 {
 	siginfo_t status = {0};
 
-	return !target || waitid(P_PID, (id_t)target, &status, WEXITED | WNOHANG | WNOWAIT) || status.si_pid;
+	return !target || waitid(P_PID, (id_t)target, &status, WEXITED | WNOHANG | WNOWAIT) ||
+	       (status.si_pid && status.si_code != CLD_TRAPPED && status.si_code != CLD_STOPPED);
 }
 
 bool tool_relay_was_told_to_end(void)

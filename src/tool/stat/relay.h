@@ -7,9 +7,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Blocks them, and SIGCHLD, until there is a command to take them. Gives the mask as it was. */
-void tool_relay_hold(sigset_t *before);
+/* Blocks them, and SIGCHLD, until there is a command to take them, or 0 for none. */
+void tool_relay_hold(void);
 void tool_relay_begin(pid_t command);
+
+/* Brings back the actions and the mask that we were started with. */
+void tool_relay_restore(void);
 
 /* Comes before the command is reaped, as its number may then be another process's. */
 void tool_relay_end(void);

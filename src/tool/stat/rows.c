@@ -1,75 +1,42 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "tool/stat/rows.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tool/stat/places.h"
 #include "tool/stat/ratio.h"
 #include "tool/text.h"
 
-struct places {
-	struct tool_place *at;
-	size_t count;
+#define IDLE_TURNS "nothing happened while it had a counter, and others held them for the rest of the time"
+#define MIXED "it sets this rank's count against its whole node's; 'pmuscope report' gives it for the job"
+
+/* Welford's sums. */
+struct spread {
+	double count, mean, squares;
 };
 
-/* PMUs keep the plan's order, and the domains of each go by type and index. */
-static bool goes_before(struct tool_place a, struct tool_place b)
+static void add_sample(struct spread *spread, double sample)
 {
-	if (a.pmu != b.pmu || !a.domain || !b.domain)
-		return false;
-	return a.domain->type != b.domain->type ? a.domain->type < b.domain->type
-	                                        : a.domain->index < b.domain->index;
+	double distance = sample - spread->mean;
+
+	spread->mean += distance / ++spread->count;
+	spread->squares += distance * (sample - spread->mean);
 }
 
-static size_t add_place(struct tool_place *places, size_t count, struct tool_place place)
+static json_t *deviation_of(struct spread spread)
 {
-	size_t at = count;
-
-	for (size_t i = 0; i < count; i++)
-		if (places[i].pmu == place.pmu && places[i].domain == place.domain)
-			return count;
-	for (; at && goes_before(place, places[at - 1]); at--)
-		places[at] = places[at - 1];
-	places[at] = place;
-	return count + 1;
+	return spread.count > 1 ? json_real(sqrt(spread.squares / (spread.count - 1))) : json_null();
 }
 
-static struct places places_of(const struct tool_event *event)
+json_t *tool_spread_of_seconds(const struct tool_session *session)
 {
-	struct places places = {tool_need(calloc(event->plan->count, sizeof *places.at)), 0};
+	struct spread spread = {0};
 
-	for (size_t i = 0; i < event->plan->count; i++)
-		places.count = add_place(places.at, places.count, event->places[i]);
-	return places;
-}
-
-/* A formula is split only as all its operands are; or by core type, if some of those lack one. */
-static struct places common_places(const struct tool_event *operands, size_t count)
-{
-	struct places common = places_of(operands);
-
-	for (size_t i = 0; i < count; i++) {
-		struct places own = places_of(&operands[i]);
-
-		if (operands[i].plan->coverage == PS_COVERS_SOME) {
-			free(common.at);
-			return own;
-		}
-		if (own.count != common.count || memcmp(own.at, common.at, own.count * sizeof *own.at) != 0) {
-			common.at[0] = (struct tool_place){0};
-			common.count = 1;
-		}
-		free(own.at);
-	}
-	return common;
-}
-
-static long long value_of(const struct tool_event *event, struct tool_place place, bool interval,
-                          double tallied)
-{
-	bool is_whole = !place.pmu && !place.domain && !interval; /* then no double has rounded it */
-
-	return is_whole ? event->value : (long long)(tallied + (tallied < 0 ? -0.5 : 0.5));
+	for (size_t i = 0; i < session->runs; i++)
+		add_sample(&spread, session->seconds[i]);
+	return deviation_of(spread);
 }
 
 /* What a name comes to in one place. */
@@ -99,22 +66,23 @@ static void evaluate(const struct tool_name *name, const double *operands, struc
 }
 
 static struct result result_of(const struct tool_session *session, const struct tool_name *name,
-                               struct tool_place place, bool interval)
+                               struct tool_place place, struct tool_span span)
 {
-	const struct tool_event *events = &session->events[name->first];
-	struct result result = {
-	        .share = -1, .has_value = true, .scope = tool_scope(events->plan, place.domain)};
+	struct result result = {.share = -1, .has_value = true, .scope = session->scope};
 	double operands[PS_CSV_MAX_OPERANDS];
 
+	if (name->refusal)
+		return (struct result){.reason = name->refusal, .scope = name->scope};
 	for (size_t i = 0; i < name->count; i++) {
-		struct tool_tally tally = tool_tally(&events[i], place, interval);
+		struct tool_tally tally = tool_tally(session, name->first + i, place, span);
+		const struct ps_plan *plan = session->events[name->first + i].plan;
 
-		result.value = value_of(&events[i], place, interval, tally.value);
+		result.value = tally.value;
 		operands[i] = (double)result.value;
 		result.has_value &= !tally.reason || tally.is_partial;
 		result.is_ceded |= tally.is_ceded;
-		if (events[i].plan->counters->unit)
-			result.scope = tool_scope(events[i].plan, place.domain);
+		if (plan->counters->unit)
+			result.scope = tool_scope(plan, place.domain);
 		if (!result.reason)
 			result.reason = tally.reason;
 		if (tally.share >= 0 && (result.share < 0 || tally.share < result.share))
@@ -124,71 +92,178 @@ static struct result result_of(const struct tool_session *session, const struct 
 		evaluate(name, operands, &result, session->notes);
 	/* Scaling cannot make an estimate of 0: all may have happened while the event had no counter. */
 	if (!result.reason && !result.value && result.share >= 0 && result.share < 1 &&
-	    !events->plan->is_level)
-		result.reason =
-		        "nothing happened while it had a counter, and others held them for the rest of "
-		        "the time";
+	    !session->events[name->first].plan->is_level)
+		result.reason = IDLE_TURNS;
 	return result;
 }
 
-static json_t *make_row(const struct tool_name *name, struct tool_place place, struct result result,
-                        const char *units, json_t *ratio)
+static json_t *make_row(const struct tool_session *session, const struct tool_name *name,
+                        struct result result)
 {
 	bool is_partial = result.reason && result.has_value && result.value;
 
-	return json_pack(
-	        "{so so so so so so so so sb so so so ss sb}", "event", tool_json_text(name->label), "name",
-	        tool_json_text(name->name), "pmu", tool_json_text(place.pmu ? place.pmu->name : NULL),
-	        "domain", tool_json_text(place.domain ? ps_domain_type_name(place.domain->type) : NULL),
-	        "index", place.domain ? json_integer(place.domain->index) : json_null(), "value",
-	        result.reason ? json_null() : json_integer(result.value), "units", tool_json_text(units),
-	        "counted", result.share < 0 ? json_null() : json_real(result.share), "exact", name->is_exact,
-	        "ratio", ratio, "reason", tool_json_text(result.reason), "partial",
-	        is_partial ? json_integer(result.value) : json_null(), "scope", result.scope, "estimated",
-	        !result.reason && result.share >= 0 && result.share < 1);
+	return json_pack("{so so so so so sb so so ss sb}", "event", tool_json_text(name->request->label),
+	                 "name", tool_json_text(name->name), "value",
+	                 result.reason ? json_null() : json_integer(result.value), "units",
+	                 tool_json_text(name->expression || name->refusal
+	                                        ? ""
+	                                        : session->events[name->first].plan->units),
+	                 "counted", result.share < 0 ? json_null() : json_real(result.share), "exact",
+	                 name->is_exact, "reason", tool_json_text(result.reason), "partial",
+	                 is_partial ? json_integer(result.value) : json_null(), "scope", result.scope,
+	                 "estimated", !result.reason && result.share >= 0 && result.share < 1);
+}
+
+static json_t *spread_of_count(const struct tool_session *session, const struct tool_name *name,
+                               struct tool_place place)
+{
+	struct spread spread = {0};
+
+	for (size_t run = 1; session->runs > 1 && run <= session->runs; run++) {
+		struct result result = result_of(session, name, place, (struct tool_span){.run = run});
+
+		if (result.reason)
+			return json_null();
+		add_sample(&spread, (double)result.value);
+	}
+	return deviation_of(spread);
 }
 
 static void note_ceded(const struct tool_session *session, const struct tool_name *name)
 {
 	char *note = tool_format("%s leaves out the units that another of the job's processes counts.",
-	                         name->label);
+	                         name->request->label);
 
 	tool_json_add_once(session->notes, note);
 	free(note);
 }
 
-static void add_rows(json_t *rows, const struct tool_session *session, const struct tool_name *name,
-                     bool interval)
+static json_t *count_row(const struct tool_session *session, const struct tool_name *name,
+                         struct tool_place place, struct tool_span span)
 {
-	const struct tool_event *events = &session->events[name->first];
-	struct places places = common_places(events, name->count);
+	struct result result = result_of(session, name, place, span);
+	json_t *row = make_row(session, name, result);
+	bool has_ratio = !name->expression && !result.reason && !result.is_ceded;
 
-	for (const struct tool_place *place = places.at; place < places.at + places.count; place++) {
-		struct result result = result_of(session, name, *place, interval);
-		json_t *ratio = name->expression || result.reason || result.is_ceded
-		                        ? json_null()
-		                        : tool_ratio(session, events, *place, interval);
+	if (result.is_ceded)
+		note_ceded(session, name);
+	tool_place_describe(place, row);
+	json_object_set_new(row, "ratio",
+	                    has_ratio ? tool_ratio(session, name->first, place, span) : json_null());
+	json_object_set_new(row, "spread", spread_of_count(session, name, place));
+	return row;
+}
 
-		if (result.is_ceded)
-			note_ceded(session, name);
-		json_array_append_new(rows, make_row(name, *place, result,
-		                                     name->expression ? "" : events->plan->units, ratio));
+/* Where some name has no events, there is only the whole. */
+static struct tool_places places_for(const struct tool_session *session, const struct tool_name *const *names,
+                                     size_t count, struct tool_span span)
+{
+	bool is_whole = !count;
+
+	for (size_t i = 0; i < count; i++)
+		is_whole |= names[i]->refusal != NULL;
+	return is_whole ? (struct tool_places){tool_need(calloc(1, sizeof(struct tool_place))), 1}
+	                : tool_places_of(session, names, count, span);
+}
+
+json_t *tool_count_rows(const struct tool_session *session, struct tool_span span)
+{
+	json_t *rows = json_array();
+
+	for (size_t k = 0; k < session->name_count; k++) {
+		const struct tool_name *name = &session->names[k];
+
+		if (name->is_omitted || name->request->is_hidden)
+			continue;
+
+		struct tool_places places = places_for(session, &name, 1, span);
+		for (size_t i = 0; i < places.count; i++)
+			json_array_append_new(rows, count_row(session, name, places.at[i], span));
+		free(places.at);
+	}
+	return rows;
+}
+
+/* A metric, and the name that gives each of its inputs. */
+struct supplied {
+	const struct tool_formula *formula;
+	const struct tool_name *names[PS_MAX_STEPS];
+};
+
+static void withdraw(json_t *metric, const char *reason)
+{
+	json_object_set_new(metric, "value", json_null());
+	json_object_set_new(metric, "estimated", json_false());
+	json_object_set_new(metric, "reason", json_string(reason));
+}
+
+static json_t *metric_in(const struct tool_session *session, const struct supplied *metric,
+                         struct tool_place place, struct tool_span span)
+{
+	const struct tool_formula *formula = metric->formula;
+	bool has_own = false, has_shared = false, is_ceded = false;
+	json_t *counts = json_array();
+
+	while (json_array_size(counts) < session->requests->offer.input_count)
+		json_array_append_new(counts, json_null());
+	for (size_t i = 0; i < formula->input_count; i++) {
+		struct result result = result_of(session, metric->names[i], place, span);
+
+		*(strcmp(result.scope, "command") != 0 ? &has_shared : &has_own) = true;
+		is_ceded |= result.is_ceded;
+		json_array_set_new(counts, formula->inputs[i], make_row(session, metric->names[i], result));
+	}
+
+	json_t *row = tool_formula_json(formula, counts, tool_seconds(session, span));
+	if (has_own && has_shared && session->launch->rank >= 0 && session->launch->size != 1)
+		withdraw(row, MIXED);
+	else if (is_ceded)
+		withdraw(row, "another of the job's processes counts some of its shared units");
+	json_decref(counts);
+	return row;
+}
+
+static json_t *spread_of_metric(const struct tool_session *session, const struct supplied *metric,
+                                struct tool_place place)
+{
+	struct spread spread = {0};
+	bool has_all = true;
+
+	for (size_t run = 1; has_all && session->runs > 1 && run <= session->runs; run++) {
+		json_t *row = metric_in(session, metric, place, (struct tool_span){.run = run});
+
+		has_all = json_is_number(json_object_get(row, "value"));
+		add_sample(&spread, json_number_value(json_object_get(row, "value")));
+		json_decref(row);
+	}
+	return has_all ? deviation_of(spread) : json_null();
+}
+
+static void add_metric_rows(json_t *rows, const struct tool_session *session, size_t chosen,
+                            struct tool_span span)
+{
+	struct supplied metric = {.formula = session->requests->offer.chosen[chosen]};
+
+	for (size_t i = 0; i < metric.formula->input_count; i++)
+		metric.names[i] = &session->names[tool_request_for(session->requests, chosen,
+		                                                   metric.formula->inputs[i])];
+
+	struct tool_places places = places_for(session, metric.names, metric.formula->input_count, span);
+	for (size_t i = 0; i < places.count; i++) {
+		json_t *row = metric_in(session, &metric, places.at[i], span);
+
+		tool_place_describe(places.at[i], row);
+		json_object_set_new(row, "spread", spread_of_metric(session, &metric, places.at[i]));
+		json_array_append_new(rows, row);
 	}
 	free(places.at);
 }
 
-json_t *tool_rows(const struct tool_session *session, bool interval)
+json_t *tool_metric_rows(const struct tool_session *session, struct tool_span span)
 {
 	json_t *rows = json_array();
 
-	for (const struct tool_name *name = session->names; name < session->names + session->name_count;
-	     name++)
-		if (name->refusal)
-			json_array_append_new(
-			        rows, make_row(name, (struct tool_place){0},
-			                       (struct result){.reason = name->refusal, .scope = name->scope},
-			                       "", json_null()));
-		else
-			add_rows(rows, session, name, interval);
+	for (size_t i = 0; i < session->requests->offer.chosen_count; i++)
+		add_metric_rows(rows, session, i, span);
 	return rows;
 }

@@ -1,97 +1,73 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The events of one run of stat: opened on a process, read, and summed by place. */
+/* All that one stat counts: its events, on each of its subjects, in each of its runs. */
 #ifndef PS_TOOL_STAT_SESSION_H
 #define PS_TOOL_STAT_SESSION_H
 
 #include <jansson.h>
 
-#include "counter/set.h"
 #include "tool/stat/execs.h"
-#include "tool/stat/sharing.h"
-#include "tool/tool.h"
+#include "tool/stat/request.h"
+#include "tool/stat/subject.h"
 
-enum tool_split {
-	TOOL_WHOLE,
-	TOOL_PER_PMU,
-	TOOL_PER_UNIT,
-	TOOL_PER_DOMAIN,
-};
-
-/* Some of an event's counters. NULL stands for any. */
-struct tool_place {
-	const struct ps_pmu *pmu;
-	const struct ps_domain *domain;
-};
-
-/* Events that are read together, and so fail together. */
-struct tool_set {
-	struct ps_set *set;
-	char *failure; /* or NULL */
-	char *escape;  /* why a part of the command's work is missing from it, or NULL */
-	struct tool_set *next;
-};
-
-struct tool_event {
-	const struct ps_plan *plan;
-	struct tool_set *set;
-	struct tool_place *places;    /* of each counter */
-	struct ps_part *now, *before; /* of each counter, at the last two reads */
-	long long value;
-	enum tool_sharing sharing;
-	const struct tool_set *clock; /* beside a pinned event: the time in which it should have counted */
-	size_t clock_count;
-};
-
-/* What was asked for: one event, or a formula over several that stand together. */
+/* What a request came to: one event, or a formula over several that stand together. */
 struct tool_name {
-	char *label, *name;
+	const struct tool_request *request;
+	char *name;
 	struct ps_expression *expression; /* or NULL */
 	char *refusal;                    /* why it has no events, or NULL */
 	size_t first, count;
-	bool is_exact;
+	bool is_exact, is_omitted;
 	const char *scope; /* of one that has no events */
 };
 
 struct tool_session {
-	struct ps_catalog *catalog;
-	struct ps_machine *machine;
+	/* Set these, and zero the rest. */
+	const struct tool_call *call;
+	const struct tool_requests *requests;
 	const struct ps_launch *launch;
-	bool omits_left; /* events that are left to another rank get no row */
-	enum tool_split split;
-	enum ps_domain_type domain_type;
-	struct tool_set *sets;            /* all of them */
-	struct tool_set *threads, *units; /* uncore counters cannot be inherited */
-	struct tool_execs *execs;         /* or NULL */
+	struct tool_view view;
+	const char *scope; /* of what is not shared */
+	unsigned privilege;
 	json_t *notes;
+
 	struct tool_event *events;
-	struct tool_name *names;
+	struct tool_name *names; /* of each request */
 	size_t count, name_count;
+	struct tool_subject **subjects;
+	size_t subject_count, first_of_run;
+	struct tool_execs **execs;
+	size_t execs_count;
+
+	bool is_counting;
+	size_t runs;
+	double *seconds; /* for which each run has been counted */
 	double started, read_at, read_before;
 };
 
-/* What an event counted in one place, over the whole run or the last interval. */
-struct tool_tally {
-	double value;
-	double share;       /* of the time, in which it had a counter; negative if nothing ran there */
-	const char *reason; /* why it is not counted, or NULL */
-	bool is_partial;    /* the value holds for the work that kept its counters */
-	bool is_ceded;      /* some of it, by :once, to another process */
-};
-
-/* Set the catalog, machine, launch, split, domain type and notes first. Counting starts at the process's next
- * exec.
- */
-int tool_session_open(struct tool_session *session, pid_t pid, unsigned privilege, struct ps_error *error);
-void tool_session_close(struct tool_session *session);
-
-/* Takes what it needs out of the meaning. */
-int tool_session_add(struct tool_session *session, const char *label, struct ps_meaning *meaning,
-                     struct ps_error *error);
-
-/* What fails in these is not counted from then on, and the rest goes on. */
+/* A run begins, gets its subjects, and then counts from its start to its end. */
+void tool_session_begin_run(struct tool_session *session);
 void tool_session_start(struct tool_session *session);
 void tool_session_read(struct tool_session *session);
+void tool_session_end_interval(struct tool_session *session);
+void tool_session_end_run(struct tool_session *session);
 
-struct tool_tally tool_tally(const struct tool_event *event, struct tool_place place, bool interval);
+/* For a run that is never started: nothing is counted, for that reason. */
+void tool_session_fail(struct tool_session *session, const char *why);
+
+/* Forgets the run's subjects, so that they can be chosen again. */
+void tool_session_cancel_run(struct tool_session *session);
+
+/* Adds a subject with that pid, inherit and from_exec, at any time. The second ends a thread's. */
+void tool_session_follow(struct tool_session *session, struct ps_set_options target);
+void tool_session_release(struct tool_session *session, pid_t tid);
+bool tool_session_follows(const struct tool_session *session, pid_t tid);
+
+/* Has the run notice where a process or its children lose their counters; see execs.h. */
+void tool_session_watch_execs(struct tool_session *session, pid_t pid);
+
+/* Opens the next request on the run's subjects, and on all later ones. */
+int tool_session_add(struct tool_session *session, struct ps_error *error);
+
+void tool_session_close(struct tool_session *session);
 
 #endif

@@ -3,297 +3,95 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 
-#include "tool/events.h"
+#include "pmuscope-version.h"
 #include "tool/name.h"
 #include "tool/stat/child.h"
+#include "tool/stat/options.h"
 #include "tool/stat/output.h"
 #include "tool/stat/relay.h"
 #include "tool/stat/report.h"
 #include "tool/stat/rows.h"
+#include "tool/stat/target.h"
+#include "tool/stat/tracer.h"
 #include "tool/terminal.h"
 #include "tool/text.h"
 
 enum {
-	MAX_EVENTS = 256,
 	LONGEST_ECHO = 128,
-	SHORTEST_INTERVAL = 10, /* ms */
+	MAX_ATTACHES = 10,
 	CANNOT_EXECUTE = 126,
 	NOT_FOUND = 127,
 };
 
-/* Few enough to fit the counters together. Those that cannot be counted are left out. */
-static const char *const default_events[] = {
-        "task-clock",
-        "context-switches",
-        "cpu-migrations",
-        "page-faults",
-        "PAPI_TOT_CYC",
-        "PAPI_TOT_INS",
-        "PAPI_BR_INS",
-        "PAPI_BR_MSP",
-        "PAPI_L1_DCM",
-        "concept::MEM_BYTES",
-        "concept::ENERGY_PACKAGE",
-        NULL,
-};
-
-static const char *const top_down_events[] = {
-        "concept::SLOTS",          "concept::SLOTS_RETIRING", "concept::SLOTS_BAD_SPEC",
-        "concept::SLOTS_FRONTEND", "concept::SLOTS_BACKEND",  NULL,
-};
+static const struct {
+	const char *name, *scope;
+} targets[] = {[TOOL_COMMAND] = {"command", "command"},
+               [TOOL_PROCESSES] = {"pid", "command"},
+               [TOOL_CGROUP] = {"cgroup", "cgroup"},
+               [TOOL_ALL_CPUS] = {"all", "system"}};
 
 struct run {
 	const struct tool_call *call;
+	struct tool_stat_options options;
+	struct tool_target target;
+	struct tool_requests requests;
 	struct tool_session session;
 	struct tool_child child;
-	long interval; /* ms, or 0 */
-	struct ps_launch launch;
-	struct utsname system;
-	bool counts_kernel;
-	char *path; /* NULL for standard error */
+	double skipped; /* seconds, from the command's start to that of the count */
 	struct tool_output output;
 };
-
-/* -1 unless it is all digits, and fits an int. */
-static long whole_number(const char *text)
-{
-	if (!text || !*text || text[strspn(text, "0123456789")])
-		return -1;
-
-	unsigned long number = strtoul(text, NULL, 10);
-	return number <= INT_MAX ? (long)number : -1;
-}
-
-/* A name that comes from elsewhere must stay one part of a path. */
-static void append_part(char **path, const char *part)
-{
-	for (; *part; part++)
-		tool_append(path, "%c", *part == '/' ? '_' : *part);
-}
-
-static int expand(struct run *run, char letter, const char *pattern)
-{
-	if (letter == 'r' && run->launch.rank < 0)
-		return tool_fail(
-		        run->call,
-		        "no launcher has set a rank for the %%r in '%s'; use mpirun or srun, or set PMI_RANK",
-		        pattern);
-	if (letter == 'j' && !run->launch.job)
-		return tool_fail(run->call, "no scheduler or launcher has set a job id for the %%j in '%s'",
-		                 pattern);
-	run->output.names_rank |= letter == 'r';
-	if (letter == 'r')
-		tool_append(&run->path, "%ld", run->launch.rank);
-	else
-		append_part(&run->path, letter == 'j'   ? run->launch.job
-		                        : letter == 'h' ? run->system.nodename
-		                                        : "%");
-	return TOOL_OK;
-}
-
-static int choose_path(struct run *run, const char *pattern)
-{
-	int status = TOOL_OK;
-
-	if (strlen(pattern) >= PATH_MAX)
-		return tool_misused(run->call, "--output takes at most %d bytes", PATH_MAX - 1);
-	run->path = tool_format("%s", "");
-	for (const char *at = pattern; !status && *at; at++)
-		if (at[0] == '%' && at[1] && strchr("rhj%", at[1]))
-			status = expand(run, *++at, pattern);
-		else
-			tool_append(&run->path, "%c", *at);
-	return status;
-}
 
 static json_t *json_rank(long rank)
 {
 	return rank < 0 ? json_null() : json_integer(rank);
 }
 
-static int choose_split(struct run *run, const char *split)
+static json_t *target_name_of(const struct run *run)
 {
-	struct tool_session *session = &run->session;
-	const struct ps_domain *domains;
-	struct ps_error error;
-	size_t count;
+	char *name = NULL;
 
-	if (!ps_compare_caseless(split, "pmu") || !ps_compare_caseless(split, "unit")) {
-		session->split = ps_compare_caseless(split, "pmu") ? TOOL_PER_UNIT : TOOL_PER_PMU;
-		return TOOL_OK;
-	}
-	if (!ps_domain_type_named(split, &session->domain_type))
-		return tool_misused(run->call, "--per takes pmu, unit, " TOOL_DOMAIN_TYPES ", not '%s'",
-		                    split);
-	session->split = TOOL_PER_DOMAIN;
-	if (ps_machine_domains(session->machine, session->domain_type, &domains, &count, &error))
-		return tool_fail(run->call, "%s", error.text);
-	return count ? TOOL_OK
-	             : tool_fail(run->call, "this machine has no %s; see 'pmuscope topology'", split);
+	for (size_t i = 0; i < run->target.pid_count; i++)
+		tool_append(&name, "%s%d", i ? "," : "", run->target.pids[i]);
+	return name ? tool_json_take(name) : tool_json_text(tool_option(run->call, "cgroup"));
 }
 
-static int read_options(struct run *run)
+static void add_origin(const struct run *run, json_t *report)
 {
-	const struct tool_call *call = run->call;
-	const char *interval = tool_option(call, "interval"), *split = tool_option(call, "per"),
-	           *output = tool_option(call, "output");
-	int status = split ? choose_split(run, split) : TOOL_OK;
+	const struct ps_launch *launch = &run->options.launch;
 
-	if (status)
-		return status;
-	if (call->json && tool_option(call, "csv"))
-		return tool_misused(call, "choose one of --json and --csv");
-	run->interval = interval ? whole_number(interval) : 0;
-	if (interval && run->interval < SHORTEST_INTERVAL)
-		return tool_misused(call, "--interval takes whole milliseconds, from %d to %d, not '%s'",
-		                    SHORTEST_INTERVAL, INT_MAX, interval);
-	return output ? choose_path(run, output) : TOOL_OK;
-}
-
-static int add_event(struct run *run, const char *name, const char *label, struct ps_error *error)
-{
-	struct ps_meaning meaning;
-	int cause = tool_resolve(run->call, name, &meaning, NULL, error);
-
-	if (!cause)
-		cause = tool_session_add(&run->session, label, &meaning, error);
-	ps_meaning_free(&meaning);
-	return cause;
-}
-
-static int refuse_event(const struct run *run, const char *name, const struct ps_error *error)
-{
-	json_t *names = tool_near_misses(run->call, name, error->cause);
-	char *near_misses = tool_joined(names, ", ");
-	bool is_named = strcasestr(error->text, name) != NULL;
-	int status =
-	        tool_fail(run->call, "%.*s%s%s%s%s", is_named ? 0 : LONGEST_ECHO, name, is_named ? "" : ": ",
-	                  error->text, *near_misses ? "; near misses: " : "", near_misses);
-
-	free(near_misses);
-	json_decref(names);
-	return status;
-}
-
-/* Takes EVENT or EVENT:name=LABEL. */
-static int add_named(struct run *run, char *name)
-{
-	char *qualifier = strstr(name, TOOL_LABEL_QUALIFIER);
-	struct ps_error error;
-
-	if (qualifier)
-		*qualifier = '\0';
-	if (!*name)
-		return tool_misused(run->call, "--events has an empty name");
-	if (run->session.name_count == MAX_EVENTS)
-		return tool_misused(run->call, "there are more than %d events", MAX_EVENTS);
-	if (add_event(run, name, qualifier ? qualifier + strlen(TOOL_LABEL_QUALIFIER) : name, &error))
-		return refuse_event(run, name, &error);
-	return TOOL_OK;
-}
-
-static int add_list(struct run *run, const char *list)
-{
-	struct ps_names events = {0};
-	const char *mistake = tool_split_events(list, &events);
-	int status = mistake ? tool_misused(run->call, "in --events, %s", mistake) : TOOL_OK;
-
-	for (size_t i = 0; !status && i < events.count; i++)
-		status = add_named(run, events.names[i]);
-	ps_names_free(&events);
-	return status;
-}
-
-static int add_available(struct run *run, const char *const *names)
-{
-	struct ps_error error;
-
-	for (; *names; names++) {
-		int cause = add_event(run, *names, *names, &error);
-
-		if (cause == PS_NO_DESCRIPTOR || cause == PS_NO_MEMORY || (cause && !run->session.count))
-			return tool_fail(run->call, "%s", error.text);
-	}
-	return TOOL_OK;
-}
-
-static int add_defaults(struct run *run)
-{
-	run->session.omits_left = true;
-
-	int status = add_available(run, default_events);
-
-	if (!tool_can(run->call, "HARDWARE_COUNTERS"))
-		tool_json_add_once(run->session.notes,
-		                   "No hardware events can be counted; 'pmuscope doctor' says why.");
-	/* Elsewhere, a hybrid's small cores included, top-down takes general counters. */
-	if (!status && tool_can(run->call, "X86_TOPDOWN_METRICS") && !tool_can(run->call, "HYBRID"))
-		status = add_available(run, top_down_events);
-	return status;
-}
-
-static int add_events(struct run *run)
-{
-	int status = TOOL_OK;
-
-	for (const struct tool_given *given = run->call->options; !status && given->name; given++)
-		if (!strcmp(given->name, "events"))
-			status = add_list(run, given->value);
-	return status || run->session.name_count ? status : add_defaults(run);
-}
-
-/* After the fork, so that the command keeps its own limit. */
-static void take_all_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
-static int prepare(struct run *run)
-{
-	struct ps_error error;
-
-	take_all_descriptors();
-	run->counts_kernel = tool_can(run->call, "KERNEL_COUNTING");
-	if (!run->counts_kernel)
-		tool_json_add_once(run->session.notes,
-		                   "Only user mode was counted; 'pmuscope doctor' says why.");
-	if (tool_session_open(&run->session, run->child.pid, run->counts_kernel ? PS_ANY_PRIVILEGE : PS_USER,
-	                      &error))
-		return tool_fail(run->call, "%s", error.text);
-
-	int status = add_events(run);
-	if (!status)
-		tool_session_start(&run->session);
-	return status;
+	json_object_update_new(
+	        report,
+	        json_pack("{so so so ss so ss so}", "local_rank", json_rank(launch->local_rank), "host",
+	                  tool_json_text(run->options.system.nodename), "job", tool_json_text(launch->job),
+	                  "version", PMUSCOPE_VERSION, "processor", tool_json_processor(run->call), "target",
+	                  targets[run->target.kind].name, "target_name", target_name_of(run)));
 }
 
 static json_t *make_report(const struct run *run, bool interval)
 {
 	const struct tool_session *session = &run->session;
+	struct tool_span span = {.is_interval = interval};
+	double start = run->skipped + (interval ? session->read_before - session->started : 0);
+	bool has_status = !interval && run->child.has_ended;
 	int status = run->child.status;
 	json_t *command = json_array();
 
 	for (char **word = run->call->operands; *word; word++)
 		json_array_append_new(command, tool_json_text(*word));
-	return json_pack(
-	        "{ss sf sf so so so so sb so sO so so so}", "period", interval ? "interval" : "total",
-	        "start", interval ? session->read_before - session->started : 0, "end",
-	        session->read_at - session->started, "command", command, "rank", json_rank(run->launch.rank),
-	        "exit_status",
-	        !interval && WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
-	        !interval && WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "kernel",
-	        run->counts_kernel, "counts", tool_rows(session, interval), "notes", run->session.notes,
-	        "local_rank", json_rank(run->launch.local_rank), "host", tool_json_text(run->system.nodename),
-	        "job", tool_json_text(run->launch.job));
+
+	json_t *report = json_pack(
+	        "{ss sf sf so so so so sb so so sO si so}", "period", interval ? "interval" : "total",
+	        "start", start, "end", start + tool_seconds(session, span), "command", command, "rank",
+	        json_rank(run->options.launch.rank), "exit_status",
+	        has_status && WIFEXITED(status) ? json_integer(WEXITSTATUS(status)) : json_null(), "signal",
+	        has_status && WIFSIGNALED(status) ? json_integer(WTERMSIG(status)) : json_null(), "kernel",
+	        session->privilege != PS_USER, "counts", tool_count_rows(session, span), "metrics",
+	        tool_metric_rows(session, span), "notes", session->notes, "runs", (int)session->runs,
+	        "spread", tool_spread_of_seconds(session));
+	add_origin(run, report);
+	return report;
 }
 
 static void print_report(const struct run *run, FILE *stream, bool interval)
@@ -301,7 +99,7 @@ static void print_report(const struct run *run, FILE *stream, bool interval)
 	json_t *report = make_report(run, interval);
 
 	if (run->call->json)
-		tool_json_print(stream, report, run->interval != 0);
+		tool_json_print(stream, report, run->options.interval != 0);
 	else if (tool_option(run->call, "csv"))
 		tool_report_csv(stream, report);
 	else
@@ -322,13 +120,106 @@ static void put_report(struct run *run, bool interval)
 	free(text);
 }
 
+static int refuse_event(const struct run *run, const char *name, const struct ps_error *error)
+{
+	json_t *names = tool_near_misses(run->call, name, error->cause);
+	char *near_misses = tool_joined(names, ", ");
+	bool is_named = strcasestr(error->text, name) != NULL,
+	     may_be_foreign = error->cause == PS_NO_PERMISSION && run->target.pid_count;
+	int status = tool_fail(run->call, "%.*s%s%s%s%s%s", is_named ? 0 : LONGEST_ECHO, name,
+	                       is_named ? "" : ": ", error->text, *near_misses ? "; near misses: " : "",
+	                       near_misses,
+	                       may_be_foreign ? "; and --pid needs a process that you may trace" : "");
+
+	free(near_misses);
+	json_decref(names);
+	return status;
+}
+
+/* The first run finds out what can be counted, and the others open the same. */
+static int add_events(struct run *run)
+{
+	struct tool_session *session = &run->session;
+	struct ps_error error;
+
+	while (session->name_count < run->requests.count)
+		if (tool_session_add(session, &error))
+			return refuse_event(run, run->requests.at[session->name_count - 1].event, &error);
+	return TOOL_OK;
+}
+
+/* A thread that appears meanwhile would be counted twice or not at all, so then we begin again. */
+static int attach(struct run *run)
+{
+	struct tool_session *session = &run->session;
+
+	for (int tries = 1;; tries++) {
+		tool_session_begin_run(session);
+		tool_target_follow(&run->target, session);
+
+		int status = add_events(run);
+		if (status || !tool_target_has_newcomers(&run->target, session))
+			return status;
+		if (tries == MAX_ATTACHES)
+			break;
+		tool_session_cancel_run(session);
+	}
+	tool_json_add_once(
+	        session->notes,
+	        "The process made threads while it was being attached, and some of those may be missing.");
+	return TOOL_OK;
+}
+
+static int follow_command(struct run *run)
+{
+	struct tool_session *session = &run->session;
+	bool per_thread = session->view.split == TOOL_PER_THREAD;
+
+	tool_session_begin_run(session);
+	tool_session_follow(session, (struct ps_set_options){.pid = run->child.pid,
+	                                                     .inherit = !per_thread,
+	                                                     .from_exec = !run->options.delay});
+
+	int status = add_events(run), errnum = per_thread && !status ? tool_tracer_seize(run->child.pid) : 0;
+	if (errnum)
+		return tool_fail(run->call,
+		                 "--per thread must trace the command, and cannot: %s; use --pid instead",
+		                 strerror(errnum));
+	if (per_thread) {
+		run->child.serve = tool_tracer_serve;
+		run->child.context = session;
+	}
+	return status;
+}
+
+static int prepare(struct run *run)
+{
+	struct tool_session *session = &run->session;
+	int status = run->target.kind == TOOL_COMMAND ? follow_command(run) : attach(run);
+
+	if (status)
+		return status;
+	if (run->target.kind == TOOL_COMMAND)
+		tool_session_watch_execs(session, run->child.pid);
+	for (size_t i = 0; i < run->target.pid_count; i++)
+		tool_session_watch_execs(session, run->target.pids[i]);
+	if (run->target.pid_count && session->view.split == TOOL_PER_THREAD)
+		tool_json_add_once(
+		        session->notes,
+		        "What started after the attach is counted with the thread that started it.");
+	if (!run->options.delay)
+		tool_session_start(session);
+	return TOOL_OK;
+}
+
 /* The next end of an interval. Those that a slow report has missed are passed over. */
 static double next_deadline(const struct run *run)
 {
-	double length = (double)run->interval / 1000, elapsed = tool_now() - run->session.started;
+	double length = (double)run->options.interval / 1000, elapsed = tool_now() - run->session.started;
 
-	return run->interval ? run->session.started + length * (double)((long long)(elapsed / length) + 1)
-	                     : 0;
+	return run->options.interval
+	               ? run->session.started + length * (double)((long long)(elapsed / length) + 1)
+	               : 0;
 }
 
 /* At the hard limit of CPU time the kernel would kill us, and leave the command without its report. */
@@ -341,15 +232,37 @@ static bool may_spend_time(const struct run *run)
 	return !tool_relay_is_out_of_time();
 }
 
+/* True at the end, and false at the deadline. */
+static bool await(struct run *run, double deadline)
+{
+	return *run->call->operands ? tool_child_wait(&run->child, deadline)
+	                            : tool_target_wait(&run->target, deadline);
+}
+
+/* False if there is nothing left to count. */
+static bool sit_out_delay(struct run *run)
+{
+	double began = tool_now();
+	bool has_ended = await(run, began + (double)run->options.delay / 1000);
+
+	if (has_ended)
+		tool_session_fail(&run->session, "the run was over before its delay");
+	else
+		tool_session_start(&run->session);
+	run->skipped = tool_now() - began;
+	return !has_ended;
+}
+
 static void watch(struct run *run)
 {
-	while (!run->child.has_ended) {
-		tool_child_wait(&run->child, may_spend_time(run) ? next_deadline(run) : 0);
+	for (bool has_ended = run->options.delay && !sit_out_delay(run); !has_ended;) {
+		has_ended = await(run, may_spend_time(run) ? next_deadline(run) : 0);
 		tool_session_read(&run->session);
-		if (run->interval)
+		if (run->options.interval)
 			put_report(run, true);
+		tool_session_end_interval(&run->session);
 	}
-	put_report(run, false);
+	tool_session_end_run(&run->session);
 }
 
 static int count_command(struct run *run)
@@ -359,8 +272,6 @@ static int count_command(struct run *run)
 
 	if (errnum)
 		return tool_fail(run->call, "cannot start %s: %s", program, strerror(errnum));
-	/* Signals are held, so a refusal must not block before the child is cancelled. */
-	setvbuf(stderr, NULL, _IOFBF, 0);
 
 	int status = prepare(run);
 	if (status) {
@@ -372,44 +283,95 @@ static int count_command(struct run *run)
 		watch(run);
 		return TOOL_OK;
 	}
+	tool_session_cancel_run(&run->session);
 	tool_fail(run->call, "cannot run %s: %s", program, strerror(errnum));
 	return errnum == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
+}
+
+/* A run that ends otherwise than the first has hardly done the same work, so it is the last. */
+static int repeat_command(struct run *run)
+{
+	const struct tool_session *session = &run->session;
+	int status = count_command(run), first_ending = run->child.status;
+	bool has_counts = !status;
+
+	while (!status && session->runs < (size_t)run->options.runs && run->child.status == first_ending &&
+	       WIFEXITED(first_ending) && !tool_relay_was_told_to_end())
+		status = count_command(run);
+	if (has_counts && run->child.has_ended && session->runs > 1 && run->child.status != first_ending)
+		tool_json_add_once(
+		        session->notes,
+		        "The last run ended otherwise than those before it; the means include it.");
+	if (has_counts)
+		put_report(run, false);
+	return status;
+}
+
+static int count_until_told(struct run *run)
+{
+	tool_relay_hold();
+
+	int status = prepare(run);
+	tool_relay_begin(0);
+	if (!status) {
+		watch(run);
+		put_report(run, false);
+	}
+	return status;
 }
 
 static int count_into_output(struct run *run)
 {
 	char *heading = tool_option(run->call, "csv") ? tool_report_csv_heading() : NULL;
-	int status = tool_output_open(&run->output, run->call, run->path, heading ? heading : "");
 
+	run->output =
+	        (struct tool_output){.launch = &run->options.launch, .names_rank = run->options.names_rank};
+
+	int status = tool_output_open(&run->output, run->call, run->options.path, heading ? heading : "");
+	/* Signals will be held, so a refusal must not block before the child is cancelled. */
+	setvbuf(stderr, NULL, _IOFBF, 0);
 	if (!status)
-		status = count_command(run);
+		status = *run->call->operands ? repeat_command(run) : count_until_told(run);
 
 	int closing = tool_output_close(&run->output);
 	free(heading);
 	return status ? status : closing;
 }
 
+static int count(struct run *run, json_t *notes)
+{
+	bool counts_kernel = tool_can(run->call, "KERNEL_COUNTING");
+
+	if (!counts_kernel)
+		tool_json_add_once(notes, "Only user mode was counted; 'pmuscope doctor' says why.");
+	if (tool_requests_read(&run->requests, run->call, notes))
+		return TOOL_WRAPPER_FAILED;
+	run->session = (struct tool_session){.call = run->call,
+	                                     .requests = &run->requests,
+	                                     .launch = &run->options.launch,
+	                                     .view = run->options.view,
+	                                     .scope = targets[run->target.kind].scope,
+	                                     .privilege = counts_kernel ? PS_ANY_PRIVILEGE : PS_USER,
+	                                     .notes = notes};
+	return count_into_output(run);
+}
+
 static int run_stat(struct tool_call *call)
 {
 	json_t *notes = json_array();
-	struct run run = {.call = call,
-	                  .session = {.catalog = call->catalog,
-	                              .machine = call->machine,
-	                              .notes = notes,
-	                              .launch = &run.launch},
-	                  .output.launch = &run.launch};
-	struct ps_error error;
+	struct run run = {.call = call, .target.cgroup = -1};
+	int status = tool_stat_options_read(&run.options, call);
 
-	uname(&run.system);
-
-	int status =
-	        ps_launch_find(&run.launch, &error) ? tool_fail(call, "%s", error.text) : read_options(&run);
-
+	tool_child_take_descriptors();
 	if (!status)
-		status = count_into_output(&run);
+		status = tool_target_read(&run.target, call);
+	if (!status)
+		status = count(&run, notes);
 	tool_session_close(&run.session);
+	tool_requests_free(&run.requests);
+	tool_target_free(&run.target);
 	json_decref(notes);
-	free(run.path);
+	free(run.options.path);
 	fflush(stderr);
 	/* The command's failure outranks ours. */
 	return run.child.has_ended && run.child.status ? tool_child_imitate(&run.child) : status;
@@ -417,24 +379,33 @@ static int run_stat(struct tool_call *call)
 
 const struct tool_verb tool_stat = {
         .name = "stat",
-        .operands = "[--] COMMAND [ARGUMENT]...",
+        .operands = "[--] [COMMAND [ARGUMENT]...]",
         .summary = "Count a command and its children",
         .details =
                 "The report goes to standard error. Signals are passed to the command, and its exit status "
-                "becomes ours; 125 means that it was not run, or its report not written.",
+                "becomes ours; 125 means that it was not run, or its report not written. With --pid, "
+                "--cgroup "
+                "or --all, a command only sets the time; without one, Ctrl-C ends the count.",
         .options =
                 (const struct tool_option[]){
                         {"events", 'e', "LIST",
                          "Events, separated by commas: any name that PAPI takes, with :name=LABEL at its end "
                          "to rename it. Can be repeated"},
-                        {"per", 'p', "WHAT", "Split the counts by pmu, unit, " TOOL_DOMAIN_TYPES},
+                        {"group", 'g', "LIST",
+                         "Groups of metrics, such as flops,memory; see 'pmuscope list'. Can be repeated"},
+                        {"pid", 0, "LIST", "Count these running processes"},
+                        {"cgroup", 'G', "NAME", "Count this cgroup"},
+                        {"all", 'a', NULL, "Count all that runs on this machine"},
+                        {"per", 'p', "WHAT", "Split the counts by thread, pmu, unit, " TOOL_DOMAIN_TYPES},
+                        {"delay", 'D', "MS", "Skip the first MS milliseconds"},
                         {"interval", 'I', "MS", "Report every MS milliseconds too"},
+                        {"repeat", 'r', "N",
+                         "Run the command N times, and report the means and their spread"},
                         {"output", 'o', "FILE",
                          "Write the report to FILE, where %r is the MPI rank, %h the host and %j the job; - "
                          "is standard output"},
                         {"csv", 0, NULL, "Answer in CSV"},
                         {0}},
-        .least = 1,
         .most = INT_MAX,
         .counts = true,
         .wraps = true,
