@@ -194,7 +194,8 @@ class Targets(Case):
         self.assertEqual(stat("-r", "3", "false", status=1)["runs"], 3)
 
     def test_each_run_starts_as_the_first(self):
-        show = "grep -E '^Sig(Blk|Ign)' /proc/self/status; ulimit -Sn"
+        # The first 28 signals: the C library has two of the later ones for itself.
+        show = "grep -E '^Sig(Blk|Ign)' /proc/self/status | cut -c18-; ulimit -Sn"
         script = f'trap "" HUP; ulimit -Sn 500; sh -c "{show}"; exec {COMMAND} stat -r 2 sh -c "{show}"'
         lines = subprocess.run(["sh", "-c", script], capture_output=True, text=True).stdout.splitlines()
         self.assertEqual(lines, lines[:3] * 3)
