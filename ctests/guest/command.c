@@ -26,6 +26,14 @@ static int general_counters(void)
 	return is_amd() ? 6 : 8;
 }
 
+/* The guest has neither PEBS nor IBS. */
+TEST(stat_says_what_to_write_for_a_precise_event)
+{
+	CHECK_CONTAINS(output_of("./pmuscope stat -e cycles:pp true", 125), "leave out :p");
+	init_verbose();
+	CHECK_CONTAINS(refusal(empty_set(0), "cycles:pp"), "leave out :p");
+}
+
 /* The row of an event in stat's CSV, from its value on. It lasts until the next call. */
 static const char *row_of(const char *report, const char *event)
 {

@@ -76,7 +76,7 @@ REFUSALS = {
 DIFFERENCES = {
     "perf's filter is 0, or where the kernel ignores it": ["intel-[sc]*lakex_uncore* UNC_C*_TOR_*"],
     "perf drops the power state": ["* UNC_P_POWER_STATE_OCCUPANCY.*"],
-    "perf takes a free-running counter for event 0": ["*icelakex* UNC_M_CLOCKTICKS_FREERUN"],
+    "perf takes a free-running counter for event 0": ["* UNC_*_FREERUN"],
     "perf takes Zen 3's list for Zen 4": ["*amdzen4 fp_ret_sse_avx_ops.all"],
     "perf takes Zen 5's list for Zen 6": ["*amdzen6 ls_dmnd_fills_from_sys.all"],
     "perf gives a fixed counter's code, which older drivers lack": ["*mont_core TOPDOWN_*.ALL"],

@@ -139,7 +139,8 @@ static int refuse(const struct ps_group *group, const struct ps_member *member, 
 		}
 		errnum = -alone;
 	}
-	return ps_fail_errno(error, errnum, member->sampling.period ? "sample" : "count", name);
+	ps_fail_errno(error, errnum, member->sampling.period ? "sample" : "count", name);
+	return ps_trial_advise(error, &member->encoding);
 }
 
 /* Without its page a count comes from read(), and a sample's address from the signal. */

@@ -252,7 +252,10 @@ static int fit_group(struct ps_prober *prober, const struct ps_counter *counters
 	} else {
 		result = -ps_record_errno(prober->record, counters, count);
 	}
-	return result ? ps_trial_fail(error, result, counters->pmu, name) : PS_OK;
+	if (!result)
+		return PS_OK;
+	ps_trial_fail(error, result, counters->pmu, name);
+	return ps_trial_advise(error, &counters->encoding);
 }
 
 int ps_prober_fits(struct ps_prober *prober, const struct ps_counter *counters, size_t count,

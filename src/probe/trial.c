@@ -218,3 +218,14 @@ int ps_trial_fail(struct ps_error *error, int result, const struct ps_pmu *pmu, 
 	        "(PAPI_set_multiplex)%s",
 	        name, pmu->name, is_watchdogs ? "; kernel.nmi_watchdog=0 frees one counter" : "");
 }
+
+int ps_trial_advise(struct ps_error *error, const struct ps_encoding *encoding)
+{
+	int errnum = error->errnum;
+
+	if (encoding->precise && (errnum == EOPNOTSUPP || errnum == EINVAL))
+		ps_fail(error, error->cause, "%s; leave out :p and :precise=, which change no count",
+		        error->text);
+	error->errnum = errnum;
+	return (int)error->cause;
+}

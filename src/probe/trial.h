@@ -44,4 +44,8 @@ int ps_trial_group(const struct ps_counter *counters, size_t count, const struct
 /* Explains the -errno of a failure to count `name` on that PMU. Returns the cause. */
 int ps_trial_fail(struct ps_error *error, int result, const struct ps_pmu *pmu, const char *name);
 
+/* Adds what to write instead, if the kernel may have refused the encoding for its options. Returns the cause.
+ */
+int ps_trial_advise(struct ps_error *error, const struct ps_encoding *encoding);
+
 #endif
