@@ -117,7 +117,7 @@ static size_t find_sole_core(const struct ps_machine *machine, const char *head)
 static size_t find_pmu(const struct ps_machine *machine, const char *head, char *name, size_t size)
 {
 	static const char *const drivers[] = {"", "uncore_", "amd_"};
-	size_t length = strcspn(head, "/"), count = ps_machine_pmu_count(machine), index = count;
+	size_t length = strcspn(head, "/"), count = ps_machine_pmu_count(machine), index;
 
 	if (length && head[length - 1] == '*')
 		length -= length > 1 && head[length - 2] == '_' ? 2 : 1;
