@@ -65,10 +65,10 @@ static double giga_per_second(double count)
 static void check_metric(const char *name, double expected)
 {
 	const char *value = member(row("metrics", "name", name), "value");
+	double tolerance = flag(name, "estimated") ? 1e-6 : 2e-9;
 
 	context("%s is %.12s, not %.10g", name, value, expected);
-	CHECK(expected > 0 &&
-	      fabs(strtod(value, NULL) / expected - 1) < (flag(name, "estimated") ? 1e-6 : 2e-9));
+	CHECK(expected > 0 && fabs(strtod(value, NULL) / expected - 1) < tolerance);
 }
 
 static void check_absent(const char *name, const char *reason)
@@ -108,15 +108,15 @@ static double operations(void)
 	return is_amd() ? rate(0x1f03) : intel_operations(false) + intel_operations(true);
 }
 
-/* The test uncore reads and writes 3 lines and 5 halves; AMD's channels count once and twice the rate. */
+/* The test uncore reads 3 lines and writes 9; AMD's channels count once and twice the rate. */
 static double bytes_read(void)
 {
-	return is_amd() ? 64 * 3 * rate(0x10a) : 3 * 64 + 5 * 32;
+	return is_amd() ? 64 * 3 * rate(0x10a) : 3 * 64;
 }
 
 static double bytes_written(void)
 {
-	return is_amd() ? 64 * 3 * rate(0x20a) : bytes_read();
+	return is_amd() ? 64 * 3 * rate(0x20a) : 9 * 64;
 }
 
 TEST(groups_flops)
@@ -139,6 +139,7 @@ TEST(groups_memory_and_roofline)
 {
 	double bytes = bytes_read() + bytes_written();
 
+	CHECK(!pmu_has("uncore_type_14_0", ""));
 	run_stat("-g memory,roofline", AT_ONCE);
 	check_metric("read_bandwidth", giga_per_second(UNITS * bytes_read()));
 	check_metric("write_bandwidth", giga_per_second(UNITS * bytes_written()));
@@ -361,7 +362,7 @@ TEST(hybrid_metrics_name_the_core_type_that_has_them)
 	check_metric("memory_bound", share(7));
 	CHECK(!strncmp(member(row("metrics", "name", "memory_bound"), "pmu"), "\"cpu_core\"", 10));
 	CHECK(!strncmp(member(row("metrics", "name", "branch_share"), "pmu"), "null", 4));
-	CHECK_CONTAINS(output_of("./pmuscope list --papi-events memory_bound", 1), "only some core types");
+	CHECK_CONTAINS(output_of("./pmuscope list --papi-events memory_bound", 1), "only some core");
 }
 
 TEST(targets_all_cpus)
@@ -380,6 +381,7 @@ static void make_cgroup(void)
 {
 	hide_directory("/tmp");
 	CHECK_EQ(mount("none", "/tmp", "cgroup2", 0, NULL), 0);
+	print_to("/tmp/cgroup.subtree_control", "+pids"); /* with the first controller comes perf_event */
 	mkdir("/tmp/job", 0755);
 }
 

@@ -49,7 +49,9 @@ class Metrics(Case):
             (count,) = report["counts"]
             rate, fallback, undefined, missing = report["metrics"]
             self.assertAlmostEqual(rate["value"] * report["end"] * 1000 / count["value"], 1)
-            self.assertEqual((rate["units"].lower(), rate["exact"], rate["reason"]), ("faults/ms", True, None))
+            self.assertEqual(
+                (rate["units"].lower(), rate["exact"], rate["reason"]), ("faults/ms", True, None)
+            )
             self.assertEqual((fallback["value"], fallback["exact"]), (-count["value"] / 2 - 3, False))
             self.assertEqual((undefined["value"], missing["value"]), (None, None))
             self.assertIn("divides by 0", undefined["reason"])
@@ -62,7 +64,9 @@ class Metrics(Case):
         self.assertRegex(text, r"fault_rate +[\d.,]+ +faults/ms\nfallback ~ +-\d.*\nundefined +absent")
         self.assertIn("Absent (missing): ", text)
         rows = list(csv.DictReader(run("stat", "--csv", "-g", "paging", "true", env=env).stderr.splitlines()))
-        self.assertEqual([row["metric"] for row in rows], ["", "fault_rate", "fallback", "undefined", "missing"])
+        self.assertEqual(
+            [row["metric"] for row in rows], ["", "fault_rate", "fallback", "undefined", "missing"]
+        )
         self.assertEqual(float(rows[2]["value"]), -int(rows[0]["value"]) / 2 - 3)
         self.assertEqual(rows[3]["value"], "")
 
@@ -82,14 +86,21 @@ class Metrics(Case):
         self.assertAlmostEqual(faults["ratio"]["value"], faults["value"] / (switches["value"] + 1))
 
     def test_a_site_replaces_a_formula_but_no_other_table_s_term(self):
-        env = {**self.machine("xeon", "model=143"), **self.site("format 1\nterm bytes = 1\nmetric ipc = 2 * bytes")}
+        env = {
+            **self.machine("xeon", "model=143"),
+            **self.site("format 1\nterm bytes = 1\nmetric ipc = 2 * bytes"),
+        }
         self.assertEqual(ask("explain", "ipc", env=env)["metrics"][0]["formula"], "2 * 1")
-        self.assertEqual(ask("explain", "memory_volume", env=env)["metrics"][0]["events"], ["concept::MEM_BYTES"])
+        self.assertEqual(
+            ask("explain", "memory_volume", env=env)["metrics"][0]["events"], ["concept::MEM_BYTES"]
+        )
 
     def test_a_table_for_another_processor_adds_nothing(self):
         env = self.site("format 1\nmatch AuthenticAMD\nmetric mine: Mine.\nmetric mine = TOT_INS")
         self.assertEqual(run("explain", "mine", env={**env, **self.machine("genoa")}).returncode, 0)
-        self.assertEqual(run("explain", "mine", env={**env, **self.machine("xeon", "model=143")}).returncode, 1)
+        self.assertEqual(
+            run("explain", "mine", env={**env, **self.machine("xeon", "model=143")}).returncode, 1
+        )
 
     def test_mistakes_name_their_line_and_do_not_stop_papi(self):
         doubling = "term t0 = 1\n" + "".join(f"term t{i + 1} = t{i} + t{i}\n" for i in range(200))
@@ -118,7 +129,9 @@ class Metrics(Case):
                 self.assert_refused(result, 1, f"site.table:{line or ''}")
                 self.assertIn(words, result.stderr)
         self.assertIn("at most 1024", " ".join(run("doctor", env=env).stdout.split()))
-        listing = subprocess.run([STAGE / "bin/papi_component_avail"], env=environment(**env), capture_output=True)
+        listing = subprocess.run(
+            [STAGE / "bin/papi_component_avail"], env=environment(**env), capture_output=True
+        )
         self.assertNotIn(b"site.table", listing.stdout)
 
     def test_every_group_is_whole_on_a_current_server(self):
@@ -138,13 +151,19 @@ class Metrics(Case):
             listing = ask("list", word, env=env)
             for rows, name in ("groups", group), ("metrics", metric), ("events", event):
                 self.assertIn(name, by_name(listing[rows]))
-            self.assertRegex(run("list", word, env=env).stdout, rf"(?s)Group.*\n{group} .*\n{metric} .*\n{event} ")
+            self.assertRegex(
+                run("list", word, env=env).stdout, rf"(?s)Group.*\n{group} .*\n{metric} .*\n{event} "
+            )
 
     def test_list_and_explain_say_why_a_metric_is_missing(self):
         env = self.machine("genoa")
         for verb in "list", "explain":
-            self.assertIn("does not tell the precisions apart", " ".join(run(verb, "flops", env=env).stdout.split()))
-        self.assertEqual([run("explain", name, env=env).returncode for name in ("flops", "dp_flop_rate")], [0, 1])
+            self.assertIn(
+                "does not tell the precisions apart", " ".join(run(verb, "flops", env=env).stdout.split())
+            )
+        self.assertEqual(
+            [run("explain", name, env=env).returncode for name in ("flops", "dp_flop_rate")], [0, 1]
+        )
 
     def test_explain_writes_a_formula_out(self):
         (metric,) = ask("explain", "memory_bound", env=self.machine("genoa"))["metrics"]

@@ -34,7 +34,7 @@ for line in sys.stdin:
 def stat(*arguments, status=0):
     result = run("stat", "--json", "-o", "-", *arguments)
     assert result.returncode == status, result.stderr
-    return json.loads(result.stdout[result.stdout.index('{\n  "format"'):])
+    return json.loads("{" + result.stdout.partition("{")[2])
 
 
 def faults(report):
@@ -133,7 +133,9 @@ class Targets(Case):
 
     def test_the_intervals_of_threads_add_up(self):
         script = f"{WORK} threads; sleep 0.1; {WORK} threads"
-        output = run("stat", "--json", "-I", "10", "--per", "thread", "-e", "faults", "sh", "-c", script).stderr
+        output = run(
+            "stat", "--json", "-I", "10", "--per", "thread", "-e", "faults", "sh", "-c", script
+        ).stderr
         *intervals, total = (json.loads(line) for line in output.splitlines() if line.startswith("{"))
         sums = {}
         for count in (count for report in intervals for count in faults(report)):
@@ -151,8 +153,21 @@ class Targets(Case):
     def test_a_delay_skips_the_start(self):
         for split in [], ["--per", "thread"]:
             watcher = self.start(
-                COMMAND, "stat", "--json", "-o", self.scratch / "report", "-I", "20", "-D", "1500", *split,
-                "-e", "faults", sys.executable, "-c", WORKER,
+                COMMAND,
+                "stat",
+                "--json",
+                "-o",
+                self.scratch / "report",
+                "-I",
+                "20",
+                "-D",
+                "1500",
+                *split,
+                "-e",
+                "faults",
+                sys.executable,
+                "-c",
+                WORKER,
             )
             watcher.stdout.readline()
             self.tell(watcher, "old 5000")

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "kernel/file.h"
 #include "tool/text.h"
@@ -39,12 +40,25 @@ bool tool_is_virtual(const struct tool_call *call)
 	return false;
 }
 
+/* Arm's kernels name no model, but the core types' tables do. */
 json_t *tool_json_processor(const struct tool_call *call)
 {
-	char name[128];
+	struct utsname system;
+	struct ps_text titles;
+	char name[256];
 
 	ps_machine_processor_name(call->machine, name, sizeof name);
-	return tool_json_text(*name ? name : NULL);
+	ps_text_clear(&titles);
+	for (size_t i = 0; i < ps_machine_core_count(call->machine); i++) {
+		const char *title =
+		        ps_tables_facts(ps_catalog_tables(call->catalog), ps_machine_core(call->machine, i))
+		                ->title;
+
+		if (title && !strstr(titles.data, title))
+			ps_text_join(&titles, ", ", title);
+	}
+	uname(&system);
+	return tool_json_text(*name ? name : titles.length ? titles.data : system.machine);
 }
 
 bool tool_move_within(const struct ps_cpuset *cpus)

@@ -71,7 +71,7 @@ bool tool_can(const struct tool_call *call, const char *capability);
 bool tool_is_virtual(const struct tool_call *call);
 
 /* Binds this thread to those CPUs, or to one. */
-/* What the kernel calls the processor, or null. */
+/* The processor's model, or else its core types or its architecture. */
 json_t *tool_json_processor(const struct tool_call *call);
 
 /* Binds this process to those CPUs, or to one. */

@@ -227,12 +227,12 @@ static json_t *core_pmus(const struct tool_call *call)
 		const struct ps_core_facts *facts = ps_tables_facts(ps_catalog_tables(call->catalog), core);
 
 		json_array_append_new(
-		        cores,
-		        json_pack("{so si so so so so si si si}", "name", tool_json_text(core->name), "type",
-		                  (int)core->type, "cpus", tool_json_cpus(&core->cpus), "title",
-		                  tool_json_text(facts->title), "processor", tool_json_processor(call),
-		                  "vendor", tool_json_text(identity->vendor), "family", (int)identity->family,
-		                  "model", (int)identity->model, "stepping", (int)identity->stepping));
+		        cores, json_pack("{so si so so so so si si si}", "name", tool_json_text(core->name),
+		                         "type", (int)core->type, "cpus", tool_json_cpus(&core->cpus),
+		                         "title", tool_json_text(facts->title), "processor",
+		                         tool_json_text(*processor ? processor : NULL), "vendor",
+		                         tool_json_text(identity->vendor), "family", (int)identity->family,
+		                         "model", (int)identity->model, "stepping", (int)identity->stepping));
 	}
 	return cores;
 }

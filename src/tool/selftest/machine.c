@@ -21,29 +21,6 @@ static json_t *joined(json_t *strings)
 	return text;
 }
 
-/* Arm's kernels name no model, but the core types' tables do. */
-static json_t *processor(const struct tool_call *call, const char *architecture)
-{
-	char name[256];
-
-	ps_machine_processor_name(call->machine, name, sizeof name);
-	if (*name)
-		return tool_json_text(name);
-
-	json_t *titles = json_array();
-	for (size_t i = 0; i < ps_machine_core_count(call->machine); i++) {
-		const char *title =
-		        ps_tables_facts(ps_catalog_tables(call->catalog), ps_machine_core(call->machine, i))
-		                ->title;
-
-		if (title)
-			tool_json_add_once(titles, title);
-	}
-	if (!json_array_size(titles))
-		tool_json_add_once(titles, architecture);
-	return joined(titles);
-}
-
 static json_t *governors(const struct ps_cpuset *cpus)
 {
 	json_t *names = json_array();
@@ -87,7 +64,7 @@ json_t *selftest_describe(const struct tool_call *call, const struct ps_cpuset *
 	        {"papi", json_string(PMUSCOPE_PAPI_VERSION)},
 	        {"libpfm4", json_string(PMUSCOPE_LIBPFM_VERSION)},
 	        {"host", tool_json_text(system.nodename)},
-	        {"processor", processor(call, system.machine)},
+	        {"processor", tool_json_processor(call)},
 	        {"architecture", tool_json_text(system.machine)},
 	        {"kernel", tool_json_text(system.release)},
 	        {"microcode", tool_json_take(selftest_field("", "proc/cpuinfo", "microcode"))},

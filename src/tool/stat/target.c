@@ -8,6 +8,7 @@
 #include <math.h>
 #include <mntent.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statfs.h>
@@ -15,6 +16,7 @@
 
 #include "kernel/syscall.h"
 #include "kernel/tasks.h"
+#include "probe/trial.h"
 #include "tool/stat/child.h"
 #include "tool/stat/relay.h"
 #include "tool/text.h"
@@ -91,6 +93,22 @@ static bool is_cgroup_folder(const char *path)
 	       (system.f_type == CGROUP_SUPER_MAGIC || system.f_type == CGROUP2_SUPER_MAGIC);
 }
 
+static int open_folder(struct tool_target *target, const struct tool_call *call, const char *path)
+{
+	struct ps_request request = ps_trial_request;
+
+	target->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (target->cgroup < 0)
+		return tool_fail(call, "cannot open the cgroup %s: %s", path, strerror(errno));
+	request.pid = PS_CGROUP(target->cgroup);
+	request.cpu = sched_getcpu();
+
+	int result = ps_trial_open(&ps_dummy, NULL, &request);
+	if (result == -ENOENT || result == -EBADF)
+		return tool_fail(call, "%s is no cgroup that has the perf_event controller", path);
+	return TOOL_OK;
+}
+
 static int open_cgroup(struct tool_target *target, const struct tool_call *call, const char *name)
 {
 	char *root = cgroup_root();
@@ -104,11 +122,8 @@ static int open_cgroup(struct tool_target *target, const struct tool_call *call,
 
 	char *path = is_cgroup_folder(name) ? tool_format("%s", name)
 	                                    : tool_format("%s/%s", root, name + (*name == '/'));
-	target->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int status = open_folder(target, call, path);
 
-	int status = target->cgroup < 0
-	                     ? tool_fail(call, "cannot open the cgroup %s: %s", path, strerror(errno))
-	                     : TOOL_OK;
 	free(path);
 	free(root);
 	return status;
