@@ -220,7 +220,9 @@ static json_t *make_node(struct survey *survey, const struct ps_cpuset *cpus, st
 static json_t *core_pmus(const struct tool_call *call)
 {
 	json_t *cores = json_array();
+	char processor[128];
 
+	ps_machine_processor_name(call->machine, processor, sizeof processor);
 	for (size_t i = 0; i < ps_machine_core_count(call->machine); i++) {
 		const struct ps_pmu *core = ps_machine_core(call->machine, i);
 		const struct ps_identity *identity = &core->identity;
