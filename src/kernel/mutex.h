@@ -11,8 +11,8 @@
 struct ps_mutex {
 	_Atomic unsigned generation; /* of the process that holds it */
 	_Atomic unsigned waiters;
-	sigset_t signals; /* these two were the holder's */
-	int cancellation;
+	sigset_t signals; /* these were the holder's, and it gets them back */
+	int cancellation, errnum;
 };
 
 void ps_mutex_lock(struct ps_mutex *mutex);
