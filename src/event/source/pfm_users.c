@@ -5,32 +5,45 @@
 
 #include "event/source/pfm.h"
 
-/* glibc has relocated the dynamic section's addresses, except where that is read-only. */
-static const void *address_of(const struct dl_phdr_info *object, const ElfW(Dyn) * entry, ElfW(Sxword) tag)
+/* 0 if there is no such entry. */
+static uintptr_t value_of(const ElfW(Dyn) * entry, ElfW(Sxword) tag)
 {
 	while (entry->d_tag != DT_NULL && entry->d_tag != tag)
 		entry++;
-	if (entry->d_tag == DT_NULL)
-		return NULL;
+	return entry->d_tag == DT_NULL ? 0 : entry->d_un.d_val;
+}
 
-	ElfW(Addr) address = entry->d_un.d_ptr;
+/* glibc has relocated the dynamic section's addresses, except where that is read-only. */
+static const void *address_of(const struct dl_phdr_info *object, const ElfW(Dyn) * dynamic, ElfW(Sxword) tag)
+{
+	uintptr_t address = value_of(dynamic, tag);
+
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	return (const void *)(address < object->dlpi_addr ? object->dlpi_addr + address : address);
 }
 
-/* The second word of GNU's hash table counts the undefined symbols, and that of the older kind all. */
-static bool imports_libpfm4(const struct dl_phdr_info *object, const ElfW(Dyn) * dynamic)
+static bool refers_to_libpfm4(const struct dl_phdr_info *object, const ElfW(Dyn) * dynamic,
+                              ElfW(Sxword) table, size_t first, size_t bytes)
 {
+	const ElfW(Rela) *relocations = address_of(object, dynamic, table);
 	const ElfW(Sym) *symbols = address_of(object, dynamic, DT_SYMTAB);
 	const char *names = address_of(object, dynamic, DT_STRTAB);
-	const uint32_t *hash = address_of(object, dynamic, DT_GNU_HASH);
 
-	if (!hash)
-		hash = address_of(object, dynamic, DT_HASH);
-	for (uint32_t i = 0; symbols && names && hash && i < hash[1]; i++)
-		if (symbols[i].st_shndx == SHN_UNDEF && !strncmp(names + symbols[i].st_name, "pfm_", 4))
+	for (size_t i = first; i < bytes / sizeof *relocations; i++) {
+		const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
+
+		if (symbol->st_shndx == SHN_UNDEF && !strncmp(names + symbol->st_name, "pfm_", 4))
 			return true;
+	}
 	return false;
+}
+
+/* By its relocations, less the relative ones: nothing gives the number of symbols if none is exported. */
+static bool imports_libpfm4(const struct dl_phdr_info *object, const ElfW(Dyn) * dynamic)
+{
+	return refers_to_libpfm4(object, dynamic, DT_JMPREL, 0, value_of(dynamic, DT_PLTRELSZ)) ||
+	       refers_to_libpfm4(object, dynamic, DT_RELA, value_of(dynamic, DT_RELACOUNT),
+	                         value_of(dynamic, DT_RELASZ));
 }
 
 static int count_importer(struct dl_phdr_info *object, size_t size, void *count)
