@@ -113,6 +113,19 @@ TEST_BOTH_MODES(throttling_gives_the_count_or_an_error)
 	}
 }
 
+/* Each overflow is throttled, and now and then a tick undoes that before the signal arrives. */
+TEST(a_tick_on_the_way_to_the_handler_loses_nothing)
+{
+	long long count = 0;
+
+	replace_setting(SAMPLE_RATE, "1");
+	init_papi();
+	int set = sampling_cycles(empty_set(0), 20011);
+	OK(count_instructions(set, 100 * MILLION, false, &count));
+	CHECK_RANGE(count - 100 * MILLION, 0, 100 * overflows + 5000);
+	CHECK_PAPI(count_instructions(set, 20 * MILLION, true, &count), PAPI_ECLOST);
+}
+
 /* A full queue would be answered with SIGIO. */
 TEST(a_blocked_signal_does_not_kill)
 {

@@ -12,7 +12,6 @@ enum {
 	WAY_IN = 1000,         /* events from an overflow until its handler has paused the set */
 	WAY_OUT = 100,         /* and from its resumption until the program runs, in user mode */
 	MOST_STALLS = 32,
-	SKID = 256,         /* bytes between an overflow's address and the signal's */
 	MOST_BACKLOG = 4096 /* signals */
 };
 
@@ -52,7 +51,7 @@ static void give_up(struct ps_set *set, const char *why)
 }
 
 /* A twin's value is not read, so it does no harm if that has stood still. */
-static int check_throttling(const struct ps_set *set, struct ps_error *error)
+static int check_throttling(const struct ps_set *set, uintptr_t interrupted, struct ps_error *error)
 {
 	for (const struct ps_group *group = set->layout->groups.first; group; group = group->next)
 		for (const struct ps_member *member = group->members; member != group->members + group->size;
@@ -60,7 +59,8 @@ static int check_throttling(const struct ps_set *set, struct ps_error *error)
 			if (member->sampling.period && member->page &&
 			    ps_page_was_throttled(
 			            member->page,
-			            set->layout->is_tight ? 0 : 1 + WAY_IN / member->sampling.period))
+			            set->layout->is_tight ? 0 : 1 + WAY_IN / member->sampling.period,
+			            interrupted))
 				return ps_fail_plainly(error, PS_LOST, piled_up);
 	return PS_OK;
 }
@@ -86,7 +86,7 @@ int ps_set_check_sampling(const struct ps_set *set, struct ps_error *error)
 		return ps_fail_plainly(error, PS_LOST,
 		                       "the count is lost: the overflow handler did not return, "
 		                       "and the set counts nothing until it does");
-	return check_throttling(set, error);
+	return check_throttling(set, set->pause.frame ? set->pause.address : 0, error);
 }
 
 static void spend(struct ps_member *member, uint64_t overflows)
@@ -142,7 +142,7 @@ void ps_set_begin_samples(struct ps_set *set, const struct ps_interruption *inte
 	 */
 	bool pauses = !pause->has_paused && (!counts_others(set) || !takes_samples(set));
 	if (((pauses && ps_run_disable(set->layout, PS_IN_HANDLER, &error)) ||
-	     check_throttling(set, &error)) &&
+	     check_throttling(set, interruption->address, &error)) &&
 	    takes_samples(set))
 		ps_set_abandon(set, &error);
 	note_signal(set, interruption->fd);
@@ -171,7 +171,7 @@ static void watch_progress(struct ps_set *set, const struct ps_group *group, con
                            uintptr_t address)
 {
 	struct ps_pause *pause = &set->pause;
-	bool is_elsewhere = address - pause->address + SKID >= (uintptr_t)2 * SKID;
+	bool is_elsewhere = !ps_is_same_place(address, pause->address);
 
 	if (counts_others(set) || group->pmu->kind != PS_PMU_CORE)
 		return;

@@ -30,19 +30,24 @@ bool ps_page_is_full(const struct perf_event_mmap_page *page)
 	       THROTTLE_RECORD;
 }
 
-bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t timely)
+bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t timely, uintptr_t interrupted)
 {
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), samples = 0;
 	struct perf_event_header header;
-	bool is_throttled = false;
+	bool is_throttled = false, has_moved = true;
 
 	for (uint64_t at = page->data_tail; at != head; at += header.size) {
 		uint64_t word = ring_word(page, at);
 
 		memcpy(&header, &word, sizeof header);
-		samples += header.type == PERF_RECORD_SAMPLE;
+		if (header.type == PERF_RECORD_SAMPLE) {
+			samples++;
+			has_moved = !interrupted ||
+			            !ps_is_same_place(ring_word(page, at + sizeof word), interrupted);
+		}
 		is_throttled |= header.type == PERF_RECORD_THROTTLE;
-		if (is_throttled && (samples > timely || header.type == PERF_RECORD_UNTHROTTLE))
+		if (is_throttled &&
+		    (samples > timely || (header.type == PERF_RECORD_UNTHROTTLE && has_moved)))
 			return true;
 	}
 	return ps_page_is_full(page);

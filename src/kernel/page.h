@@ -109,8 +109,17 @@ uint64_t ps_page_take_overflows(struct perf_event_mmap_page *page, bool stops_at
 /*
  * Whether the ring shows that the kernel stopped the counter for overflowing too often, with no handler on
  * time to restart it; or is too full to show that. A handler that is on time finds at most `timely` samples.
- * Takes nothing from the ring.
+ * A tick may have restarted the counter first, if the thread has not moved: `interrupted` is where the signal
+ * found it, or 0. Takes nothing from the ring.
  */
-bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t timely);
+bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t timely, uintptr_t interrupted);
+
+/* Whether a signal has found the thread where its counter overflowed, but for the skid. */
+static inline bool ps_is_same_place(uintptr_t overflowed, uintptr_t interrupted)
+{
+	const uintptr_t skid = 256; /* bytes */
+
+	return overflowed - interrupted + skid < 2 * skid;
+}
 
 #endif
