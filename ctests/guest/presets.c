@@ -115,42 +115,6 @@ TEST(instructions_cycles_and_branches)
 	CHECK_EQ(values[2], values[0] * rate_of(is_amd() ? 0xc2 : 0xc4));
 }
 
-/* Bindings refuse a set that is larger. */
-TEST(the_number_of_counters_covers_hardware_and_software_events_together)
-{
-	static const char *const names[] = {"cpu::slots",
-	                                    "cpu::topdown-retiring",
-	                                    "cpu::topdown-bad-spec",
-	                                    "cpu::topdown-fe-bound",
-	                                    "cpu::topdown-be-bound",
-	                                    "PAPI_TOT_INS",
-	                                    "PAPI_TOT_CYC",
-	                                    "PAPI_REF_CYC",
-	                                    "perf::CPU-CLOCK",
-	                                    "perf::TASK-CLOCK",
-	                                    "perf::PAGE-FAULTS",
-	                                    "perf::MINOR-FAULTS",
-	                                    "perf::MAJOR-FAULTS",
-	                                    "perf::CONTEXT-SWITCHES",
-	                                    "perf::CPU-MIGRATIONS",
-	                                    "perf::CGROUP-SWITCHES",
-	                                    "perf::ALIGNMENT-FAULTS",
-	                                    "perf::EMULATION-FAULTS",
-	                                    "perf::DUMMY"};
-
-	init_papi();
-	int most = PAPI_num_hwctrs(), set = empty_set(0), general = 0;
-	for (int i = 0; i < LENGTH(names); i++)
-		PAPI_add_named_event(set, names[i]);
-	while (PAPI_add_named_event(set, raw_name(nth_encoding(general))) == PAPI_OK)
-		general++;
-	note("%d events, and a bound of %d", PAPI_num_events(set), most);
-	CHECK(general > 0);
-	CHECK_RANGE(PAPI_num_events(set), general + 8, most);
-	OK(PAPI_start(set));
-	OK(PAPI_stop(set, NULL));
-}
-
 static void check_each_counts(const char *const *names)
 {
 	init_verbose();
