@@ -162,6 +162,6 @@ TEST(doctor_finds_counters_that_another_user_holds)
 /* Linux lowers it by itself, and then throttles a sampler sooner. */
 TEST(doctor_shows_a_lowered_rate_of_samples)
 {
-	replace_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1000");
+	limit_sample_rate("1000");
 	CHECK_CONTAINS(diagnosis(), "perf_event_max_sample_rate");
 }

@@ -188,7 +188,7 @@ TEST(throttled_overflow_gives_the_count_or_an_error)
 	const int period = 1000, periods = 200;
 	long long count;
 
-	replace_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1");
+	limit_sample_rate("1");
 	init_papi();
 	int set = inheriting_set();
 	ADD(set, "PAPI_TOT_INS");
@@ -217,14 +217,13 @@ static int full_sampling_cpu_set(void)
 	return set;
 }
 
-/* More overflows than a ring holds. The kernel must not lower its limit for an emulator's slow interrupts. */
+/* More overflows than a ring holds. */
 TEST(overflow_in_a_full_set_of_a_whole_cpu)
 {
 	const int periods = 400;
 	long long values[16];
 
-	replace_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1000000");
-	replace_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+	limit_sample_rate("1000000");
 	pin_to_cpu(CORE_CPU);
 	init_papi();
 	int set = full_sampling_cpu_set();
@@ -241,7 +240,7 @@ TEST(throttled_overflow_in_a_full_set_of_a_whole_cpu_gives_the_count_or_an_error
 	const int periods = 200;
 	long long values[16];
 
-	replace_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1");
+	limit_sample_rate("1");
 	pin_to_cpu(CORE_CPU);
 	init_papi();
 	int set = full_sampling_cpu_set();

@@ -91,6 +91,14 @@ const char *raw_name(unsigned long long encoding)
 }
 
 /* Kinds of retired branches on Intel, and taken ones on AMD. */
+/* The kernel takes a rate only while it may lower it too. */
+void limit_sample_rate(const char *rate)
+{
+	replace_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "25");
+	replace_setting("/proc/sys/kernel/perf_event_max_sample_rate", rate);
+	replace_setting("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+}
+
 unsigned long long nth_encoding(int nth)
 {
 	return 0xc4 | (unsigned)(nth + 1) << 8;

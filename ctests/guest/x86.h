@@ -28,6 +28,9 @@ bool has_top_down(int cpu);
 /* Makes cycles count work like any other event, until the case ends. */
 void stop_clock(void);
 
+/* Sets kernel.perf_event_max_sample_rate, until the case ends. */
+void limit_sample_rate(const char *rate);
+
 /* Makes one event happen that many times on this CPU. */
 void happen(unsigned long long encoding, long long times);
 
