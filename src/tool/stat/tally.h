@@ -19,7 +19,7 @@ struct tool_tally {
 	bool is_ceded;      /* some of it, by :once, to another process */
 };
 
-struct tool_tally tool_tally(const struct tool_session *session, size_t event, struct tool_place place,
+struct tool_tally tool_tally(const struct tool_session *session, size_t index, struct tool_place place,
                              struct tool_span span);
 
 double tool_seconds(const struct tool_session *session, struct tool_span span);
