@@ -8,4 +8,7 @@ if HAVE_MPI
 check_PROGRAMS += doc/examples/mpi
 doc_examples_mpi_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
 doc_examples_mpi_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
+check_PROGRAMS += doc/examples/stencil
+doc_examples_stencil_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
+doc_examples_stencil_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
 endif

@@ -114,6 +114,11 @@ ctests_papi_mpi_work_SOURCES = doc/examples/mpi.c ctests/papi/mpi-work.c
 ctests_papi_mpi_work_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
 ctests_papi_mpi_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
 
+EXTRA_PROGRAMS += ctests/papi/stencil-work
+CLEANFILES += ctests/papi/stencil-work
+ctests_papi_stencil_work_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
+ctests_papi_stencil_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
+
 # In the x86 guest: MPI jobs against its uncore, and the high-level API on its cores.
 # MPICH's launcher finds its proxy beside itself.
 hydra = $(realpath $(MPIEXEC))
@@ -125,12 +130,17 @@ check-guest-mpi: guest-programs
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(mpi_jobs) $(high_level_mpi)
 	$(AM_V_at)$(call boot_with_mpi,cascadelake,$(mpi_jobs),mpi-guest.sh $(hydra) 768)
 	$(AM_V_at)$(call boot_with_mpi,hybrid,$(high_level_mpi),check-regions $(high_level_mpi) $(hydra))
+
+tutorial_files = ctests/papi/stencil-work $(srcdir)/doc/report.md
+check-guest-tutorial: guest-programs
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) ctests/papi/stencil-work
+	$(AM_V_at)$(call boot_with_mpi,zen4,$(tutorial_files),tutorial-guest.sh $(hydra) $(tutorial_files))
 else
-check-guest-mpi:
+check-guest-mpi check-guest-tutorial:
 	@echo 'skipped: the MPI example in a guest needs MPI'
 endif
-.PHONY: check-guest-mpi
-check-guest-full: check-guest-mpi
+.PHONY: check-guest-mpi check-guest-tutorial
+check-guest-full: check-guest-mpi check-guest-tutorial
 
 EXTRA_DIST += \
 	ctests/papi/check-regions \
@@ -143,4 +153,5 @@ EXTRA_DIST += \
 	ctests/papi/high-level-mpi.sh \
 	ctests/papi/mpi-example.sh \
 	ctests/papi/mpi-guest.sh \
-	ctests/papi/ordinary-user.sh
+	ctests/papi/ordinary-user.sh \
+	ctests/papi/tutorial-guest.sh

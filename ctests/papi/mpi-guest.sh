@@ -28,6 +28,11 @@ regions() {
 	sed -n "s/^ *\"$1\":\"\\([0-9]*\\)\".*/\\1/p" /tmp/job/papi_hl_output/* | tally
 }
 
+# The totals of the events that match, by pmuscope report. Under emulation the holder may be late, and its count a part.
+merged() {
+	./pmuscope report --csv "$2" | awk -F, -v events="^\"($1)\"$" '$1 == "\"count\"" && $5 ~ events { print $6 $11 }' | xargs
+}
+
 # Ranks 0 to 3 do 1000 to 4000 units of work.
 example() {
 	launch -n 2 taskset -c 0 ctests/papi/mpi-work "$1" : -n 2 taskset -c 7 ctests/papi/mpi-work "$1" >/tmp/out
@@ -40,6 +45,7 @@ example concept::MEM_BYTES:package=local:once 2
 
 PAPI_EVENTS=PAPI_DP_OPS,concept::MEM_BYTES OMP_NUM_THREADS=3 launch -n 1 ctests/guest/regions
 expect "every thread reports" "$(regions concept::MEM_BYTES)" "$((3 * 24 * bytes)) in 3"
+expect "and the report takes one" "$(merged concept::MEM_BYTES /tmp/job/papi_hl_output)" $((24 * bytes))
 expect "its operations too" "$(regions PAPI_DP_OPS | cut -d ' ' -f 3)" 3
 
 # Eight units of work take 1953125 nJ.
@@ -55,6 +61,7 @@ expect "one thread of each package reports" "$(regions concept::MEM_BYTES:packag
 PAPI_EVENTS=PAPI_TOT_INS,concept::MEM_BYTES:once OMP_NUM_THREADS=3 launch -n 4 ctests/guest/regions
 expect "one thread of a job reports" "$(regions concept::MEM_BYTES:once)" "$((96 * bytes)) in 1"
 expect "all report their own" "$(regions PAPI_TOT_INS)" "96 in 12"
+expect "the report sums both" "$(merged 'concept::MEM_BYTES:once|PAPI_TOT_INS' /tmp/job/papi_hl_output)" "96 $((96 * bytes))"
 
 # A second = would keep the high-level API from seeing =instant.
 PAPI_EVENTS=concept::MEM_BYTES:package@0=instant OMP_NUM_THREADS=1 launch -n 1 taskset -c 0 ctests/guest/regions
@@ -89,6 +96,9 @@ expect "and the ranks' own" "$(cat /tmp/job/*.csv | grep -c '"PAPI_TOT_INS".*"co
 set -- ./pmuscope stat --csv -o /tmp/job/all.csv -e concept::MEM_BYTES:package=local:name=local sh /tmp/rank 4
 launch -n 2 taskset -c 0 "$@" : -n 2 taskset -c 7 "$@"
 expect "stat counts each package once" "$(counts local)" "$((32 * bytes)) in 2"
+
+launch -n 4 ./pmuscope stat --json -o /tmp/job/%r.json sh /tmp/rank 4
+expect "the report takes the node once" "$(merged concept::MEM_BYTES /tmp/job)" $((32 * bytes))
 
 # Two launches at once, from one shell and in one allocation.
 export SLURM_JOB_ID=1

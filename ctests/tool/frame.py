@@ -131,6 +131,7 @@ class Frame(Case):
             ("pmuscope to", ["topology"]),
             ("pmuscope --v", ["--version"]),
             ("pmuscope stat --in", ["--interval"]),
+            ("pmuscope report --ht", ["--html"]),
             ("pmuscope stat --per p", ["pmu", "package"]),
             ("pmuscope caps HARD", ["HARDWARE_COUNTERS"]),
             ("pmuscope explain papi_tot_c", ["PAPI_TOT_CYC"]),

@@ -15,6 +15,7 @@ tool_tests = \
 	ctests/tool/describing.py \
 	ctests/tool/doctor.py \
 	ctests/tool/frame.py \
+	ctests/tool/report_verb.py \
 	ctests/tool/selftest.py \
 	ctests/tool/metrics.py \
 	ctests/tool/spellings.py \
@@ -28,7 +29,7 @@ ctests/tool/agreement.o: AM_CPPFLAGS += $(JANSSON_CFLAGS)
 ctests_tool_agreement_LDADD = $(papi_test_libraries) $(JANSSON_LIBS)
 TESTS += ctests/tool/agreement ctests/tool/agreement-described ctests/tool/capabilities $(tool_tests)
 endif
-EXTRA_DIST += $(tool_tests) ctests/tool/agreement-described ctests/tool/command.py ctests/tool/guest.sh
+EXTRA_DIST += $(tool_tests) ctests/tool/agreement-described ctests/tool/command.py ctests/tool/guest.sh ctests/tool/jobs.py
 
 # The guests run programs from the build tree.
 tool_guest_programs = ctests/tool/agreement ctests/tool/capabilities ctests/tool/in-guest ctests/tool/work

@@ -1,12 +1,14 @@
 #!/usr/bin/env -S python3 -B
 # SPDX-License-Identifier: BSD-3-Clause
 """What "pmuscope selftest" does with no counter: the ceilings, and the description of the machine."""
+import json
 import os
 import re
 import resource
 from pathlib import Path
 
 from command import Case, ask, main, run
+from jobs import count, lines, stat
 
 CPUINFO = Path("/proc/cpuinfo").read_text()
 
@@ -56,6 +58,7 @@ class Described(Case):
 
 class WithoutPmu(Case):
     def setUp(self):
+        super().setUp()
         if not run("caps", "HARDWARE_COUNTERS").returncode:
             self.skipTest("this machine has a PMU")
 
@@ -65,6 +68,10 @@ class WithoutPmu(Case):
         self.assertEqual(answer["result"], "not measured")
         self.assertEqual(ceilings["threads"], len(os.sched_getaffinity(0)))
         self.assertGreater(min(ceilings["flop_rate"], ceilings["single_flop_rate"]), 0)
+        (self.scratch / "node.json").write_text(json.dumps(answer))
+        report = ask("report", "-", self.scratch / "node.json", input=lines(stat(0, [count("cs", 1)])))
+        for name in "bandwidth", "flop_rate", "single_flop_rate":
+            self.assertEqual(report["ceilings"][name], ceilings[name])
         flags = set((cpuinfo("flags") or "").split())
         if {"avx2", "fma"} <= flags:
             self.assertEqual(ceilings["vector"], "AVX-512" if "avx512f" in flags else "AVX2+FMA")

@@ -62,6 +62,49 @@ pmuscope_SOURCES = \
 	src/tool/name.h \
 	src/tool/perf.c \
 	src/tool/perf.h \
+	src/tool/report/answer.c \
+	src/tool/report/columns.c \
+	src/tool/report/columns.h \
+	src/tool/report/counts.c \
+	src/tool/report/csv.c \
+	src/tool/report/document.c \
+	src/tool/report/document.h \
+	src/tool/report/event.c \
+	src/tool/report/event.h \
+	src/tool/report/files.c \
+	src/tool/report/files.h \
+	src/tool/report/forms.h \
+	src/tool/report/job.c \
+	src/tool/report/job.h \
+	src/tool/report/page/heat.c \
+	src/tool/report/page/markup.c \
+	src/tool/report/page/markup.h \
+	src/tool/report/page/page.c \
+	src/tool/report/page/pictures.h \
+	src/tool/report/page/roofline.c \
+	src/tool/report/page/timeline.c \
+	src/tool/report/page/topdown.c \
+	src/tool/report/papi.c \
+	src/tool/report/remarks.c \
+	src/tool/report/remarks.h \
+	src/tool/report/report.c \
+	src/tool/report/roofline.c \
+	src/tool/report/roofline.h \
+	src/tool/report/roster.c \
+	src/tool/report/roster.h \
+	src/tool/report/scanner.c \
+	src/tool/report/scanner.h \
+	src/tool/report/spread.c \
+	src/tool/report/spread.h \
+	src/tool/report/sums.c \
+	src/tool/report/sums.h \
+	src/tool/report/text.c \
+	src/tool/report/timeline.c \
+	src/tool/report/timeline.h \
+	src/tool/report/total.c \
+	src/tool/report/total.h \
+	src/tool/report/words.c \
+	src/tool/report/words.h \
 	src/tool/selftest/arm.c \
 	src/tool/selftest/ceilings.c \
 	src/tool/selftest/ceilings.h \

@@ -16,8 +16,8 @@ enum {
 };
 
 static const struct tool_verb *const verbs[] = {
-        &tool_doctor, &tool_caps,     &tool_topology, &tool_list,   &tool_explain,
-        &tool_stat,   &tool_selftest, &tool_snapshot, &tool_import,
+        &tool_doctor, &tool_caps,   &tool_topology, &tool_list,     &tool_explain,
+        &tool_stat,   &tool_report, &tool_selftest, &tool_snapshot, &tool_import,
 };
 
 static const struct tool_option common_options[] = {

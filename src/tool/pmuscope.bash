@@ -66,6 +66,7 @@ _pmuscope() {
 		;;
 	stat/-p/* | stat/--per/*) _pmuscope_offer "$word" < <(printf '%s\n' thread pmu unit "${domains[@]}") ;;
 	stat/-[oIGDr]/* | stat/--output/* | stat/--interval/* | stat/--pid/* | stat/--cgroup/* | stat/--delay/* | stat/--repeat/*) ;;
+	report/--nodes/*) ;;
 	import/-o/* | import/--output/*) mapfile -t COMPREPLY < <(compgen -d -- "$word") ;;
 	topology/-d/* | topology/--depth/*) _pmuscope_offer "$word" < <(printf '%s\n' "${domains[@]}") ;;
 	*/*/-*) _pmuscope_offer "$word" < <(_pmuscope_options "$program" "$verb") ;;

@@ -60,7 +60,7 @@ struct tool_verb {
 };
 
 extern const struct tool_verb tool_caps, tool_doctor, tool_topology, tool_list, tool_explain, tool_stat,
-        tool_selftest, tool_snapshot, tool_import;
+        tool_report, tool_selftest, tool_snapshot, tool_import;
 
 /* The last value given for an option, or NULL. */
 const char *tool_option(const struct tool_call *call, const char *name);

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* An event of a job's files, and what its name tells where no machine can be asked. */
+#ifndef PS_TOOL_REPORT_EVENT_H
+#define PS_TOOL_REPORT_EVENT_H
+
+#include <stdbool.h>
+
+enum report_sharing {
+	REPORT_OWN,
+	REPORT_ONCE,   /* shared, and each unit's count is with one of the job's threads */
+	REPORT_COPIED, /* shared, and whoever has a count has all of its domain's */
+};
+
+struct report_event {
+	const char *label, *name, *units;
+	const char *scope; /* NULL if the file has none */
+	enum report_sharing sharing;
+	bool is_level, is_approximate;
+};
+
+/* Whether a shared unit counts it. The component is PAPI's, or NULL. */
+bool report_names_shared(const char *name, const char *component);
+
+/* 1 for :once, 0 for :once=0, and -1 for neither. */
+int report_once_in(const char *name);
+
+/* Whether its domain depends on where the thread is. */
+bool report_names_local(const char *name);
+
+const char *report_units_of(const char *name);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A job, as its files are read. */
+#ifndef PS_TOOL_REPORT_JOB_H
+#define PS_TOOL_REPORT_JOB_H
+
+#include "tool/report/roster.h"
+#include "tool/report/sums.h"
+#include "tool/report/timeline.h"
+
+struct report_job {
+	size_t given_nodes; /* by the user, or 0 */
+	struct report_remarks remarks;
+	struct report_roster roster;
+	struct report_columns columns;
+	struct report_sums sums;
+	struct report_timeline timeline;
+	json_t *ceilings; /* selftest's, with its file and processor; or NULL */
+};
+
+struct report_job *report_job_new(const struct tool_metrics *metrics, size_t given_nodes);
+void report_job_free(struct report_job *job);
+
+/* The name must outlast the job. */
+void report_job_read(struct report_job *job, FILE *stream, const char *file);
+
+/* Whether a stream starts like a file that a job is read from. */
+bool report_holds_counts(FILE *stream);
+
+/* After the last file: the report, as doc/report.md describes it. */
+json_t *report_job_json(struct report_job *job);
+
+#endif

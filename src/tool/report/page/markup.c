@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "tool/report/page/markup.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tool/report/words.h"
+#include "tool/text.h"
+
+static void put_escaped(FILE *stream, const char *text)
+{
+	char *printable = tool_printable(text);
+
+	for (const char *at = printable; *at; at++)
+		if (strchr("&<>\"'", *at))
+			fprintf(stream, "&#%d;", *at);
+		else
+			fputc(*at, stream);
+	free(printable);
+}
+
+__attribute__((format(printf, 2, 0))) static void put_formatted(FILE *stream, const char *format,
+                                                                va_list arguments)
+{
+	char *text = tool_vformat(format, arguments);
+
+	put_escaped(stream, text);
+	free(text);
+}
+
+#define PUT_ARGUMENTS(stream, format)                                                                        \
+	do {                                                                                                 \
+		va_list arguments;                                                                           \
+		va_start(arguments, format);                                                                 \
+		put_formatted(stream, format, arguments);                                                    \
+		va_end(arguments);                                                                           \
+	} while (0)
+
+void page_element(FILE *stream, const char *opening, const char *format, ...)
+{
+	fprintf(stream, "<%s>", opening);
+	PUT_ARGUMENTS(stream, format);
+	fprintf(stream, "</%.*s>\n", (int)strcspn(opening, " "), opening);
+}
+
+void page_picture_begin(FILE *stream, const char *id, const char *heading, double height)
+{
+	fprintf(stream, "<section id='%s'>\n", id);
+	page_element(stream, "h2", "%s", heading);
+	fprintf(stream, "<svg viewBox='0 0 %d %.0f' role='img' aria-label='%s'>\n", PAGE_WIDTH, height,
+	        heading);
+}
+
+void page_picture_end(FILE *stream, const char *format, ...)
+{
+	fputs("</svg>\n<p class='note'>", stream);
+	PUT_ARGUMENTS(stream, format);
+	fputs("</p>\n</section>\n", stream);
+}
+
+static void begin_text(FILE *stream, double x, double y, const char *class)
+{
+	fprintf(stream, "<text x='%.1f' y='%.1f' class='%s'>", x, y, class);
+}
+
+void page_text(FILE *stream, double x, double y, const char *class, const char *format, ...)
+{
+	begin_text(stream, x, y, class);
+	PUT_ARGUMENTS(stream, format);
+	fputs("</text>\n", stream);
+}
+
+static size_t length_of_characters(const char *text, int count)
+{
+	size_t length = 0;
+
+	while (text[length] && ((text[length] & 0xc0) == 0x80 || count-- > 0))
+		length++;
+	return length;
+}
+
+void page_name(FILE *stream, double x, double y, const char *class, int room, const char *name)
+{
+	char *printable = tool_printable(name);
+	bool fits = !printable[length_of_characters(printable, room)];
+
+	if (!fits)
+		printable[length_of_characters(printable, room - 1)] = '\0';
+	begin_text(stream, x, y, class);
+	put_escaped(stream, printable);
+	if (!fits) {
+		fputs("&#8230;", stream);
+		page_element(stream, "title", "%s", name);
+	}
+	fputs("</text>\n", stream);
+	free(printable);
+}
+
+void page_number(FILE *stream, double x, double y, const char *class, double number)
+{
+	char *text = report_compact(number);
+
+	page_text(stream, x, y, class, "%s", text);
+	free(text);
+}
+
+void page_line(FILE *stream, double x1, double y1, double x2, double y2, const char *class)
+{
+	fprintf(stream, "<line x1='%.1f' y1='%.1f' x2='%.1f' y2='%.1f' class='%s'/>\n", x1, y1, x2, y2,
+	        class);
+}
+
+void page_rectangle(FILE *stream, struct page_box box, unsigned colour, const char *format, ...)
+{
+	fprintf(stream, "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='#%06x'><title>", box.x,
+	        box.y, box.width, box.height, colour);
+	PUT_ARGUMENTS(stream, format);
+	fputs("</title></rect>\n", stream);
+}

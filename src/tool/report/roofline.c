@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "tool/report/roofline.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "tool/text.h"
+
+double report_real_at(const json_t *object, const char *key)
+{
+	const json_t *number = json_object_get(object, key);
+
+	return json_is_number(number) ? json_number_value(number) : NAN;
+}
+
+const json_t *report_metric_named(const json_t *metrics, const char *name, const char *qualifiers)
+{
+	json_t *metric;
+
+	tool_each (metric, metrics)
+		if (!strcmp(tool_text_at(metric, "name"), name) && !isnan(report_real_at(metric, "value")) &&
+		    (!qualifiers || !strcmp(tool_text_at(metric, "qualifiers"), qualifiers)))
+			return metric;
+	return NULL;
+}
+
+size_t report_node_count(const struct report_job *job)
+{
+	if (job->roster.names_hosts)
+		return json_object_size(job->roster.hosts);
+	if (job->given_nodes || job->sums.process_count == 1)
+		return job->given_nodes ? job->given_nodes : 1;
+	for (const struct report_column *column = job->columns.at;
+	     column < job->columns.at + job->columns.count; column++)
+		if (column->event.sharing == REPORT_ONCE && column->processes &&
+		    !report_names_local(column->event.name))
+			return column->processes;
+	return 0;
+}
+
+static void note_ceilings(struct report_job *job, size_t nodes)
+{
+	const char *file = tool_text_at(job->ceilings, "file"),
+	           *processor = tool_text_at(job->ceilings, "processor");
+
+	if (!nodes)
+		report_note(&job->remarks,
+		            "The files do not tell how many nodes the job had, so the ceilings of %s are "
+		            "those of one. Give --nodes.",
+		            file);
+	else
+		report_note(&job->remarks,
+		            "The ceilings are those of %s, for %zu node%s that the job had to itself.", file,
+		            nodes, nodes == 1 ? "" : "s");
+	/* PAPI names processors in its own way. */
+	if (job->roster.source == REPORT_STAT && job->roster.processor && *processor &&
+	    strcmp(processor, job->roster.processor) != 0)
+		report_note(&job->remarks, "The ceilings are of another processor than the job's: %s.",
+		            processor);
+}
+
+json_t *report_ceilings_json(struct report_job *job)
+{
+	static const char *const keys[] = {"bandwidth", "flop_rate", "single_flop_rate"};
+	size_t known = report_node_count(job), nodes = known ? known : 1;
+
+	if (!job->ceilings)
+		return json_null();
+
+	json_t *ceilings = json_pack("{sI}", "nodes", (json_int_t)nodes);
+	for (size_t i = 0; i < PS_COUNT(keys); i++) {
+		double ceiling = report_real_at(json_object_get(job->ceilings, "node"), keys[i]);
+
+		json_object_set_new(ceilings, keys[i],
+		                    isnan(ceiling) ? json_null() : json_real(ceiling * (double)nodes));
+	}
+	note_ceilings(job, known);
+	return ceilings;
+}
+
+static double value_of(const json_t *metrics, const char *name, const char *qualifiers)
+{
+	return report_real_at(report_metric_named(metrics, name, qualifiers), "value");
+}
+
+json_t *report_roofline_json(const json_t *metrics, const json_t *ceilings)
+{
+	const json_t *metric = report_metric_named(metrics, "arithmetic_intensity", NULL);
+	const char *qualifiers = tool_text_at(metric, "qualifiers");
+	double intensity = report_real_at(metric, "value"), rate = value_of(metrics, "flop_rate", qualifiers);
+
+	if (!(intensity > 0 && rate > 0))
+		return json_null();
+
+	bool is_single = value_of(metrics, "sp_flop_rate", qualifiers) > rate / 2;
+	double peak = report_real_at(ceilings, is_single ? "single_flop_rate" : "flop_rate"),
+	       fed = intensity * report_real_at(ceilings, "bandwidth");
+	bool is_known = !isnan(peak) && !isnan(fed);
+
+	return json_pack("{sf sf ss so ss? sb}", "arithmetic_intensity", intensity, "flop_rate", rate,
+	                 "precision", is_single ? "single" : "double", "ceiling",
+	                 is_known ? json_real(fmin(peak, fed)) : json_null(), "limit",
+	                 !is_known    ? NULL
+	                 : fed < peak ? "memory"
+	                              : "arithmetic",
+	                 "estimated", tool_flag_at(metric, "estimated"));
+}
