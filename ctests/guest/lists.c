@@ -15,13 +15,12 @@ enum {
 /* The names that end in NEW are there because no libpfm4 can know them. */
 static void import(void)
 {
-	const char *folder = scratch_folder();
+	const char *lists = scratch_folder(), *folder = scratch_folder();
 
 	setenv("VENDOR", folder, 1);
-	setenv("PMUSCOPE_LISTS", scratch_folder(), 1);
 
 	char *back = getcwd(NULL, 0);
-	CHECK(!chdir(getenv("VENDOR")));
+	CHECK(back && !chdir(folder));
 	write_file("mapfile.csv", "GenuineIntel-6-(BD|97),V1,/big.json,hybridcore,0x40,0x3,Core\n"
 	                          "GenuineIntel-6-(BD|97),V1,/small.json,hybridcore,0x20,0x3,Atom\n"
 	                          "GenuineIntel-6-55-[0-7],V1,/xeon.json,core,,,\n"
@@ -45,6 +44,7 @@ static void import(void)
 	           " {\"EventName\":\"wide.new\",\"EventCode\":\"0x1a0\",\"UMask\":\"0x1e\"}]");
 	CHECK(!chdir(back));
 	free(back);
+	setenv("PMUSCOPE_LISTS", lists, 1);
 	output_of("./pmuscope import $VENDOR", 0);
 	stop_clock();
 }

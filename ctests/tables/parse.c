@@ -145,6 +145,8 @@ TEST(mistakes_name_their_line_and_cause)
 	        {EVENTS "L1_DCM = A * B\n", "6: a sum of events can be multiplied only by a number"},
 	        {HEAD "event A event=1,umask=2,UMASK=1\n", "3: umask stands twice"},
 	        {HEAD "event A cpu/event=1,umask=2/\n", "3: perf's cpu/TERMS/ is written TERMS in a table"},
+	        {HEAD "event A L1D.REPLACEMENT:c1\n", "3: in a table, write EVENT.MASK for EVENT:MASK"},
+	        {HEAD "event A cpu_core::ARITH.DIV_ACTIVE\n", "3: leave out cpu_core::"},
 	        {EVENTS "L1_DCM = 0.5 * A\n", "6: expected a whole number"},
 	        {EVENTS "L1_DCM = A / 0\n", "6: expected a whole number"},
 	        {EVENTS "L1_DCM = A + 1\n", "6: a number in a sum must multiply or divide"},

@@ -78,6 +78,10 @@ static int parse_terms(struct ps_table *table, const char **at, struct ps_table_
 		}
 		is_first = false;
 	} while (ps_scan_char(at, ','));
+	if (ps_scan_peek(at) == ':')
+		return ps_fail_plainly(error, PS_INVALID,
+		                       "in a table, write EVENT.MASK for EVENT:MASK, and terms such as "
+		                       ",cmask=1,edge=1 for :c1:e1");
 
 	event->terms = keep_plain(table, start, *at);
 	if (!event->terms)
@@ -149,6 +153,9 @@ static int check_side(const struct ps_table *table, const struct ps_table_event 
 	if (table->is_uncore && !event->family)
 		return ps_fail(error, PS_INVALID,
 		               "%s is a core event, but an uncore-* table needs FAMILY::TERMS", event->label);
+	if (event->family && ps_has_word("cpu cpu_core cpu_atom cpu_lowpower", event->family))
+		return ps_fail(error, PS_INVALID, "leave out %s::, as a table's match lines choose the core",
+		               event->family);
 	if (!table->is_uncore && event->family)
 		return ps_fail(error, PS_INVALID,
 		               "%s names the uncore units %s, so it belongs in an uncore-* table",

@@ -201,8 +201,10 @@ static int find_longest(struct ps_builder *builder, struct found *found)
 		ps_text_add(text, name->event);
 		for (size_t i = 0; i < parts; i++)
 			ps_text_join(text, ".", part_of(&name->fields[i]));
-		if (find(builder, text->data, &found->first))
-			return (int)builder->error->cause;
+
+		int cause = find(builder, text->data, &found->first);
+		if (cause)
+			return cause;
 		if (found->first)
 			break;
 		if (!parts)
@@ -263,9 +265,9 @@ static int plan_core(struct ps_builder *builder, struct found *found)
 {
 	const struct ps_list_event *event = found->first;
 
-	while (event && !is_core_event(event))
+	while (event->twin && !is_core_event(event))
 		event = event->twin;
-	if (!event)
+	if (!is_core_event(event))
 		return ps_fail(builder->error, PS_NO_EVENT,
 		               "%s is an event of %.*s, in the component perf_event_uncore",
 		               found->first->name, (int)strcspn(found->first->pmus, " "), found->first->pmus);
@@ -325,9 +327,11 @@ static int plan(struct ps_builder *builder, void *state)
 		return PS_UNCLAIMED;
 
 	struct found *found = malloc(sizeof *found);
-	int cause = found ? find_longest(builder, found) : ps_fail_memory(builder->error);
+	if (!found)
+		return ps_fail_memory(builder->error);
 
-	if (found && !cause)
+	int cause = find_longest(builder, found);
+	if (!cause)
 		cause = builder->side == PS_SIDE_CORE ? plan_core(builder, found)
 		                                      : plan_uncore(builder, found);
 	free(found);
