@@ -183,7 +183,8 @@ TEST(threads_and_their_handlers_come_and_go)
 	CHECK(count_a_region(sets[0], 0));
 }
 
-static void *count_for_ever(void *set)
+/* A cancellation would leave its frame poisoned. */
+__attribute__((no_sanitize_address)) static void *count_for_ever(void *set)
 {
 	long number = (struct ps_set **)set - sets;
 
