@@ -398,6 +398,14 @@ TEST(targets_cgroup)
 	CHECK_CONTAINS(output_of("./pmuscope stat --cgroup nobody true", 125), "/tmp/nobody: No such file");
 }
 
+TEST(sapphire_metric_of_a_cgroup_says_that_it_has_the_node_s_bytes)
+{
+	make_cgroup();
+	run_stat("--cgroup job -g roofline", IN_JOB("echo 700 >/proc/testpmu"));
+	CHECK(!strncmp(member(row("metrics", "name", "flop_rate"), "scope"), "\"cgroup\"", 8));
+	CHECK(!strncmp(member(row("metrics", "name", "arithmetic_intensity"), "scope"), "\"system\"", 8));
+}
+
 #define CPU_7 "/sys/devices/system/cpu/cpu7/online"
 
 TEST(targets_are_not_counted_once_a_cpu_has_been_offline)

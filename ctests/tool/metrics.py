@@ -85,6 +85,18 @@ class Metrics(Case):
         self.assertEqual(faults["ratio"]["units"], "faults a switch")
         self.assertAlmostEqual(faults["ratio"]["value"], faults["value"] / (switches["value"] + 1))
 
+    def test_two_ratios_share_a_term(self):
+        table = "format 1\nterm all = {faults}\nratio one = all / {nothing}\nratio % = 100 * {minor*} / all"
+        whole, part = self.stat(self.site(table), "-e", "faults,minor-faults", "true")["counts"]
+        self.assertAlmostEqual(part["ratio"]["value"], 100 * part["value"] / whole["value"])
+
+    def test_a_group_may_take_several_lines_and_a_later_table_replaces_it(self):
+        table = "format 1\ngroup tlb = ipc\ngroup tlb = l1_mpki\ngroup mine = ipc\n"
+        env = {**self.machine("genoa"), **self.site(table, user="format 1\ngroup mine = l2_mpki")}
+        groups = by_name(ask("list", env=env)["groups"])
+        self.assertEqual(groups["tlb"]["metrics"], ["ipc", "l1_mpki"])
+        self.assertEqual(groups["mine"]["metrics"], ["l2_mpki"])
+
     def test_a_site_replaces_a_formula_but_no_other_table_s_term(self):
         env = {
             **self.machine("xeon", "model=143"),
@@ -186,6 +198,14 @@ class Metrics(Case):
         result = run("list", "--papi-events", "dp_flop_rate", env=self.machine("genoa"))
         self.assertEqual(result.stdout, "")
         self.assert_refused(result, 1, "Left out: dp_flop_rate")
+
+    def test_papi_events_are_names_that_papi_takes(self):
+        table = "format 1\nmetric mine: Mine.\nmetric mine = {PAPI_TOT_INS:u} / {PAPI_MEM_BYTES}"
+        env = {**self.machine("xeon", "model=143"), **self.site(table)}
+        self.assertEqual(
+            ask("list", "--papi-events", "mine", env=env)["papi_events"],
+            ["concept::TOT_INS:u", "concept::MEM_BYTES:once"],
+        )
 
     def test_the_manual_has_each_group_s_metrics_and_a_table_that_works(self):
         manual = (SOURCE / "doc/metrics.md").read_text()

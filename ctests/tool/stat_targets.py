@@ -30,6 +30,16 @@ for line in sys.stdin:
     print(flush=True)
 """
 
+# A second thread executes the arguments.
+EXEC_FROM_THREAD = """
+import os, sys, threading
+threading.Thread(target=os.execvp, args=(sys.argv[1], sys.argv[1:])).start()
+threading.Event().wait()
+"""
+
+# LeakSanitizer must trace the program that it checks, and so fails in one that is traced already.
+TRACEABLE = ["env", "ASAN_OPTIONS=detect_leaks=0"]
+
 
 def stat(*arguments, status=0):
     result = run("stat", "--json", "-o", "-", *arguments)
@@ -108,6 +118,46 @@ class Targets(Case):
         self.assert_about(rows[old], 2000)
         self.assert_about(rows[worker.pid], 0)
 
+    def test_pid_keeps_the_rows_of_threads_that_have_gone(self):
+        worker, old = self.worker()
+        options = "--json", "--pid", str(worker.pid), "--per", "thread", "-e", "faults"
+        watcher = self.start(COMMAND, "stat", "-o", "-", *options, "cat")
+        self.tell(watcher, "so it counts")
+        self.tell(worker, "old 2000")
+        worker.kill()
+        worker.wait()
+        rows = {count["thread"]: count for count in faults(json.loads(watcher.communicate()[0]))}
+        self.assertEqual(set(rows), {worker.pid, old})
+        self.assert_about(rows[old], 2000)
+        self.assertTrue(rows[old]["thread_name"])
+
+    def test_pid_ends_when_its_reader_leaves(self):
+        watcher = self.attach("--pid", str(self.worker()[0].pid))
+        watcher.stdout.close()
+        self.assertEqual(watcher.wait(60), 125)
+
+    def test_pid_outlasts_a_hangup_under_nohup(self):
+        worker, _ = self.worker()
+        self.addCleanup(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_IGN))
+        watcher = self.attach("--pid", str(worker.pid))
+        watcher.send_signal(signal.SIGHUP)
+        self.assertRaises(subprocess.TimeoutExpired, watcher.wait, 0.3)
+        self.tell(worker, "old 2000")
+        watcher.terminate()
+        self.assert_about(faults(self.total_of(watcher))[0], 2000)
+
+    def test_pid_ends_with_the_process_however_few_descriptors_are_left(self):
+        for limit in range(5, 9):
+            with self.subTest(limit):
+                target = self.start("cat")
+                options = f"--json -o - -I 20 -e faults,faults:u --pid {target.pid}"
+                script = f"ulimit -n {limit}; exec {COMMAND} stat {options}"
+                watcher = self.start("env", "ASAN_OPTIONS=detect_leaks=0", "sh", "-c", script)
+                is_counting = watcher.stdout.readline()
+                target.communicate()
+                watcher.communicate(timeout=60)
+                self.assertEqual(watcher.returncode, 0 if is_counting else 125)
+
     def test_a_command_only_sets_the_time_for_a_pid(self):
         worker, _ = self.worker()
         self.assert_about(faults(stat("--pid", str(worker.pid), "-e", "faults", WORK, "pages"))[0], 0)
@@ -122,7 +172,7 @@ class Targets(Case):
         self.assertNotIn("CPUs busy", run("stat", "-a", "-e", "task-clock", "true").stderr)
 
     def test_each_thread_of_a_command_has_its_row(self):
-        rows = faults(stat("--per", "thread", "-e", "faults", WORK, "threads"))
+        rows = faults(stat("--per", "thread", "-e", "faults", *TRACEABLE, WORK, "threads"))
         named = {count["thread_name"]: count for count in rows}
         for thousands in 1, 2, 3:
             count = named[f"toucher-{thousands}"]
@@ -131,10 +181,16 @@ class Targets(Case):
         self.assertEqual(len({count["thread"] for count in rows}), len(rows))
         self.assertEqual(rows[0]["thread_name"], "work")
 
+    def test_a_thread_that_executes_a_program_keeps_its_row(self):
+        command = sys.executable, "-c", EXEC_FROM_THREAD, *TRACEABLE, WORK, "pages"
+        rows = faults(stat("--per", "thread", "-e", "faults", *command))
+        self.assertEqual([count["thread_name"] == "work" for count in rows], [False, True, True])
+        self.assertEqual(len({count["thread"] for count in rows}), 3)
+
     def test_the_intervals_of_threads_add_up(self):
         script = f"{WORK} threads; sleep 0.1; {WORK} threads"
         output = run(
-            "stat", "--json", "-I", "10", "--per", "thread", "-e", "faults", "sh", "-c", script
+            "stat", "--json", "-I", "10", "--per", "thread", "-e", "faults", *TRACEABLE, "sh", "-c", script
         ).stderr
         *intervals, total = (json.loads(line) for line in output.splitlines() if line.startswith("{"))
         sums = {}
@@ -207,6 +263,14 @@ class Targets(Case):
         self.assertEqual(report["runs"], 2)
         self.assertIn("ended otherwise", " ".join(report["notes"]))
         self.assertEqual(stat("-r", "3", "false", status=1)["runs"], 3)
+
+    def test_repeats_say_that_a_run_was_interrupted(self):
+        flag = self.scratch / "flag"
+        script = f"[ -e {flag} ] || exec touch {flag}; "
+        script += "trap 'exit 0' TERM; kill $PPID; while sleep 0.05; do :; done"
+        report = stat("-r", "9", "sh", "-c", script)
+        self.assertEqual(report["runs"], 2)
+        self.assertIn("interrupted", " ".join(report["notes"]))
 
     def test_each_run_starts_as_the_first(self):
         # The first 28 signals: the C library has two of the later ones for itself.

@@ -7,19 +7,22 @@
 #include "tool/name.h"
 #include "tool/text.h"
 
-/* A preset where PAPI has one here, as more tools know that name. */
+/* By a name that PAPI takes: a preset where it has one here, as more tools know that name. */
 static int resolve(const struct tool_call *call, const char *event, struct tool_input *input,
                    struct ps_error *error)
 {
 	const char *concept = ps_text_after(event, "concept::");
+	struct ps_error in_papi;
 
 	input->name = tool_format("PAPI_%s", concept ? concept : "");
 	if (ps_preset_named(input->name) &&
 	    !ps_catalog_resolve(call->catalog, PS_ANY_SIDE, input->name, &input->meaning, error))
 		return PS_OK;
 	free(input->name);
-	input->name = tool_format("%s", event);
-	return tool_resolve(call, event, &input->meaning, NULL, error);
+
+	int cause = tool_resolve(call, event, &input->meaning, &in_papi, error);
+	input->name = tool_format("%s", !cause && in_papi.cause ? input->meaning.plans[0]->name : event);
+	return cause;
 }
 
 static int check_plan(const struct tool_offer *offer, const struct ps_plan *plan, struct ps_error *error)
@@ -32,6 +35,9 @@ static int check_plan(const struct tool_offer *offer, const struct ps_plan *plan
 		return ps_fail_plainly(
 		        error, PS_NO_COUNTER,
 		        "it does not fit the counters even alone, so PAPI's high-level API drops it");
+	if (!cause && plan->is_level)
+		return ps_fail_plainly(error, PS_UNSUPPORTED,
+		                       "it is a reading, which a region cannot add up");
 	if (!cause && plan->coverage == PS_COVERS_SOME)
 		return ps_fail_plainly(error, PS_NO_EVENT, "only some core types count it");
 	return cause;

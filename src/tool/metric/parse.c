@@ -116,7 +116,9 @@ static int add_members(const struct reader *reader, struct tool_metric *group, c
 {
 	char name[PS_TABLE_MAX_WORD + 1];
 
-	ps_names_free(&group->members);
+	if (group->members_path != reader->path)
+		ps_names_free(&group->members);
+	group->members_path = reader->path;
 	do {
 		if (!ps_scan_word(&at, name, sizeof name))
 			return ps_fail_expected(reader->error, "the name of a metric or a group", at);

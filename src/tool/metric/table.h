@@ -28,6 +28,7 @@ struct tool_metric {
 	const char *name, *units, *definition;
 	struct tool_rule *rules;
 	struct ps_names members;
+	const char *members_path;
 	const char *path; /* of the table that defined it last */
 	int line;
 };

@@ -44,6 +44,12 @@ static char *why_not_counted(const json_t *count)
 	                   reason);
 }
 
+/* A count that includes other jobs' work outranks one that does not. */
+static int breadth_of(const char *scope)
+{
+	return !*scope || !strcmp(scope, "command") ? 0 : !strcmp(scope, "cgroup") ? 1 : 2;
+}
+
 json_t *tool_formula_json(const struct tool_formula *formula, const json_t *counts, double seconds)
 {
 	double *values = tool_need(calloc(json_array_size(counts) + 1, sizeof *values)), value = 0;
@@ -59,7 +65,7 @@ json_t *tool_formula_json(const struct tool_formula *formula, const json_t *coun
 			reason = why_not_counted(count);
 		is_exact &= tool_flag_at(count, "exact");
 		is_estimated |= tool_flag_at(count, "estimated");
-		if (!strcmp(scope, "command") && *tool_text_at(count, "scope"))
+		if (breadth_of(tool_text_at(count, "scope")) > breadth_of(scope))
 			scope = tool_text_at(count, "scope");
 	}
 	if (!reason && !tool_formula_value(formula, values, seconds, &value))

@@ -66,8 +66,7 @@ static void add_operand(struct common *common, const struct tool_event *event)
 /* One that ended before counting began has no row. */
 static bool is_present(const struct tool_subject *thread, struct tool_span span)
 {
-	return !thread->has_units && !(thread->is_past && span.is_interval) &&
-	       (!thread->has_ended || *thread->name);
+	return !thread->has_units && thread->has_started && !(thread->is_past && span.is_interval);
 }
 
 static struct tool_places for_each_thread(const struct tool_session *session, struct tool_places whole,

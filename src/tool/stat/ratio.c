@@ -126,11 +126,13 @@ json_t *tool_ratio(const struct tool_session *session, size_t event, struct tool
 		return json_null();
 	for (const struct tool_metric *rule = metrics->at; !ratio && rule < metrics->at + metrics->count;
 	     rule++) {
+		if (rule->kind != TOOL_RATIO)
+			continue;
 		search.count = 0;
-		if (rule->kind == TOOL_RATIO && tool_formula_value(tool_bind(&binder, rule), search.values,
-		                                                   tool_seconds(session, span), &value))
+		if (tool_formula_value(tool_bind(&binder, rule), search.values, tool_seconds(session, span),
+		                       &value))
 			ratio = json_pack("{sfso}", "value", value, "units", tool_json_text(rule->units));
+		tool_binder_end(&binder); /* a term has other indices in the next ratio */
 	}
-	tool_binder_end(&binder);
 	return ratio ? ratio : json_null();
 }

@@ -11,7 +11,7 @@
 static const int not_relayed[] = {SIGKILL, SIGSTOP, SIGCHLD, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH,
                                   SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP, SIGSYS};
 
-static volatile sig_atomic_t target, was_told_to_end, is_out_of_time;
+static volatile sig_atomic_t target, has_command, was_told_to_end, is_out_of_time;
 
 static struct {
 	bool is_known;
@@ -41,12 +41,20 @@ static bool is_from_us(const siginfo_t *signal)
 	return signal->si_code == SI_USER && signal->si_pid == getpid();
 }
 
+/* Under nohup a hangup ends nothing. With no command, nothing else would end us once the reader has left. */
+static bool tells_to_end(int number)
+{
+	return number == SIGINT || number == SIGQUIT || number == SIGTERM ||
+	       (number == SIGHUP && original.actions[SIGHUP].sa_handler != SIG_IGN) ||
+	       (number == SIGPIPE && !has_command);
+}
+
 static void relay(int number, siginfo_t *signal, void *context)
 {
 	int errnum = errno;
 
 	(void)context;
-	if (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM)
+	if (tells_to_end(number))
 		was_told_to_end = true;
 	if (number == SIGXCPU && signal->si_code == SI_KERNEL)
 		is_out_of_time = true;
@@ -86,6 +94,7 @@ void tool_relay_begin(pid_t command)
 	        .sa_sigaction = relay, .sa_mask = relayed_signals(), .sa_flags = SA_SIGINFO};
 
 	target = command;
+	has_command = command != 0;
 	for (int number = 1; number <= SIGRTMAX; number++)
 		if (sigismember(&action.sa_mask, number) > 0)
 			sigaction(number, &action, NULL);

@@ -27,7 +27,11 @@ static void add_subject(struct tool_session *session, struct ps_set_options opti
 	*subject = (struct tool_subject){.catalog = session->call->catalog,
 	                                 .options = options,
 	                                 .has_units = has_units,
-	                                 .run = session->runs};
+	                                 .run = session->runs,
+	                                 .tid = options.pid,
+	                                 .next_living = session->living};
+	session->living = subject;
+	tool_subject_read_name(subject);
 	session->subjects =
 	        tool_need(ps_make_room((void *)session->subjects, session->subject_count, sizeof(void *)));
 	session->subjects[session->subject_count++] = subject;
@@ -44,10 +48,11 @@ void tool_session_follow(struct tool_session *session, struct ps_set_options tar
 
 static struct tool_subject *subject_of(const struct tool_session *session, pid_t tid)
 {
-	for (size_t i = session->subject_count; i-- > session->first_of_run;)
-		if (session->subjects[i]->options.pid == tid && !session->subjects[i]->has_ended)
-			return session->subjects[i];
-	return NULL;
+	struct tool_subject *subject = session->living;
+
+	while (subject && subject->tid != tid)
+		subject = subject->next_living;
+	return subject;
 }
 
 bool tool_session_follows(const struct tool_session *session, pid_t tid)
@@ -55,15 +60,38 @@ bool tool_session_follows(const struct tool_session *session, pid_t tid)
 	return subject_of(session, tid) != NULL;
 }
 
+static void retire(struct tool_session *session, struct tool_subject *subject)
+{
+	struct tool_subject **link = &session->living;
+
+	while (*link != subject)
+		link = &(*link)->next_living;
+	*link = subject->next_living;
+	if (session->is_counting)
+		tool_subject_read(subject, session->events);
+	tool_subject_end(subject);
+}
+
 void tool_session_release(struct tool_session *session, pid_t tid)
 {
 	struct tool_subject *subject = subject_of(session, tid);
 
-	if (!subject)
-		return;
-	if (session->is_counting)
-		tool_subject_read(subject, session->events);
-	tool_subject_end(subject);
+	if (subject)
+		retire(session, subject);
+}
+
+void tool_session_note_exec(struct tool_session *session, pid_t former_tid, pid_t tid)
+{
+	struct tool_subject *thread = subject_of(session, former_tid), *first = subject_of(session, tid);
+
+	if (first && first != thread) {
+		first->tid = 0; /* or it would get the new program's name */
+		retire(session, first);
+	}
+	if (thread) {
+		thread->tid = tid;
+		tool_subject_read_name(thread);
+	}
 }
 
 /* Uncore counters cannot be inherited, so they have a subject of their own. */
@@ -229,6 +257,7 @@ void tool_session_end_run(struct tool_session *session)
 		tool_execs_close(session->execs[--session->execs_count]);
 	for (size_t i = session->first_of_run; i < session->subject_count; i++)
 		tool_subject_end(session->subjects[i]);
+	session->living = NULL;
 	session->is_counting = false;
 }
 

@@ -35,6 +35,7 @@ struct tool_session {
 	size_t count, name_count;
 	struct tool_subject **subjects;
 	size_t subject_count, first_of_run;
+	struct tool_subject *living; /* a command may have ended far more threads than it has */
 	struct tool_execs **execs;
 	size_t execs_count;
 
@@ -61,6 +62,9 @@ void tool_session_cancel_run(struct tool_session *session);
 void tool_session_follow(struct tool_session *session, struct ps_set_options target);
 void tool_session_release(struct tool_session *session, pid_t tid);
 bool tool_session_follows(const struct tool_session *session, pid_t tid);
+
+/* A thread has executed a program. If it was not the first, it has ended that one and taken its id. */
+void tool_session_note_exec(struct tool_session *session, pid_t former_tid, pid_t tid);
 
 /* Has the run notice where a process or its children lose their counters; see execs.h. */
 void tool_session_watch_execs(struct tool_session *session, pid_t pid);

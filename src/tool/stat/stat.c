@@ -298,10 +298,11 @@ static int repeat_command(struct run *run)
 	while (!status && session->runs < (size_t)run->options.runs && run->child.status == first_ending &&
 	       WIFEXITED(first_ending) && !tool_relay_was_told_to_end())
 		status = count_command(run);
-	if (has_counts && run->child.has_ended && session->runs > 1 && run->child.status != first_ending)
-		tool_json_add_once(
-		        session->notes,
-		        "The last run ended otherwise than those before it; the means include it.");
+	if (has_counts && run->child.has_ended && session->runs > 1 &&
+	    (run->child.status != first_ending || tool_relay_was_told_to_end()))
+		tool_json_add_once(session->notes,
+		                   "The last run was interrupted, or ended otherwise than those "
+		                   "before it; the means include it.");
 	if (has_counts)
 		put_report(run, false);
 	return status;

@@ -137,6 +137,7 @@ void tool_subject_start(struct tool_subject *subject)
 {
 	struct ps_error error;
 
+	subject->has_started = !subject->has_ended;
 	for (struct tool_set *set = subject->sets; set; set = set->next)
 		if (set->set && !set->failure && ps_set_start(set->set, &error))
 			set->failure = tool_format("%s", error.text);
@@ -170,13 +171,12 @@ static void take_parts(struct tool_track *track, const struct ps_plan *plan, siz
 		check_pinned(track, plan, position);
 }
 
-/* A thread may rename itself at any time. */
-static void read_name(struct tool_subject *subject)
+void tool_subject_read_name(struct tool_subject *subject)
 {
 	char path[32], name[2 * sizeof subject->name];
 
-	snprintf(path, sizeof path, "%d/comm", subject->options.pid);
-	if (!ps_file_read("/proc", path, name, sizeof name))
+	snprintf(path, sizeof path, "%d/comm", subject->tid);
+	if (subject->tid > 0 && !ps_file_read("/proc", path, name, sizeof name))
 		snprintf(subject->name, sizeof subject->name, "%.*s", (int)sizeof subject->name - 1,
 		         ps_trim(name));
 }
@@ -197,8 +197,7 @@ void tool_subject_read(struct tool_subject *subject, const struct tool_event *ev
 	for (size_t i = 0; i < subject->track_count; i++)
 		if (subject->tracks[i].set && !subject->tracks[i].set->failure)
 			take_parts(&subject->tracks[i], events[i].plan, i, values[i]);
-	if (subject->options.pid > 0)
-		read_name(subject);
+	tool_subject_read_name(subject);
 	free(unused);
 	free(values);
 }

@@ -33,12 +33,14 @@ struct tool_subject {
 	bool has_units;
 	size_t run;
 	char name[16]; /* of a thread */
-	bool has_ended;
+	pid_t tid;     /* its id now, which an exec can change */
+	bool has_started, has_ended;
 	bool is_past; /* it ended before this interval */
 	struct tool_set *sets;
 	const struct tool_set *witness; /* of a cgroup: it fails if a CPU goes offline */
 	struct tool_track *tracks;      /* of each event */
 	size_t track_count;
+	struct tool_subject *next_living;
 };
 
 /* Events come in order. After a failure the track gives the error's text as its reason. */
@@ -48,6 +50,9 @@ int tool_subject_add(struct tool_subject *subject, const struct tool_event *even
 void tool_subject_start(struct tool_subject *subject);
 void tool_subject_read(struct tool_subject *subject, const struct tool_event *events);
 void tool_subject_fail(struct tool_subject *subject, const char *why);
+
+/* A thread may rename itself at any time. One that has gone keeps the last name that was read. */
+void tool_subject_read_name(struct tool_subject *subject);
 
 void tool_subject_end_interval(struct tool_subject *subject);
 

@@ -34,9 +34,12 @@ static bool is_thread(const struct ps_tasks *tasks, pid_t pid, size_t index)
 	return !access(path, F_OK) && ps_task_lives(tasks->ids[index]);
 }
 
-/* The first thread may end before the others. */
+/* The first thread may end before the others. Whether all has gone is known without a descriptor. */
 static bool lives(pid_t pid)
 {
+	if (getpgid(pid) < 0 && errno == ESRCH)
+		return false;
+
 	struct ps_tasks tasks = {0};
 	bool is_alive = ps_task_lives(pid);
 

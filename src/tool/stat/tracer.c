@@ -14,16 +14,19 @@ static long request(enum __ptrace_request what, pid_t tid, long data)
 
 int tool_tracer_seize(pid_t command)
 {
-	return request(PTRACE_SEIZE, command, PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK)
-	               ? errno
-	               : 0;
+	long events = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+
+	return request(PTRACE_SEIZE, command, events) ? errno : 0;
 }
 
 /* A thread that job control has stopped stays so, and any other signal is delivered. */
-static void resume(pid_t tid, int cause)
+static void resume(struct tool_session *session, pid_t tid, int cause)
 {
 	int event = cause >> CHAR_BIT, signal = cause & UCHAR_MAX;
+	unsigned long former_tid;
 
+	if (event == PTRACE_EVENT_EXEC && !ptrace(PTRACE_GETEVENTMSG, tid, NULL, &former_tid))
+		tool_session_note_exec(session, (pid_t)former_tid, tid);
 	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
 		request(PTRACE_LISTEN, tid, 0);
 	else
@@ -49,6 +52,6 @@ bool tool_tracer_serve(void *session, pid_t command)
 	/* It may have been killed meanwhile, and is then found again. */
 	siginfo_t stop = {0};
 	if (!waitid(P_PID, (id_t)tid, &stop, WSTOPPED | WNOHANG | __WALL) && stop.si_pid)
-		resume(tid, stop.si_status);
+		resume(session, tid, stop.si_status);
 	return true;
 }
