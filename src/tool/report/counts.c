@@ -75,9 +75,10 @@ static bool read_row(struct row *row, struct scanner *scanner)
 	if (scan_enter(scanner, '{'))
 		while (scan_member(scanner))
 			read_cell(row, scanner);
-	if (!row->event.label || !row->event.name)
-		scan_fail(scanner, "a count lacks its event or its name");
-	return !scanner->failure;
+	if (row->event.label && row->event.name)
+		return !scanner->failure;
+	scan_fail(scanner, "a count lacks its event or its name");
+	return false;
 }
 
 /* The rows of an event follow each other, so the search starts at the last. */

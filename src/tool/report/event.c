@@ -45,10 +45,10 @@ static bool has_uncore_pmu(const char *name)
 
 bool report_names_shared(const char *name, const char *component)
 {
-	const struct ps_concept *concept = tool_concept_of(name);
+	const struct ps_concept *portable = tool_concept_of(name);
 
-	if (concept)
-	return concept->is_uncore;
+	if (portable)
+		return portable->is_uncore;
 	if (component)
 		return ps_has_word(SHARED_COMPONENTS, component) || report_once_in(name) >= 0;
 	return has_uncore_pmu(name);
@@ -77,7 +77,7 @@ bool report_names_local(const char *name)
 
 const char *report_units_of(const char *name)
 {
-	const struct ps_concept *concept = tool_concept_of(name);
+	const struct ps_concept *portable = tool_concept_of(name);
 
-	return concept ? concept->units : strcasestr(name, "task-clock") ? "ns" : "";
+	return portable ? portable->units : strcasestr(name, "task-clock") ? "ns" : "";
 }

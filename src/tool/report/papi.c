@@ -183,12 +183,13 @@ static void add_value(struct report_tally *tally, const struct report_event *eve
 static void read_execution(struct thread *thread)
 {
 	struct report_document *document = thread->document;
-	struct execution execution;
+	struct execution execution; /* large, so only what is used is set */
+	size_t events = document->event_count;
 
 	execution.id = (long double)strtol(thread->scanner->key, NULL, 10);
 	execution.parent = execution.nanoseconds = NAN;
 	execution.stay = SIZE_MAX;
-	for (size_t i = 0; i < REPORT_MAX_EVENTS && i < document->event_count; i++)
+	for (size_t i = 0; i < events; i++)
 		execution.values[i] = NAN;
 	if (scan_enter(thread->scanner, '{'))
 		read_members(thread, &execution);
@@ -199,7 +200,7 @@ static void read_execution(struct thread *thread)
 
 	struct report_stay *stay = &document->stays[execution.stay];
 	stay->seconds += (double)execution.nanoseconds / 1e9;
-	for (size_t i = 0; i < document->event_count; i++)
+	for (size_t i = 0; i < events; i++)
 		add_value(report_tally_at(stay, i), &document->events[i], execution.values[i]);
 }
 

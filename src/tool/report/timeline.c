@@ -49,10 +49,10 @@ void report_timeline_add(struct report_timeline *timeline, const struct report_d
 
 	if (length <= 0)
 		return;
-	if (!timeline->steps)
-		*timeline = (struct report_timeline){
-		        fmax(length, shortest_step),
-		        tool_need(calloc(REPORT_MAX_STEPS, sizeof *timeline->steps))};
+	if (!timeline->steps) {
+		timeline->step_length = fmax(length, shortest_step);
+		timeline->steps = tool_need(calloc(REPORT_MAX_STEPS, sizeof *timeline->steps));
+	}
 	while (document->end > REPORT_MAX_STEPS * timeline->step_length)
 		double_steps(timeline);
 	for (size_t i = (size_t)(document->start / timeline->step_length); i < REPORT_MAX_STEPS; i++) {
