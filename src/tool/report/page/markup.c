@@ -7,6 +7,8 @@
 #include "tool/report/words.h"
 #include "tool/text.h"
 
+#define ELLIPSIS "\xe2\x80\xa6"
+
 static void put_escaped(FILE *stream, const char *text)
 {
 	char *printable = tool_printable(text);
@@ -70,29 +72,36 @@ void page_text(FILE *stream, double x, double y, const char *class, const char *
 	fputs("</text>\n", stream);
 }
 
-static size_t length_of_characters(const char *text, int count)
+static bool continues_character(char byte)
 {
-	size_t length = 0;
+	return (byte & 0xc0) == 0x80;
+}
 
-	while (text[length] && ((text[length] & 0xc0) == 0x80 || count-- > 0))
-		length++;
-	return length;
+/* Names tend to differ at their ends, so it is the middle that goes. */
+static char *shortened(const char *text, int room)
+{
+	const char *head = text, *tail = strchr(text, '\0');
+
+	for (int taken = 0; taken < room && head < tail; taken++)
+		if (taken % 2)
+			while (continues_character(*--tail))
+				;
+		else
+			while (continues_character(*++head))
+				;
+	return tool_format("%.*s%s%s", (int)(head - text), text, head < tail ? ELLIPSIS : "", tail);
 }
 
 void page_name(FILE *stream, double x, double y, const char *class, int room, const char *name)
 {
-	char *printable = tool_printable(name);
-	bool fits = !printable[length_of_characters(printable, room)];
+	char *printable = tool_printable(name), *shown = shortened(printable, room);
 
-	if (!fits)
-		printable[length_of_characters(printable, room - 1)] = '\0';
 	begin_text(stream, x, y, class);
-	put_escaped(stream, printable);
-	if (!fits) {
-		fputs("&#8230;", stream);
+	put_escaped(stream, shown);
+	if (strcmp(shown, printable) != 0)
 		page_element(stream, "title", "%s", name);
-	}
 	fputs("</text>\n", stream);
+	free(shown);
 	free(printable);
 }
 

@@ -31,6 +31,7 @@ static const char head[] =
         "text { fill: #1c2430; dominant-baseline: central }\n"
         ".middle { text-anchor: middle } .end { text-anchor: end }\n"
         ".dim { fill: #566070 } .bold { font-weight: bold }\n"
+        ".over { stroke: #fff; stroke-width: 3; paint-order: stroke; pointer-events: none }\n"
         ".inside { font-size: 10px; pointer-events: none }\n"
         ".grid { stroke: #e2e6ec } .axis { stroke: #8a94a3 }\n"
         ".roof { stroke: #1c2430; stroke-width: 2 } .single { stroke-dasharray: 5 4; stroke-width: 1 }\n"

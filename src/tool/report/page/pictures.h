@@ -9,7 +9,7 @@
 
 enum {
 	PAGE_NAME_WIDTH = 190, /* of a row's name */
-	PAGE_NAME_ROOM = 24,   /* the characters that fit it */
+	PAGE_NAME_ROOM = 22,   /* the characters that fit it */
 	PAGE_MAX_ROWS = 40,
 };
 

@@ -101,22 +101,25 @@ static void put_roof(const struct chart *chart, double bandwidth, double peak, c
 		          y_of(chart, peak), class);
 }
 
-/* Beside its point, and to the right of the labels that are in the way. */
-static void put_label(struct chart *chart, size_t index, double x, double y)
+static bool is_taken(const struct chart *chart, size_t earlier, struct page_box label)
 {
-	struct page_box label = {x + 8, y, index < 9 ? 12 : 20, 12};
+	for (const struct page_box *other = chart->labels; other < chart->labels + earlier; other++)
+		if (fabs(other->y - label.y) < label.height && label.x < other->x + other->width &&
+		    other->x < label.x + label.width)
+			return true;
+	return false;
+}
 
-	for (size_t i = 0; i < index; i++) {
-		const struct page_box *other = &chart->labels[i];
+/* Beside its point, and to the right of the labels that are in the way. */
+static void put_label(struct chart *chart, size_t index, const json_t *point)
+{
+	struct page_box label = {x_of(chart, report_real_at(point, "arithmetic_intensity")) + 8,
+	                         y_of(chart, report_real_at(point, "flop_rate")), index < 9 ? 12 : 20, 12};
 
-		if (fabs(other->y - y) < label.height && label.x < other->x + other->width &&
-		    other->x < label.x + label.width) {
-			label.x = other->x + other->width;
-			i = SIZE_MAX;
-		}
-	}
+	while (is_taken(chart, index, label))
+		label.x += 2;
 	chart->labels[index] = label;
-	page_text(chart->stream, label.x, y, "start bold", "%zu", index + 1);
+	page_text(chart->stream, label.x, label.y, "start bold over", "%zu", index + 1);
 }
 
 static void put_key(const struct chart *chart, size_t index, const json_t *region)
@@ -143,14 +146,10 @@ static void put_point(struct chart *chart, size_t index, const json_t *region)
 
 	chart->has_estimates |= is_estimated;
 	fprintf(chart->stream, "<circle cx='%.1f' cy='%.1f' r='%d' class='%s'>", x, y,
-	        index < MAX_NAMED ? 5 : 3, is_estimated ? "estimate" : "count");
+	        index < MAX_NAMED ? 5 : 2, is_estimated ? "estimate" : "count");
 	page_element(chart->stream, "title", "%s: %.4g GFLOP/s at %.4g FLOP/byte", report_region_name(region),
 	             rate, intensity);
 	fputs("</circle>\n", chart->stream);
-	if (index >= MAX_NAMED)
-		return;
-	put_label(chart, index, x, y);
-	put_key(chart, index, region);
 }
 
 static void append_ceiling(char **caption, double ceiling, const char *what)
@@ -210,6 +209,10 @@ static void draw(FILE *stream, const json_t *regions, const json_t *ceilings, si
 		put_roof(&chart, bandwidth, single, "roof single");
 	tool_each (region, regions)
 		put_point(&chart, region_index, region);
+	for (size_t i = 0; i < MAX_NAMED && (region = json_array_get(regions, i)); i++) {
+		put_label(&chart, i, json_object_get(region, "roofline"));
+		put_key(&chart, i, region);
+	}
 	put_caption(&chart, bandwidth, peak, single, absent);
 }
 
