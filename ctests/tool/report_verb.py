@@ -208,6 +208,12 @@ class Stat(Job):
         self.assertEqual((self.value(OPS), self.timeline()), (6 * G, [4, 6, 2]))
         self.assertEqual(self.problems, [("repeated", "job/all")])
 
+    def test_a_count_that_another_rank_has_is_not_0_in_the_timeline(self):
+        counts = [count(BYTES, None, reason=LEFT)]
+        self.write("job/alone", lines(stat(0, counts, period="interval"), stat(0, counts)))
+        (step,) = self.report()["timeline"]
+        self.assertEqual({item["value"] for item in step["counts"] + step["metrics"]}, {None})
+
     def test_a_long_timeline_is_merged(self):
         self.write("job/long", lines(*self.intervals(0, [G] * 500 + [3 * G] * 501)))
         self.report()
@@ -442,6 +448,12 @@ class Files(Job):
         self.papis(*[papi([INS], [execution("r", 1, 100)])] * 3, folder="job-older")
         self.report("job", "job-older", status=1)
         self.assertEqual((self.value(INS, "r"), len(self.problems)), (2, 3))
+
+    def test_the_jobs_size_shows_missing_last_ranks_and_stale_files(self):
+        self.stats(*(stat(rank, [count(INS, 1)], size=size) for rank, size in [(0, 5), (2, 5), (7, 8)]))
+        report = self.report(status=1)
+        self.assertEqual(self.problems, [("other job", "job/c.7.json"), ("missing", None)])
+        self.assertEqual(report["problems"][1]["text"], "3 ranks are missing: 1, 3-4")
 
     def test_odd_ranks_are_noted(self):
         self.stats(stat(0, [count(INS, 1)]), stat(1, [count(INS, 1)], command=["other"], signal=9))

@@ -110,7 +110,9 @@ static json_t *timeline_json(struct report_job *job, const json_t *regions)
 		const struct report_column *column = &job->columns.at[i];
 		bool has_total = json_is_number(json_object_get(json_array_get(totals, i), "value"));
 
-		if (column->event.sharing == REPORT_OWN)
+		if (!job->timeline.has_counts[i])
+			is_sound[i] = false;
+		else if (column->event.sharing == REPORT_OWN)
 			is_sound[i] = is_alone || has_total || !totals;
 		else
 			is_sound[i] = is_alone || (has_total && is_whole && !column->has_copies);
@@ -132,11 +134,12 @@ static void note_shared(struct report_job *job)
 	if (*list)
 		report_note(&job->remarks,
 		            "Shared (%s): the count is of whole nodes or domains, other jobs included, "
-		            "and is no rank's own.%s",
-		            list,
-		            job->roster.source == REPORT_PAPI ? " It is for the time that one thread was in "
-		                                                "the region, wherever the others were."
-		                                              : "");
+		            "and is no rank's own.",
+		            list);
+	if (*list && job->roster.source == REPORT_PAPI)
+		report_note(&job->remarks,
+		            "A shared count is for the time that one thread was in the region, "
+		            "wherever the others were.");
 	free(list);
 	json_decref(labels);
 }

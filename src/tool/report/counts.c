@@ -180,8 +180,7 @@ static bool is_domain(const char *scope)
 	return !strcmp(scope, ps_domain_type_name(PS_DOMAIN_SYSTEM)) || ps_domain_type_named(scope, &type);
 }
 
-/* Unless its name says otherwise, a node's first rank has the whole node's count, and a domain's is elected.
- */
+/* By default a node's first rank has the whole node's count, and a domain's is elected. */
 static enum report_sharing sharing_of(const struct report_document *document,
                                       const struct report_event *event)
 {

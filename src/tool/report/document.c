@@ -174,6 +174,7 @@ static const struct member {
         {"counts", .read = report_read_counts},
         {"notes", .read = read_notes},
         {"local_rank", .index = AT(local_rank)},
+        {"size", .index = AT(size)},
         {"host", .text = AT(host)},
         {"job", .text = AT(job)},
         {"processor", .text = AT(processor)},
@@ -213,6 +214,7 @@ void report_document_read(struct report_document *document, struct scanner *scan
 {
 	*document = (struct report_document){
 	        .rank = -1,
+	        .size = -1,
 	        .local_rank = -1,
 	        .exit_status = -1,
 	        .signal = -1,
@@ -233,7 +235,7 @@ void report_document_read(struct report_document *document, struct scanner *scan
 	if (document->source == REPORT_STAT)
 		report_finish_counts(document);
 	else if (document->source == REPORT_PAPI && !document->stay_count)
-		document->refusal = "holds no region";
+		document->refusal = "holds no region after the events' definitions";
 }
 
 void report_document_free(struct report_document *document)

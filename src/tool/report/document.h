@@ -41,7 +41,7 @@ struct report_stay {
 struct report_document {
 	enum report_source source;
 	const char *refusal; /* why it is of no use, though it may be sound */
-	long rank, local_rank, exit_status, signal, runs;
+	long rank, size, local_rank, exit_status, signal, runs;
 	const char *host, *job, *processor, *target, *target_name;
 	char *command;
 	double start, end;

@@ -130,11 +130,9 @@ const struct tool_verb tool_report = {
         .name = "report",
         .operands = "FILE_OR_FOLDER...",
         .summary = "Merge a job's counts into one report",
-        .details = "It reads the files of 'stat --json' or PAPI's papi_hl_output, and that of 'selftest "
-                   "--json' for "
-                   "the roofline's ceilings. The exit status is 1 if a rank is missing or repeated, or a "
-                   "file is "
-                   "damaged or another job's.",
+        .details = "It reads the files of 'stat --json' or PAPI's papi_hl_output, and that of "
+                   "'selftest --json' for the roofline's ceilings. The exit status is 1 if a rank is "
+                   "missing or repeated, or a file is damaged or another job's.",
         .options = (const struct tool_option[]){{"output", 'o', "FILE", "Write the report to FILE"},
                                                 {"nodes", 0, "N",
                                                  "The job had N nodes, where its files name no host"},

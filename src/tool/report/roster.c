@@ -32,6 +32,7 @@ static void begin(struct report_roster *roster, const struct report_document *do
 	*roster = (struct report_roster){
 	        .source = document->source,
 	        .first_file = file,
+	        .size = document->size,
 	        .has_ranks = document->rank >= 0,
 	        .names_hosts = document->host != NULL,
 	        .index = json_object(),
@@ -70,6 +71,8 @@ static char *difference(const struct report_roster *roster, const struct report_
 		                     : tool_format("names no job");
 	if ((document->rank >= 0) != roster->has_ranks)
 		return tool_format("has %s rank", roster->has_ranks ? "no" : "a");
+	if (document->size > 0 && roster->size > 0 && document->size != roster->size)
+		return tool_format("is of a job of %ld ranks", document->size);
 	if ((document->host != NULL) != roster->names_hosts)
 		return tool_format("names %s host", roster->names_hosts ? "no" : "a");
 	return NULL;
@@ -231,18 +234,19 @@ static int by_rank(const void *a, const void *b)
 
 static void name_missing(const struct report_roster *roster, struct report_remarks *remarks)
 {
-	long next = 0, missing = 0, ranges = 0;
+	long missing = 0, ranges = 0;
 	char *list = NULL;
 
-	for (size_t i = 0; i < roster->member_count; next = roster->members[i++].rank + 1) {
-		long last = roster->members[i].rank - 1;
+	for (size_t i = 0; i <= roster->member_count; i++) {
+		long first = i ? roster->members[i - 1].rank + 1 : 0,
+		     last = (i < roster->member_count ? roster->members[i].rank : roster->size) - 1;
 
-		missing += last + 1 - next;
-		if (last < next || ranges++ >= MAX_RANGES)
+		if (last < first)
 			continue;
-		tool_append(&list, "%s%ld", list ? ", " : "", next);
-		if (last > next)
-			tool_append(&list, "-%ld", last);
+		missing += last + 1 - first;
+		if (ranges++ < MAX_RANGES)
+			tool_append(&list, last > first ? "%s%ld-%ld" : "%s%ld", list ? ", " : "", first,
+			            last);
 	}
 	if (missing == 1)
 		report_problem(remarks, REPORT_MISSING, NULL, "rank %s is missing", list);
@@ -265,8 +269,10 @@ static void review_ranks(struct report_roster *roster, struct report_remarks *re
 		return;
 	}
 	name_missing(roster, remarks);
-	report_note(remarks, "The files do not give the job's size; its last rank is taken to be %ld.",
-	            highest);
+	if (roster->size <= 0)
+		report_note(remarks,
+		            "The files do not give the job's size; its last rank is taken to be %ld.",
+		            highest);
 }
 
 static void note_oddity(const struct report_oddity *oddity, struct report_remarks *remarks, const char *what)

@@ -24,6 +24,7 @@ struct report_oddity {
 struct report_roster {
 	enum report_source source; /* REPORT_FOREIGN until the first document */
 	const char *first_file, *job, *command, *processor;
+	long size; /* how many ranks the job had, or -1 */
 	bool has_ranks, names_hosts;
 
 	struct report_member *members;
@@ -36,8 +37,7 @@ struct report_roster {
 	struct ps_arena *arena;
 };
 
-/* False, and a problem, if it is another job's or repeats another. The file's name must outlast the roster.
- */
+/* False, and a problem, if it is another job's or a repeat. The file's name must outlast the roster. */
 bool report_roster_admit(struct report_roster *roster, const struct report_document *document,
                          const char *file, struct report_remarks *remarks);
 

@@ -41,6 +41,14 @@ static void add_share(struct report_step *step, const struct report_document *do
 			        stay->tallies[i].gap ? NAN : share * (double)stay->tallies[i].value;
 }
 
+static void mark_given(struct report_timeline *timeline, const struct report_document *document,
+                       const size_t *map)
+{
+	for (size_t stay = 0; stay < document->stay_count; stay++)
+		for (size_t i = 0; i < document->event_count; i++)
+			timeline->has_counts[map[i]] |= report_tally_of(&document->stays[stay], i).is_given;
+}
+
 /* An interval's counts are spread evenly over its time. */
 void report_timeline_add(struct report_timeline *timeline, const struct report_document *document,
                          const size_t *map)
@@ -53,6 +61,7 @@ void report_timeline_add(struct report_timeline *timeline, const struct report_d
 		timeline->step_length = fmax(length, shortest_step);
 		timeline->steps = tool_need(calloc(REPORT_MAX_STEPS, sizeof *timeline->steps));
 	}
+	mark_given(timeline, document, map);
 	while (document->end > REPORT_MAX_STEPS * timeline->step_length)
 		double_steps(timeline);
 	for (size_t i = (size_t)(document->start / timeline->step_length); i < REPORT_MAX_STEPS; i++) {

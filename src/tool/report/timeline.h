@@ -18,6 +18,7 @@ struct report_step {
 struct report_timeline {
 	double step_length;
 	struct report_step *steps;
+	bool has_counts[REPORT_MAX_EVENTS]; /* by column */
 };
 
 void report_timeline_add(struct report_timeline *timeline, const struct report_document *document,

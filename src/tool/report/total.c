@@ -6,8 +6,7 @@
 
 #include "tool/text.h"
 
-/* A shared count is of its holder's stay. Below these shares of the time it is an estimate, or a mere part.
- */
+/* Below these shares of a region's time, its holder's shared count is an estimate, or a mere part. */
 static const double whole_share = 0.9, least_share = 0.75;
 
 struct total {
@@ -87,8 +86,7 @@ static void settle_copies(struct report_job *job, const struct report_column *co
 	}
 }
 
-/* Nothing says which threads shared a node. One holder's has the longest, and the others are taken as usual.
- */
+/* Which threads shared a node is unknown. One node had the longest time; the rest are given the mean. */
 static double time_of_nodes(const struct report_spreads *time, size_t holders)
 {
 	double mean = report_mean(time->threads.count ? &time->threads : &time->ranks);
@@ -112,8 +110,7 @@ static void check_hold(struct report_job *job, const struct report_region *regio
 	total->is_estimated = true;
 	report_note(&job->remarks,
 	            "Where %s is an estimate it may be too low: the thread that counts it for a node was "
-	            "there for "
-	            "under %.0f%% of the time.",
+	            "there for under %.0f%% of the time.",
 	            column->event.label, 100 * whole_share);
 }
 

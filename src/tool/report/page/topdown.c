@@ -46,8 +46,7 @@ static bool has_bar(const json_t *region)
 	return false;
 }
 
-/* Estimates can be negative, or add up to more than there is; the bar stays in its room. Returns its width.
- */
+/* Estimates can be negative or add up to too much; the bar stays in its room. Returns its width. */
 static double put_share(FILE *stream, struct page_box room, const json_t *region, const struct share *share)
 {
 	double percent = percent_of(region, share),
