@@ -27,13 +27,18 @@ static int get_listing(enum ps_side side, struct listing *listing)
 	return PAPI_OK;
 }
 
+static bool is_concept(const char *name)
+{
+	return ps_text_after(name, "concept::");
+}
+
 /* How much of a name is the entry's, with or without its prefix, if only options follow. Else 0. */
 static size_t shared_length(const char *name, const struct ps_entry *entry)
 {
 	const char *separator = strstr(entry->name, "::");
 	const char *rest = ps_text_after(name, entry->name);
 
-	if (!rest && separator)
+	if (!rest && separator && !is_concept(entry->name)) /* a bare MACHINE_CLEARS is the vendor's */
 		rest = ps_text_after(name, separator + 2);
 	return rest && (!*rest || *rest == '.' || (*rest == ':' && rest[1] != ':')) ? (size_t)(rest - name)
 	                                                                            : 0;
@@ -154,7 +159,8 @@ static void describe_plan(const struct ps_plan *plan, PAPI_event_info_t *info)
 	SET_TEXT(info->units, plan->units);
 	if (plan->approximation)
 		snprintf(info->note, sizeof info->note, "approximate: %s", plan->approximation);
-	if (ps_plan_is_derived(plan)) /* which tells tools not to sample it */
+	/* That tells tools not to sample it. A top-down native is no sum, though it has a leader. */
+	if (ps_plan_is_derived(plan) && (is_concept(plan->name) || !plan->counters->leads))
 		SET_TEXT(info->derived, "DERIVED_ADD");
 	info->value_type = plan->is_level ? PAPI_VALUETYPE_ABSOLUTE : PAPI_VALUETYPE_RUNNING_SUM;
 }
@@ -166,7 +172,7 @@ static int describe(const struct pmuscope_native *native, PAPI_event_info_t *inf
 	struct ps_error error;
 
 	SET_TEXT(info->symbol, native->name);
-	if (native->entry && (native->option || !ps_text_after(native->name, "concept::")))
+	if (native->entry && (native->option || !is_concept(native->name)))
 		return describe_listed(native, info);
 	if (pmuscope_native_plan(native, -1, &plan, &error)) {
 		if (describe_listed(native, info))
