@@ -31,7 +31,7 @@ PS_PAPI_SOURCE
 PS_LIBPFM4
 PS_PAPI_CONFIGURE
 
-PS_OPTIONAL_LIBRARY([JANSSON], [jansson], [json_object], [the pmuscope command])
+PS_OPTIONAL_LIBRARY([JANSSON], [jansson >= 2.13], [json_object], [the pmuscope command])
 PS_OPTIONAL_LIBRARY([HWLOC], [hwloc], [hwloc_topology_init], [the comparison of topologies with hwloc])
 PS_OPTIONAL_LIBRARY([MPI], [mpi], [MPI_Init], [the MPI tests])
 AC_PATH_PROGS([MPIEXEC], [mpiexec mpirun])
@@ -42,6 +42,7 @@ PS_OPTIONAL_FUZZER
 
 PS_EVENT_LISTS
 
+AC_SUBST([VERSION_NUMBER], [$(echo "$PACKAGE_VERSION" | $AWK -F. '{ print $[]1 * 10000 + $[]2 * 100 + $[]3 }')])
 AC_CONFIG_FILES([Makefile src/pmuscope-version.h])
 AC_OUTPUT
 

@@ -12,6 +12,7 @@
 
 #include "../papi/support.h"
 #include "deeds.h"
+#include "pmuscope-version.h"
 
 #define DEVICES "/sys/bus/event_source/devices/"
 
@@ -93,6 +94,7 @@ static void check_software(void)
 {
 	long long size = attribute_size();
 
+	CHECK_EQ(claimed_number("VERSION", true), PMUSCOPE_VERSION_NUMBER);
 	expect("BACKEND", true);
 	expect("PERF_EVENTS", counts_faults());
 	expect("KERNEL_COUNTING", counts_kernel_faults());

@@ -88,10 +88,18 @@ class Caps(Case):
             (["hybrid", "pmuscope:::Paranoid"], 0, "HYBRID\nPARANOID=2\n"),
             (["paranoid=2"], 0, "PARANOID=2\n"),
             (["PARANOID=1", "HYBRID"], 1, "HYBRID\n"),
-            (["PARANOID=", "HYBRI", "HYBRIDS", "HYBRID=1", ""], 1, ""),
+            (["PARANOID=", "HYBRID=1", "ARM_SPE", "COUNTERS_ARMV8_PMUV3"], 1, ""),
+            *((["PARANOID", name], 2, "") for name in ("HYBRI", "HYBRIDS", "COUNTERS_", "")),
         ]:
             result = run("caps", *names, env=machine)
             self.assertEqual((result.returncode, result.stdout), (status, output))
+
+    def test_a_mistyped_capability_gets_the_nearest_name(self):
+        self.assert_refused(run("caps", "hybrd", env=self.machine("xeon")), 2, "the nearest is HYBRID")
+
+    def test_the_version_is_one_number(self):
+        major, minor, patch = map(int, ask("--version")["pmuscope"].split("."))
+        self.assertEqual(run("caps", "VERSION").stdout, f"VERSION={major * 10000 + minor * 100 + patch}\n")
 
     def test_the_two_sets_and_the_backend(self):
         caps = {

@@ -77,6 +77,29 @@ size_t ps_capabilities_count(const struct ps_capabilities *list)
 	return list->count;
 }
 
+const char *ps_capabilities_name(const struct ps_capabilities *list, size_t index)
+{
+	return list->entries[index].name;
+}
+
+static bool is_name_of(const struct ps_capability_row *row, const char *name)
+{
+	const char *rest = ps_text_after(name, row->name);
+
+	return rest && (!*rest || *rest == '=') != (row->scope == PS_PROBE_EACH_CORE);
+}
+
+bool ps_capability_exists(const char *name)
+{
+	bool exists = false;
+
+	for (size_t i = 0; i < ps_capability_row_count; i++)
+		exists |= is_name_of(&ps_capability_rows[i], name);
+	for (size_t i = 0; i < ps_quirk_count; i++)
+		exists |= is_name_of(&ps_quirks[i].capability, name);
+	return exists;
+}
+
 static bool entry_holds(const struct entry *entry, struct ps_probe *probe)
 {
 	const struct ps_capability_row *row = entry->row;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Every capability: its probe, and at the end the table of names and meanings. */
+#include "pmuscope-version.h"
 #include "probe/capability_table.h"
 
 #include <errno.h>
@@ -90,6 +91,11 @@ static bool some_pmu(struct ps_probe *probe, const char *pattern,
 		    works(probe, pmu))
 			return true;
 	return false;
+}
+
+static bool version(struct ps_probe *probe)
+{
+	return with_number(probe, PMUSCOPE_VERSION_NUMBER);
 }
 
 static bool backend(struct ps_probe *probe)
@@ -347,6 +353,7 @@ static bool imc(struct ps_probe *probe)
 #define ARCH PS_PROBE_ARCHITECTURAL
 
 const struct ps_capability_row ps_capability_rows[] = {
+        {"VERSION", version, PS_PROBE_MACHINE, 0, "pmuscope's release: major * 10000 + minor * 100 + patch."},
         {"BACKEND", backend, PS_PROBE_MACHINE, 0,
          "What serves PAPI's perf_event components: pmuscope or stock."},
         {"PERF_EVENTS", perf_events, PS_PROBE_MACHINE, LIVE, "This user can count software events."},

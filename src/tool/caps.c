@@ -30,7 +30,7 @@ static void print_set(const json_t *list, bool architectural, const char *headin
 	}
 }
 
-static int run(struct tool_call *call)
+static int answer(const struct tool_call *call)
 {
 	json_t *list = json_array(), *document = json_pack("{so}", "capabilities", list), *capability;
 	size_t asked = 0;
@@ -59,11 +59,25 @@ static int run(struct tool_call *call)
 	return status;
 }
 
+static int run(struct tool_call *call)
+{
+	for (char **operand = call->operands; *operand; operand++) {
+		const char *name = *operand;
+
+		tool_skip_prefix(&name, TOOL_CAPABILITY_PREFIX);
+		if (!ps_capability_exists(name))
+			return tool_misused(call, "there is no capability '%.128s'; the nearest is %s", name,
+			                    tool_nearest_capability(call, name));
+	}
+	return answer(call);
+}
+
 const struct tool_verb tool_caps = {
         .name = "caps",
         .operands = "[NAME[=VALUE]]...",
         .summary = "Print the capability strings that hold for this kernel and user",
-        .details = "With names, only those are probed, and the exit status is 1 unless all of them hold.",
+        .details = "With names, only those are probed, and the exit status is 1 unless all of them hold. It "
+                   "is 2 for a name that no capability has.",
         .options = (const struct tool_option[]){{"long", 'l', NULL, "Say what each means"}, {0}},
         .most = INT_MAX,
         .run = run,

@@ -215,6 +215,22 @@ json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps
 	return search.names;
 }
 
+const char *tool_nearest_capability(const struct tool_call *call, const char *name)
+{
+	size_t least = SIZE_MAX, nearest = 0;
+
+	for (size_t i = 0; i < ps_capabilities_count(call->capabilities); i++) {
+		const char *other = ps_capabilities_name(call->capabilities, i);
+		size_t distance = edit_distance(name, strcspn(name, "="), other, strlen(other));
+
+		if (distance < least) {
+			least = distance;
+			nearest = i;
+		}
+	}
+	return ps_capabilities_name(call->capabilities, nearest);
+}
+
 const char *tool_scope_of(struct ps_plan *const *plans, size_t count)
 {
 	enum ps_domain_type largest = PS_DOMAIN_TYPES;

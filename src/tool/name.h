@@ -36,6 +36,9 @@ json_t *tool_mistakes(const struct tool_call *call, const char *subject);
 /* For a name that was refused as unknown: the known ones that are spelled most nearly so. */
 json_t *tool_near_misses(const struct tool_call *call, const char *name, enum ps_cause cause);
 
+/* The name of the capability that is spelt most nearly so. */
+const char *tool_nearest_capability(const struct tool_call *call, const char *name);
+
 /* "thread", or the largest domain that one of the plans' uncore units serves. */
 const char *tool_scope_of(struct ps_plan *const *plans, size_t count);
 
