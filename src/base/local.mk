@@ -12,9 +12,9 @@ libpmuscope_la_SOURCES += \
 	src/base/text.c \
 	src/base/text.h
 
-# The folder of event lists is compiled in, and follows configure's prefix.
+# The folders of event lists and of tables are compiled in, and follow configure's prefix.
 listsdir = $(pkgdatadir)/lists
-settings_defines = -DPMUSCOPE_LISTS_FOLDER='"$(listsdir)"'
+settings_defines = -DPMUSCOPE_LISTS_FOLDER='"$(listsdir)"' -DPMUSCOPE_TABLES_FOLDER='"$(pkgdatadir)/tables"'
 settings_object = src/base/libpmuscope_la-settings.lo
 $(settings_object): AM_CPPFLAGS += $(settings_defines)
 $(settings_object): config.status

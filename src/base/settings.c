@@ -8,6 +8,8 @@
 #define YES "yes true on"
 #define NO "no false off"
 
+const char ps_default_tables[] = PMUSCOPE_TABLES_FOLDER;
+
 static const char *unless_empty(const char *value)
 {
 	return value && *value ? value : NULL;
@@ -40,12 +42,13 @@ static bool read_switch(const char *name, struct ps_error *error)
 
 int ps_settings_from_environment(struct ps_settings *settings, struct ps_error *error)
 {
-	const char *backend = variable("PMUSCOPE_BACKEND"), *lists = variable("PMUSCOPE_LISTS");
+	const char *backend = variable("PMUSCOPE_BACKEND"), *lists = variable("PMUSCOPE_LISTS"),
+	           *tables = variable("PMUSCOPE_TABLES");
 
 	error->cause = PS_OK;
 	*settings = (struct ps_settings){
 	        .sysroot = variable("PMUSCOPE_SYSROOT"),
-	        .tables = variable("PMUSCOPE_TABLES"),
+	        .tables = tables ? tables : ps_default_tables,
 	        .lists = lists ? lists : PMUSCOPE_LISTS_FOLDER,
 	        .names_lists = lists,
 	        .preset_file = unless_empty(getenv("PAPI_CSV_EVENT_FILE")),

@@ -37,7 +37,7 @@ static int check_coverage(struct ps_context *context, const struct ps_plan *plan
 /* Built-in formulas are tested against their cores' constraints, so they fit if counters are to spare. */
 static bool surely_fits(struct ps_context *context, const struct ps_plan *plan)
 {
-	if (context->settings.tables || context->settings.preset_file)
+	if (ps_tables_have_site(context->tables) || context->settings.preset_file)
 		return false;
 	for (size_t first = 0, size; first < plan->count; first += size) {
 		const struct ps_pmu *pmu = plan->counters[first].pmu;

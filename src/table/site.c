@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/settings.h"
 #include "kernel/file.h"
 #include "table/store.h"
 
@@ -57,7 +58,9 @@ int ps_store_read(struct ps_store *store, const char *folder, struct ps_error *e
 	int cause = PS_OK;
 
 	if (count < 0)
-		return fail_folder(error, errno, folder);
+		return folder == ps_default_tables && (errno == ENOENT || errno == ENOTDIR)
+		               ? PS_OK
+		               : fail_folder(error, errno, folder);
 	if (count > PS_TABLE_MAX_FILES)
 		cause = ps_fail(error, PS_INVALID, "%s: a folder holds at most %d tables", folder,
 		                PS_TABLE_MAX_FILES);

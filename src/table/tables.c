@@ -25,6 +25,7 @@ struct ps_tables {
 	struct ps_store store;
 	struct ps_arena *arena;
 	size_t core_count;
+	bool has_site;
 	struct stack stacks[]; /* each core type's, then the uncore units' */
 };
 
@@ -170,6 +171,7 @@ int ps_tables_open(struct ps_tables **out, struct ps_machine *machine, const cha
 	tables->core_count = core_count;
 
 	int cause = site ? ps_store_read(&tables->store, site, error) : PS_OK;
+	tables->has_site = tables->store.first != NULL;
 	for (size_t i = 0; i < core_count && !cause; i++) {
 		tables->stacks[i].core = ps_machine_core(machine, i);
 		cause = choose(tables, &tables->stacks[i], error);
@@ -179,6 +181,11 @@ int ps_tables_open(struct ps_tables **out, struct ps_machine *machine, const cha
 	else
 		*out = tables;
 	return cause;
+}
+
+bool ps_tables_have_site(const struct ps_tables *tables)
+{
+	return tables->has_site;
 }
 
 void ps_tables_close(struct ps_tables *tables)

@@ -65,6 +65,8 @@ int ps_tables_open(struct ps_tables **out, struct ps_machine *machine, const cha
                    struct ps_error *error);
 void ps_tables_close(struct ps_tables *tables);
 
+bool ps_tables_have_site(const struct ps_tables *tables);
+
 /* Reports each file in the site's folder that looks like a table and is not read as one. */
 void ps_tables_report_strays(const char *site, const struct ps_reporter *reporter);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The checks of the presets, and of the files in which a site or a user defines more. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tool/doctor/finding.h"
 #include "tool/name.h"
@@ -53,7 +54,7 @@ struct tool_finding tool_check_definitions(const struct tool_call *call)
 	const struct ps_names *user_events;
 	struct ps_error error;
 
-	if (!settings->tables && !settings->preset_file && !settings->user_file)
+	if (access(settings->tables, F_OK) && !settings->preset_file && !settings->user_file)
 		return (struct tool_finding){0};
 	if (ps_catalog_user_events(call->catalog, &user_events, &error))
 		return tool_finding(TOOL_PROBLEM, "PAPI's perf_event component is disabled: %s.", error.text);
