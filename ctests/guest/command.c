@@ -80,13 +80,15 @@ TEST(stat_tells_when_a_pinned_event_is_stopped)
 	        "taskset -c 0 ./pmuscope stat --csv -e PAPI_BR_INS:pinned,PAPI_BR_INS:pinned:cpu=0 "
 	        "sh -c 'echo 100 >/proc/testpmu; exec taskset -c 1 sh -c \"echo 100 >/proc/testpmu\"'";
 	long long branches = 100 * rate_of(is_amd() ? 0xc2 : 0xc4);
+	char partial[64];
 
 	CHECK_EQ(strtoll(row_of(output_of(command, 0), "PAPI_BR_INS:pinned"), NULL, 10), 2 * branches);
 	hold_counters(pmu_of(1), RIVAL_EVENT, 1, general_counters());
 
 	const char *report = output_of(command, 0);
 	check_not_counted(report, "PAPI_BR_INS:pinned", "it is pinned");
-	CHECK_EQ(strtoll(strrchr(row_of(report, "PAPI_BR_INS:pinned"), ',') + 1, NULL, 10), branches);
+	snprintf(partial, sizeof partial, ",%lld,\"command\",", branches);
+	CHECK_CONTAINS(row_of(report, "PAPI_BR_INS:pinned"), partial);
 	CHECK_EQ(strtoll(row_of(report, "PAPI_BR_INS:pinned:cpu=0"), NULL, 10), branches);
 }
 
@@ -164,4 +166,15 @@ TEST(doctor_shows_a_lowered_rate_of_samples)
 {
 	limit_sample_rate("1000");
 	CHECK_CONTAINS(diagnosis(), "perf_event_max_sample_rate");
+}
+
+/* The capability says that there are units, and not which. */
+TEST(stat_runs_the_job_where_a_shared_concept_is_lacking)
+{
+	const char *lacking = is_amd() ? "concept::ENERGY_DRAM" : "concept::SHARED_L3_MISSES";
+	char command[128];
+
+	snprintf(command, sizeof command, "./pmuscope caps UNCORE && ./pmuscope stat --csv -e faults,%s true",
+	         lacking);
+	check_not_counted(output_of(command, 0), lacking, "\"system\"");
 }

@@ -28,6 +28,8 @@ pmuscope_SOURCES = \
 	src/tool/doctor/finding.h \
 	src/tool/doctor/libpapi.c \
 	src/tool/doctor/presets.c \
+	src/tool/doctor/program.c \
+	src/tool/doctor/program.h \
 	src/tool/events.c \
 	src/tool/events.h \
 	src/tool/explain.c \

@@ -3,6 +3,8 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 #include "pmuscope-version.h"
 #include "tool/stream.h"
@@ -151,10 +153,28 @@ static int read_options(struct tool_call *call, int argc, char **argv)
 	return TOOL_OK;
 }
 
+/* The loader has taken its own variables away by now, so we cannot tell whether they were set. */
+static void warn_of_privilege(const struct tool_call *call)
+{
+	for (char **variable = environ; *variable; variable++)
+		if (!strncmp(*variable, "PMUSCOPE_", strlen("PMUSCOPE_")))
+			tool_paragraph(
+			        stderr, TOOL_WARN, 0,
+			        "pmuscope: %.*s is ignored, as pmuscope has file capabilities or is set-ID",
+			        (int)strcspn(*variable, "="), *variable);
+	if (call->verb->wraps && *call->operands)
+		tool_paragraph(
+		        stderr, TOOL_WARN, 0,
+		        "pmuscope: the command gets no LD_LIBRARY_PATH or LD_PRELOAD, as pmuscope has file "
+		        "capabilities or is set-ID; pass them with env");
+}
+
 static int run_on_machine(struct tool_call *call)
 {
 	struct ps_error error;
 
+	if (getauxval(AT_SECURE))
+		warn_of_privilege(call);
 	if (ps_settings_from_environment(&call->settings, &error))
 		return tool_fail(call, "%s", error.text);
 	if (call->verb->needs_no_machine)

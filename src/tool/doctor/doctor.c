@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -35,6 +36,9 @@ static const struct {
         [TOOL_PROBLEM] = {"problem", TOOL_BAD},
 };
 
+#define MEMORY_DRIVERS                                                                                       \
+	"Intel's are in the module intel_uncore. Those of Zen 4 and later are amd_umc, from Linux 6.7 on."
+
 static const struct tool_finding nothing;
 
 static int paranoid(const struct tool_call *call)
@@ -53,10 +57,9 @@ static struct tool_finding forbidden(const struct tool_call *call, struct tool_f
 	}
 	tool_append(&finding.text, ", as kernel.perf_event_paranoid is %d.", paranoid(call));
 	finding.command = tool_format("sysctl kernel.perf_event_paranoid=%d", level);
-	/* Levels over 2 come from a distribution's patch, and Debian's does not honour CAP_PERFMON. */
-	return tool_with_remedy(finding, paranoid(call) > 2
-	                                         ? "Lower it as root (/etc/sysctl.d keeps the setting):"
-	                                         : "Give the program CAP_PERFMON, or lower it as root:");
+	return tool_with_remedy(finding, level > 0 ? "Lower it as root (/etc/sysctl.d keeps the setting):"
+	                                           : "Ask for a whole node, if your site opens them for such "
+	                                             "jobs; or lower it as root:");
 }
 
 /* In a child, because a seccomp filter can answer with death. Returns 0, an errno, or KILLED. */
@@ -171,6 +174,32 @@ static size_t count_units(const struct tool_call *call)
 	return total;
 }
 
+/* It is what most users want of the uncore, and a kernel may have the other units without it. */
+static struct tool_finding check_memory_traffic(const struct tool_call *call, size_t units)
+{
+	struct ps_meaning meaning;
+	struct ps_error error;
+	int cause = ps_catalog_resolve(call->catalog, PS_SIDE_CORE, "concept::MEM_BYTES", &meaning, &error);
+
+	if (cause)
+		return tool_with_remedy(
+		        tool_finding(TOOL_WARNING,
+		                     "%zu uncore units can be counted, but not memory traffic: %s.", units,
+		                     error.text),
+		        "This kernel may lack the memory controllers' driver. " MEMORY_DRIVERS);
+	cause = ps_prober_fits(call->prober, meaning.plans[0]->counters, meaning.plans[0]->count,
+	                       meaning.plans[0]->name, &error);
+	ps_meaning_free(&meaning);
+	if (cause == PS_NO_COUNTER)
+		return tool_with_remedy(
+		        tool_finding(
+		                TOOL_NOTE,
+		                "%zu uncore units can be counted, but memory traffic only by multiplexing.",
+		                units),
+		        MEMORY_DRIVERS);
+	return tool_finding(TOOL_FINE, "%zu uncore units can be counted.", units);
+}
+
 static struct tool_finding check_uncore(const struct tool_call *call)
 {
 	size_t units = count_units(call);
@@ -183,7 +212,7 @@ static struct tool_finding check_uncore(const struct tool_call *call)
 		        tool_finding(TOOL_NOTE, "The kernel has no uncore units (memory traffic, energy)."),
 		        "Their driver may be a module: intel_uncore, amd_uncore, rapl or arm_cmn.");
 	if (tool_can(call, "UNCORE"))
-		return tool_finding(TOOL_FINE, "%zu uncore units can be counted.", units);
+		return check_memory_traffic(call, units);
 	if (tool_can(call, "SYSTEM_WIDE"))
 		return tool_finding(TOOL_WARNING, "The kernel refuses events on all %zu uncore units.",
 		                    units);
@@ -264,6 +293,19 @@ static struct tool_finding check_backend(const struct tool_call *call)
 	return tool_with_remedy(finding, "To go back to pmuscope:");
 }
 
+static struct tool_finding check_privilege(const struct tool_call *call)
+{
+	(void)call;
+	if (!getauxval(AT_SECURE))
+		return nothing;
+	return tool_with_remedy(
+	        tool_finding(TOOL_WARNING,
+	                     "This pmuscope has file capabilities or is set-ID. What it may count, your "
+	                     "programs may not; "
+	                     "and it sees neither the PMUSCOPE_ variables nor LD_LIBRARY_PATH."),
+	        "Have root take them off, and lower kernel.perf_event_paranoid for a job instead.");
+}
+
 static struct tool_finding check_libpfm4(const struct tool_call *call)
 {
 	const char *forced = getenv("LIBPFM_FORCE_PMU");
@@ -324,6 +366,7 @@ static const struct check {
         {"descriptors", check_descriptors, NEEDS_THIS_MACHINE, 0},
         {"quirks", check_quirks, NEEDS_SYSTEM_CALL, 0},
         {"backend", check_backend, NEEDS_THIS_MACHINE, 0},
+        {"privilege", check_privilege, NEEDS_NOTHING, 0},
         {"libpfm4", check_libpfm4, NEEDS_THIS_MACHINE, 0},
         {"libpapi", tool_check_libpapi, NEEDS_THIS_MACHINE, 0},
 };

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "pmuscope-version.h"
 #include "tool/doctor/finding.h"
+#include "tool/doctor/program.h"
 #include "tool/text.h"
 
 /* A text that only our libpapi holds. */
@@ -20,27 +20,6 @@ struct library {
 	char *soname; /* NULL if none is loaded */
 	char *path;   /* NULL if the loader finds none */
 };
-
-static bool file_holds(const char *path, const char *text)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct stat status;
-	bool holds = false;
-
-	if (fd < 0)
-		return false;
-	if (!fstat(fd, &status)) {
-		size_t size = (size_t)status.st_size;
-		void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-
-		if (bytes != MAP_FAILED) {
-			holds = memmem(bytes, size, text, strlen(text)) != NULL;
-			munmap(bytes, size);
-		}
-	}
-	close(fd);
-	return holds;
-}
 
 /* Each minor version of PAPI has its own. */
 static char *our_soname(void)
@@ -59,7 +38,7 @@ static char *our_folder(const char *soname)
 		int length = (int)(strrchr(self, '/') - self);
 		char *library = tool_format("%.*s/../lib/%s", length, self, soname);
 
-		if (file_holds(library, OUR_MARK)) {
+		if (tool_file_holds(library, OUR_MARK)) {
 			*strrchr(library, '/') = '\0';
 			folder = realpath(library, NULL);
 		}
@@ -87,8 +66,28 @@ static struct library read_line(char *line)
 	return (struct library){tool_format("%s", name), address ? tool_format("%s", path) : NULL};
 }
 
-static _Noreturn void list_libraries(const char *program, const char *soname)
+struct question {
+	const char *program; /* NULL for any that asks for our soname */
+	const char *soname;
+	enum tool_privilege privilege;
+	const char *first_folder; /* of LD_LIBRARY_PATH, or NULL */
+};
+
+/* ldd runs the loader as for an ordinary program, and does not follow a link for $ORIGIN. */
+static _Noreturn void list_libraries(const struct question *question)
 {
+	const char *program = question->program ? realpath(question->program, NULL) : NULL,
+	           *soname = question->soname, *folders = getenv("LD_LIBRARY_PATH");
+
+	if (question->first_folder)
+		setenv("LD_LIBRARY_PATH",
+		       tool_format("%s%s%s", question->first_folder, folders ? ":" : "",
+		                   folders ? folders : ""),
+		       1);
+	if (question->privilege) {
+		unsetenv("LD_LIBRARY_PATH");
+		unsetenv("LD_PRELOAD");
+	}
 	if (program) {
 		execlp("ldd", "ldd", "--", program, (char *)NULL);
 	} else {
@@ -102,7 +101,7 @@ static _Noreturn void list_libraries(const char *program, const char *soname)
 }
 
 /* False if the loader could not be asked. */
-static bool ask_loader(struct library *library, const char *program, const char *soname)
+static bool ask_loader(struct library *library, const struct question *question)
 {
 	char *line = NULL;
 	size_t size = 0;
@@ -115,7 +114,7 @@ static bool ask_loader(struct library *library, const char *program, const char 
 	if (!child) {
 		dup2(ends[1], STDOUT_FILENO);
 		dup2(ends[1], STDERR_FILENO);
-		list_libraries(program, soname);
+		list_libraries(question);
 	}
 	close(ends[1]);
 
@@ -140,21 +139,57 @@ static struct tool_finding with_setting(struct tool_finding finding, const char 
 	return finding;
 }
 
-static bool is_first_in_path(const char *folder)
+static void forget(struct library *library)
 {
-	const char *path = getenv("LD_LIBRARY_PATH");
-	char *first = tool_format("%.*s", path ? (int)strcspn(path, ":") : 0, path ? path : "");
-	char *real = realpath(first, NULL);
-	bool is_first = real && !strcmp(real, folder);
+	free(library->path);
+	free(library->soname);
+}
 
-	free(real);
-	free(first);
-	return is_first;
+static bool is_ours(const struct library *library)
+{
+	return library->path && tool_file_holds(library->path, OUR_MARK);
+}
+
+static bool obeys_library_path(struct question question, const char *folder)
+{
+	struct library library = {0};
+
+	question.first_folder = folder;
+
+	bool obeys = ask_loader(&library, &question) && is_ours(&library);
+	forget(&library);
+	return obeys;
+}
+
+/* To write to a file takes its capabilities away. */
+static struct tool_finding with_new_rpath(struct tool_finding finding, const struct question *question,
+                                          const char *folder)
+{
+	char *old = tool_search_path_of(question->program),
+	     *new = tool_format("%s%s%s", folder, *old ? ":" : "", old), *path = tool_quoted(new),
+	     *program = tool_quoted(question->program);
+	bool has_capabilities = question->privilege == TOOL_HAS_CAPABILITIES;
+
+	finding.remedy = tool_format("It %s, so the loader ignores LD_LIBRARY_PATH, LD_PRELOAD and $ORIGIN. "
+	                             "As root, write our folder into it:",
+	                             has_capabilities ? "has file capabilities" : "is set-ID");
+	if (has_capabilities)
+		tool_append(&finding.command, "rights=$(getcap %s) && ", program);
+	tool_append(&finding.command, "patchelf --force-rpath --set-rpath %s %s", path, program);
+	if (has_capabilities)
+		tool_append(&finding.command, " && setcap \"${rights##* }\" %s", program);
+	free(program);
+	free(path);
+	free(new);
+	free(old);
+	return finding;
 }
 
 static struct tool_finding with_way_to_ours(struct tool_finding finding, const char *wanted,
-                                            const char *soname)
+                                            const struct question *question)
 {
+	const char *soname = question->soname;
+
 	if (strncmp(wanted, soname, strlen(soname)) != 0) {
 		finding.remedy =
 		        tool_format("It needs %s, and this pmuscope is %s. Link it again, or build pmuscope "
@@ -165,9 +200,11 @@ static struct tool_finding with_way_to_ours(struct tool_finding finding, const c
 
 	char *folder = our_folder(soname), *ours = tool_format("%s/%s", folder, soname);
 
-	if (!file_holds(ours, OUR_MARK))
+	if (!tool_file_holds(ours, OUR_MARK))
 		finding.remedy = tool_format("Ours is not installed in %s; run 'make install'.", folder);
-	else if (!is_first_in_path(folder))
+	else if (question->privilege)
+		finding = with_new_rpath(finding, question, folder);
+	else if (obeys_library_path(*question, folder))
 		finding = with_setting(finding, "Put ours first:", "LD_LIBRARY_PATH", folder);
 	else
 		finding = with_setting(finding,
@@ -178,45 +215,72 @@ static struct tool_finding with_way_to_ours(struct tool_finding finding, const c
 	return finding;
 }
 
+/* Whether the loader found the library below the program's folder, and its search path does not name that. */
+static bool is_by_origin(const char *program, const char *library)
+{
+	char *home = tool_need(realpath(program, NULL)), *path = tool_search_path_of(program),
+	     *list = tool_format(":%s:", path),
+	     *folder = tool_format(":%.*s:", (int)(strrchr(library, '/') - library), library);
+	bool is_by = strstr(path, "ORIGIN") &&
+	             !strncmp(library, home, (size_t)(strrchr(home, '/') + 1 - home)) &&
+	             !strstr(list, folder);
+
+	free(folder);
+	free(list);
+	free(path);
+	free(home);
+	return is_by;
+}
+
 /* By a text that every libpapi holds. It is put together here so that this command does not. */
 static bool holds_papi(const char *path)
 {
 	char *mark = tool_format("PAPI_%s", "ALLOW_STOLEN");
-	bool holds = file_holds(path, mark);
+	bool holds = tool_file_holds(path, mark);
 
 	free(mark);
 	return holds;
 }
 
-static struct tool_finding judge_static(const char *program)
+static struct tool_finding judge_static(const char *program, const char *soname)
 {
 	if (!holds_papi(program))
 		return tool_finding(TOOL_NOTE, "%s is not linked with PAPI, though it may load it later.",
 		                    program);
-	if (file_holds(program, OUR_MARK))
+	if (tool_file_holds(program, OUR_MARK))
 		return tool_finding(TOOL_FINE, "%s has PAPI with pmuscope linked in.", program);
 
-	struct tool_finding finding = tool_finding(TOOL_PROBLEM, "%s has another PAPI linked in.", program);
-	finding.remedy = tool_format("Link it again, with our libpapi.");
+	char *folder = our_folder(soname);
+	struct tool_finding finding = with_setting(
+	        tool_finding(TOOL_PROBLEM, "%s has another PAPI linked in.", program),
+	        "Link it again, without a -L or a path that names the other, after:", "LIBRARY_PATH", folder);
+	free(folder);
 	return finding;
 }
 
-static struct tool_finding judge(const char *program, const struct library *library, const char *soname)
+static struct tool_finding judge(const struct question *question, const struct library *library)
 {
-	const char *who = program ? program : "A program",
-	           *wanted = library->soname ? library->soname : soname;
+	const char *program = question->program, *who = program ? program : "A program",
+	           *wanted = library->soname ? library->soname : question->soname;
 
 	if (program && !library->soname)
-		return judge_static(program);
-	if (library->path && file_holds(library->path, OUR_MARK))
-		return tool_finding(TOOL_FINE, "%s loads our libpapi, %s.", who, library->path);
+		return judge_static(program, question->soname);
+	if (program && question->privilege && library->path && is_by_origin(program, library->path))
+		return with_way_to_ours(
+		        tool_finding(TOOL_PROBLEM, "%s looks for %s through $ORIGIN.", who, wanted), wanted,
+		        question);
+	if (is_ours(library))
+		return tool_finding(TOOL_FINE, "%s loads our libpapi, %s.%s", who, library->path,
+		                    question->privilege
+		                            ? " It is privileged, so it ignores the PMUSCOPE_ variables."
+		                            : "");
 	if (library->path)
 		return with_way_to_ours(tool_finding(program ? TOOL_PROBLEM : TOOL_WARNING,
 		                                     "%s loads another libpapi, %s.", who, library->path),
-		                        wanted, soname);
+		                        wanted, question);
 	return with_way_to_ours(tool_finding(program ? TOOL_PROBLEM : TOOL_NOTE, "%s%s finds no %s.", who,
 	                                     program ? "" : " without a RUNPATH", wanted),
-	                        wanted, soname);
+	                        wanted, question);
 }
 
 static bool is_file(const char *path)
@@ -244,6 +308,8 @@ static char *find_program(const char *name)
 struct tool_finding tool_check_libpapi(const struct tool_call *call)
 {
 	char *soname = our_soname(), *program = call->operands[0] ? find_program(call->operands[0]) : NULL;
+	struct question question = {program, soname, program ? tool_privilege_of(program) : TOOL_ORDINARY,
+	                            NULL};
 	struct library library = {0};
 	struct tool_finding finding;
 
@@ -251,13 +317,12 @@ struct tool_finding tool_check_libpapi(const struct tool_call *call)
 		finding = tool_finding(TOOL_PROBLEM, "Cannot read %s: %s.", program, strerror(errno));
 	else if (program && !is_file(program))
 		finding = tool_finding(TOOL_PROBLEM, "%s is not a program.", program);
-	else if (!ask_loader(&library, program, soname))
+	else if (!ask_loader(&library, &question))
 		finding = tool_finding(TOOL_NOTE, "Cannot run %s, to see which libpapi is loaded.",
 		                       program ? "ldd" : "the dynamic loader");
 	else
-		finding = judge(program, &library, soname);
-	free(library.path);
-	free(library.soname);
+		finding = judge(&question, &library);
+	forget(&library);
 	free(program);
 	free(soname);
 	return finding;

@@ -171,6 +171,24 @@ static int add_meaning(struct tool_session *session, struct tool_name *name, str
 	return PS_OK;
 }
 
+/* A job's script may have asked only whether there are uncore units, and must still run. */
+static bool is_lacking_unit(const struct tool_session *session, const char *event, int cause)
+{
+	const struct ps_concept *concept = tool_concept_of(event);
+
+	return concept && concept->is_uncore && (cause == PS_NO_EVENT || cause == PS_NO_PMU) &&
+	       tool_can(session->call, "UNCORE");
+}
+
+static int leave_uncounted(struct tool_name *name, const struct ps_error *error)
+{
+	name->name = tool_format("%s", name->request->event);
+	name->refusal = tool_format("%s", error->text);
+	name->scope = ps_domain_type_name(PS_DOMAIN_SYSTEM);
+	name->is_exact = true;
+	return PS_OK;
+}
+
 int tool_session_add(struct tool_session *session, struct ps_error *error)
 {
 	struct tool_name name = {.request = &session->requests->at[session->name_count]};
@@ -179,6 +197,8 @@ int tool_session_add(struct tool_session *session, struct ps_error *error)
 
 	if (!cause)
 		cause = add_meaning(session, &name, &meaning, error);
+	else if (!name.request->is_optional && is_lacking_unit(session, name.request->event, cause))
+		cause = leave_uncounted(&name, error);
 	ps_meaning_free(&meaning);
 	name.is_omitted |= cause != PS_OK;
 	session->names = tool_need(ps_make_room(session->names, session->name_count, sizeof name));

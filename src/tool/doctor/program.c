@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "tool/doctor/program.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "tool/text.h"
+
+/* A file that cannot be read is empty. */
+struct image {
+	char *bytes;
+	size_t size;
+};
+
+static struct image map(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+
+	if (fd < 0)
+		return (struct image){0};
+
+	void *bytes = fstat(fd, &status) ? MAP_FAILED
+	                                 : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	close(fd);
+	return bytes == MAP_FAILED ? (struct image){0} : (struct image){bytes, (size_t)status.st_size};
+}
+
+static void unmap(struct image image)
+{
+	if (image.bytes)
+		munmap(image.bytes, image.size);
+}
+
+bool tool_file_holds(const char *path, const char *text)
+{
+	struct image image = map(path);
+	bool holds = image.bytes && memmem(image.bytes, image.size, text, strlen(text));
+
+	unmap(image);
+	return holds;
+}
+
+/* False if that lies past the end. */
+static bool take(struct image image, size_t offset, void *out, size_t size)
+{
+	if (!image.bytes || offset > image.size || size > image.size - offset)
+		return false;
+	memcpy(out, image.bytes + offset, size);
+	return true;
+}
+
+/* The first of that type; for PT_LOAD, the one that holds the address. */
+static bool find_segment(struct image image, unsigned type, size_t address, ElfW(Phdr) * segment)
+{
+	ElfW(Ehdr) header;
+
+	if (!take(image, 0, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return false;
+	for (size_t i = 0; i < header.e_phnum &&
+	                   take(image, header.e_phoff + i * sizeof *segment, segment, sizeof *segment);
+	     i++)
+		if (segment->p_type == type &&
+		    (type != PT_LOAD || address - segment->p_vaddr < segment->p_filesz))
+			return true;
+	return false;
+}
+
+/* 0 if there is none. */
+static size_t dynamic_value(struct image image, long tag)
+{
+	ElfW(Phdr) dynamic;
+	ElfW(Dyn) entry;
+
+	if (!find_segment(image, PT_DYNAMIC, 0, &dynamic))
+		return 0;
+	for (size_t at = dynamic.p_offset; take(image, at, &entry, sizeof entry) && entry.d_tag != DT_NULL;
+	     at += sizeof entry)
+		if (entry.d_tag == tag)
+			return entry.d_un.d_val;
+	return 0;
+}
+
+char *tool_search_path_of(const char *program)
+{
+	struct image image = map(program);
+	size_t name = dynamic_value(image, DT_RUNPATH) ? dynamic_value(image, DT_RUNPATH)
+	                                               : dynamic_value(image, DT_RPATH),
+	       address = dynamic_value(image, DT_STRTAB) + name, offset = image.size;
+	ElfW(Phdr) segment;
+
+	if (name && find_segment(image, PT_LOAD, address, &segment))
+		offset = segment.p_offset + address - segment.p_vaddr;
+
+	char *path = tool_need(offset < image.size ? strndup(image.bytes + offset, image.size - offset)
+	                                           : strdup(""));
+	unmap(image);
+	return path;
+}
+
+enum tool_privilege tool_privilege_of(const char *program)
+{
+	struct statvfs system;
+	struct stat status;
+
+	if (stat(program, &status) || statvfs(program, &system) || (system.f_flag & ST_NOSUID))
+		return TOOL_ORDINARY;
+	if (getxattr(program, "security.capability", NULL, 0) > 0)
+		return TOOL_HAS_CAPABILITIES;
+	return status.st_mode & (S_ISUID | S_ISGID) ? TOOL_IS_SET_ID : TOOL_ORDINARY;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What a program's file says about how it is loaded. */
+#ifndef PS_TOOL_DOCTOR_PROGRAM_H
+#define PS_TOOL_DOCTOR_PROGRAM_H
+
+#include <stdbool.h>
+
+bool tool_file_holds(const char *path, const char *text);
+
+/* Its RUNPATH or else its RPATH, or "". The caller frees it. */
+char *tool_search_path_of(const char *program);
+
+enum tool_privilege {
+	TOOL_ORDINARY,
+	TOOL_HAS_CAPABILITIES,
+	TOOL_IS_SET_ID,
+};
+
+/* For one that is not ordinary, the loader ignores LD_LIBRARY_PATH, LD_PRELOAD and $ORIGIN. */
+enum tool_privilege tool_privilege_of(const char *program);
+
+#endif
