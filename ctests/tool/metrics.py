@@ -80,6 +80,32 @@ class Metrics(Case):
                 self.assertEqual((metric["index"], metric["thread"]), (count["index"], count["thread"]))
                 self.assertAlmostEqual(metric["spread"] or 0, (count["spread"] or 0) / 2)
 
+    def test_report_has_a_site_s_metrics_and_adds_up_no_ratio(self):
+        self.need("PERF_EVENTS")
+        events = self.scratch / "events.csv"
+        events.write_text("CPU,perf\nEVENT,ONE,DERIVED_INFIX,N0/N0,page-faults\n")
+        env = {**self.site(SITE), "PAPI_USER_EVENTS_FILE": events, "PMI_SIZE": 2}
+        for rank in 0, 1:
+            launch = {**env, "PMI_RANK": rank, "MPI_LOCALRANKID": rank}
+            run(
+                "stat",
+                "--json",
+                "-o",
+                self.scratch / "%r.json",
+                "-g",
+                "fallback",
+                "-e",
+                "ONE",
+                "true",
+                env=launch,
+            )
+        files = [self.scratch / "0.json", self.scratch / "1.json"]
+        (region,) = ask("report", *files, env=env)["regions"]
+        ratio, faults = region["counts"]
+        self.assertEqual((ratio["value"], ratio["ranks"]["mean"]), (None, 1))
+        self.assertEqual(by_name(region["metrics"])["fallback"]["value"], -faults["value"] / 2 - 3)
+        self.assertEqual(ask("report", files[0], env=env)["problems"][0]["kind"], "missing")
+
     def test_a_site_s_ratio(self):
         faults, switches = self.stat(self.site(SITE), "-e", "page-faults,context-switches", "true")["counts"]
         self.assertEqual(faults["ratio"]["units"], "faults a switch")

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tool/name.h"
 #include "tool/text.h"
 
 static size_t slot_of(struct report_columns *columns, const struct tool_formula *formula)
@@ -20,12 +21,18 @@ static size_t slot_of(struct report_columns *columns, const struct tool_formula 
 	return slot;
 }
 
+/* A table has a concept by its name, and any other event as a user would type it. */
+static const char *spelling_of(const struct report_event *event)
+{
+	return tool_concept_of(event->name) || tool_concept_of(event->label) ? event->name : event->label;
+}
+
 static void bind(struct report_columns *columns)
 {
 	const char *names[REPORT_MAX_EVENTS] = {0};
 
 	for (size_t i = 0; i < columns->count; i++)
-		names[i] = columns->at[i].event.name;
+		names[i] = spelling_of(&columns->at[i].event);
 	tool_formulas_free(&columns->formulas);
 	free(columns->slots);
 	columns->formulas = tool_formulas_over(columns->metrics, names, columns->count);

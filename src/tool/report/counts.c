@@ -61,6 +61,8 @@ static void read_cell(struct row *row, struct scanner *scanner)
 		row->counted = scan_number(scanner);
 	else if (scan_key_is(scanner, "exact"))
 		row->event.is_approximate = !scan_flag(scanner);
+	else if (scan_key_is(scanner, "additive"))
+		row->event.is_level = !scan_flag(scanner);
 	else
 		scan_skip(scanner);
 }
@@ -152,6 +154,7 @@ static void add_row(struct report_document *document, struct scanner *scanner, c
 	if (row->event.scope && event->scope && strcmp(row->event.scope, event->scope) != 0)
 		event->scope = report_keep(document, row->event.scope);
 	event->is_approximate |= row->event.is_approximate;
+	event->is_level |= row->event.is_level;
 	tally->is_given = true;
 	tally->is_estimated |= row->counted < 1;
 	tally->value += !isnan(row->value) ? row->value : !isnan(row->partial) ? row->partial : 0;

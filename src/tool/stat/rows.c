@@ -138,6 +138,17 @@ static void note_ceded(const struct tool_session *session, const struct tool_nam
 	free(note);
 }
 
+/* A reading or a ratio means nothing when it is added to another rank's. */
+static bool is_additive(const struct tool_session *session, const struct tool_name *name)
+{
+	struct ps_error error;
+
+	for (size_t i = 0; !name->refusal && i < name->count; i++)
+		if (session->events[name->first + i].plan->is_level)
+			return false;
+	return !name->expression || !ps_expression_sum(name->expression, &(struct ps_sum){0}, &error);
+}
+
 static json_t *count_row(const struct tool_session *session, const struct tool_name *name,
                          struct tool_place place, struct tool_span span)
 {
@@ -150,6 +161,7 @@ static json_t *count_row(const struct tool_session *session, const struct tool_n
 	tool_place_describe(place, row);
 	json_object_set_new(row, "ratio",
 	                    has_ratio ? tool_ratio(session, name->first, place, span) : json_null());
+	json_object_set_new(row, "additive", json_boolean(is_additive(session, name)));
 	json_object_set_new(row, "spread", spread_of_count(session, name, place));
 	return row;
 }

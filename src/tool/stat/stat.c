@@ -61,12 +61,14 @@ static void add_origin(const struct run *run, json_t *report)
 {
 	const struct ps_launch *launch = &run->options.launch;
 
-	json_object_update_new(
-	        report,
-	        json_pack("{so so so ss so ss so}", "local_rank", json_rank(launch->local_rank), "host",
-	                  tool_json_text(run->options.system.nodename), "job", tool_json_text(launch->job),
-	                  "version", PMUSCOPE_VERSION, "processor", tool_json_processor(run->call), "target",
-	                  targets[run->target.kind].name, "target_name", target_name_of(run)));
+	json_object_update_new(report,
+	                       json_pack("{so so so so ss so ss so}", "size",
+	                                 launch->size > 0 ? json_integer(launch->size) : json_null(),
+	                                 "local_rank", json_rank(launch->local_rank), "host",
+	                                 tool_json_text(run->options.system.nodename), "job",
+	                                 tool_json_text(launch->job), "version", PMUSCOPE_VERSION,
+	                                 "processor", tool_json_processor(run->call), "target",
+	                                 targets[run->target.kind].name, "target_name", target_name_of(run)));
 }
 
 static json_t *make_report(const struct run *run, bool interval)
