@@ -19,7 +19,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 check_LTLIBRARIES =
 dist_man_MANS =
-dist_doc_DATA = LICENSE NEWS $(wildcard $(srcdir)/README.md $(srcdir)/doc/*.md $(srcdir)/doc/*.png)
+dist_doc_DATA = LICENSE NEWS README.md
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
@@ -63,5 +63,6 @@ include ctests/bench/local.mk
 include ctests/release/local.mk
 include doc/local.mk
 include man/local.mk
+include site/local.mk
 # Last, because its rules depend on the lists above.
 include build-aux/local.mk

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # PAPI: built by its own makefiles in papi/src, gathered in papi/stage, and installed from there.
 
-EXTRA_DIST += bootstrap .ci/run build-aux/steps.sh build-aux/papi-tree build-aux/papi.mk build-aux/modulefile.in
+EXTRA_DIST += bootstrap .ci/run build-aux/steps.sh build-aux/papi-tree build-aux/papi.mk
 
 PAPI_TREE = $(abs_builddir)/papi/src
 PAPI_STAGE = $(abs_builddir)/papi/stage
@@ -71,8 +71,6 @@ endif
 	+$(AM_V_at)$(papi_make) -C stock/src stage-rest $(quietly)
 	$(AM_V_at)touch $@
 
-modulefiledir = $(datadir)/modulefiles/pmuscope
-
 # $(call each_staged,ACTION) runs ACTION for each of PAPI's staged files, with $$from and $$to set.
 each_staged = set -e; \
 	for pair in 'bin:$(bindir)' 'lib:$(libdir)' 'include:$(includedir)' 'share/man:$(mandir)' 'share/papi:$(datadir)/papi'; do \
@@ -91,8 +89,8 @@ install-exec-local: all-local
 		else $(INSTALL_DATA) $$from "$$to"; fi)
 
 # The component, the engine and the headers between them are for sites that build their own PAPI.
-install-data-local: papi/libraries.stamp
-	$(INSTALL) -d $(foreach dir,$(pkglibdir) $(pkgdatadir)/components/pmuscope $(modulefiledir) \
+install-data-local: papi/libraries.stamp install-modules
+	$(INSTALL) -d $(foreach dir,$(pkglibdir) $(pkgdatadir)/components/pmuscope \
 		$(sort $(dir $(needed_headers:%=$(pkgincludedir)/%))) $(pkgincludedir),'$(DESTDIR)$(dir)')
 	$(INSTALL_DATA) $(engine_archive) '$(DESTDIR)$(pkglibdir)'
 	$(INSTALL_DATA) $(component_files) '$(DESTDIR)$(pkgdatadir)/components/pmuscope'
@@ -100,18 +98,14 @@ install-data-local: papi/libraries.stamp
 	@for header in $(needed_headers); do \
 		$(INSTALL_DATA) $(srcdir)/src/$$header '$(DESTDIR)$(pkgincludedir)'/$$header || exit; \
 	done
-	sed $(foreach name,prefix bindir libdir includedir mandir VERSION PAPI_VERSION,-e 's|[@]$(name)[@]|$($(name))|g') \
-		$(srcdir)/build-aux/modulefile.in >'$(DESTDIR)$(modulefiledir)/$(VERSION)'
-	chmod 644 '$(DESTDIR)$(modulefiledir)/$(VERSION)'
 
 install-data-hook: $(bin_PROGRAMS)
 	$(if $(EVENT_LISTS),umask 022 && PMUSCOPE_LISTS='$(DESTDIR)$(listsdir)' ./pmuscope import '$(EVENT_LISTS)')
 
-uninstall-local:
+uninstall-local: uninstall-modules
 	@test -f papi/utilities.stamp || { echo 'run make first: the build lists the files to remove' >&2; exit 1; }
 	@$(call each_staged,rm -f "$$to")
 	rm -rf '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(pkgincludedir)' '$(DESTDIR)$(pkgdatadir)/components'
-	rm -f '$(DESTDIR)$(modulefiledir)/$(VERSION)'
 	$(if $(EVENT_LISTS),rm -f '$(DESTDIR)$(listsdir)'/*.events '$(DESTDIR)$(listsdir)/lists.index')
 
 clean-local: $(CLEAN_HOOKS)

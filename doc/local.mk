@@ -1,5 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+# Installed as they stand in the source, so that their links hold.
+manualdir = $(docdir)/doc
+dist_manual_DATA = $(wildcard $(srcdir)/doc/*.md $(srcdir)/doc/*.png)
+examplesdir = $(manualdir)/examples
+dist_examples_DATA = $(wildcard $(srcdir)/doc/examples/*.c)
+
 # The examples are built and run by the tests.
 check_PROGRAMS += doc/examples/count
 doc_examples_count_CPPFLAGS = $(PAPI_CPPFLAGS)

@@ -4,14 +4,16 @@ release_tests = \
 	ctests/release/distribution-utilities \
 	ctests/release/exports \
 	ctests/release/native-totals \
-	ctests/release/staged-install
+	ctests/release/staged-install \
+	ctests/release/uncore-access.py
 
-# These build everything anew, so they are not part of make check.
+# These build everything anew or download tools, so they are not part of make check.
 slow_release_tests = \
 	ctests/release/clone-install \
 	ctests/release/configure-refusals \
 	ctests/release/distcheck \
 	ctests/release/lto \
+	ctests/release/modules \
 	ctests/release/tarball-install
 
 if !CROSS
