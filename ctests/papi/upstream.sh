@@ -6,7 +6,8 @@ program=${top_builddir:?}/doc/examples/upstream
 ours=$("$program")
 echo "$ours"
 ! echo "$ours" | grep -qv ': absent$' || exit 1
-[ "$(echo "$ours" | cut -d: -f1)" = "$(sed -n '/^## Found/q; s/^| .\([a-z-]*\). |.*/\1/p' "${top_srcdir:?}/doc/upstream.md")" ]
+reported=$(awk -F'`' '/^## Found/ { exit } /^\| `/ { print $2 }' "${top_srcdir:?}/doc/upstream.md")
+[ "$(echo "$ours" | cut -d: -f1)" = "$reported" ]
 
 [ -e "${STOCK_STAGE:?}/lib/libpapi.so" ] || { echo "skipped: there is no stock PAPI; run make stock" && exit 77; }
 stock=$(LD_LIBRARY_PATH=$STOCK_STAGE/lib "$program")
