@@ -50,6 +50,7 @@ pmuscope_SOURCES = \
 	src/tool/metric/formula.h \
 	src/tool/metric/listing.c \
 	src/tool/metric/listing.h \
+	src/tool/metric/load.c \
 	src/tool/metric/offer.c \
 	src/tool/metric/offer.h \
 	src/tool/metric/papi.c \
@@ -78,6 +79,8 @@ pmuscope_SOURCES = \
 	src/tool/report/forms.h \
 	src/tool/report/job.c \
 	src/tool/report/job.h \
+	src/tool/report/members.c \
+	src/tool/report/members.h \
 	src/tool/report/page/heat.c \
 	src/tool/report/page/markup.c \
 	src/tool/report/page/markup.h \

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "machine/topology.h"
-#include "tool/report/document.h"
+#include "tool/report/members.h"
 #include "tool/text.h"
 
 #define LEFT_TO_ANOTHER "counts this shared event for the job"

@@ -54,25 +54,18 @@ struct report_document {
 	struct ps_arena *arena;
 };
 
-/* The scanner has the failure, if there is one. The document must be freed either way. */
-void report_document_read(struct report_document *document, struct scanner *scanner);
 void report_document_free(struct report_document *document);
 
 bool report_is_interval(const struct report_document *document);
 struct report_tally report_tally_of(const struct report_stay *stay, size_t event);
 
-/* For the readers of the members below. A copy that lasts as long as the document; NULL for NULL. */
+/* A copy that lasts as long as the document; NULL for NULL. */
 const char *report_keep(struct report_document *document, const char *text);
 
 /* Takes the event's texts as they are. False if there are too many. */
 bool report_add_event(struct report_document *document, struct scanner *scanner, struct report_event event);
 struct report_stay *report_add_stay(struct report_document *document, const char *region, long thread);
 struct report_tally *report_tally_at(struct report_stay *stay, size_t event);
-
-void report_read_counts(struct report_document *document, struct scanner *scanner);
-void report_finish_counts(struct report_document *document);
-void report_read_definitions(struct report_document *document, struct scanner *scanner);
-void report_read_threads(struct report_document *document, struct scanner *scanner);
 
 /* The array, lengthened with zeros if it had fewer items than wanted. */
 void *report_lengthen(void *array, size_t *count, size_t wanted, size_t item_size);

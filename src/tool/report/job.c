@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tool/report/members.h"
 #include "tool/text.h"
 
 #define NOT_COUNTS "is not the JSON of stat, of selftest or of PAPI's high-level API"

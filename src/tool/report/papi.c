@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "tool/report/document.h"
+#include "tool/report/members.h"
 
 #define PARENT "parent_region_id"
 

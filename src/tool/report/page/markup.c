@@ -53,6 +53,11 @@ void page_picture_begin(FILE *stream, const char *id, const char *heading, doubl
 	        heading);
 }
 
+const char *page_omission(size_t rows)
+{
+	return rows > PAGE_MAX_ROWS ? " There is no room for all rows; the tables have the rest." : "";
+}
+
 void page_picture_end(FILE *stream, const char *format, ...)
 {
 	fputs("</svg>\n<p class='note'>", stream);

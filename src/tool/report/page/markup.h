@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 enum {
-	PAGE_WIDTH = 900
+	PAGE_WIDTH = 900,
+	PAGE_MAX_ROWS = 40,
 };
 
 struct page_box {
@@ -20,6 +21,9 @@ void page_element(FILE *stream, const char *opening, const char *format, ...)
 /* A section with a heading and a picture; and its end, with a caption. */
 void page_picture_begin(FILE *stream, const char *id, const char *heading, double height);
 void page_picture_end(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The end of a caption, where a picture has room for only some of that many rows. */
+const char *page_omission(size_t rows);
 
 /* Its class is "start", "middle" or "end", and perhaps others. */
 void page_text(FILE *stream, double x, double y, const char *class, const char *format, ...)

@@ -39,11 +39,6 @@ static const char head[] =
         "circle { fill: #c8442c; stroke: #c8442c; stroke-width: 2 } .estimate { fill: #fff }\n"
         "</style>\n";
 
-const char *page_omission(size_t rows)
-{
-	return rows > PAGE_MAX_ROWS ? " There is no room for all rows; the tables have the rest." : "";
-}
-
 /* Frees the lines. */
 static void put_lines(FILE *stream, const char *opening, json_t *lines)
 {

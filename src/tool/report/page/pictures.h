@@ -10,11 +10,7 @@
 enum {
 	PAGE_NAME_WIDTH = 190, /* of a row's name */
 	PAGE_NAME_ROOM = 22,   /* the characters that fit it */
-	PAGE_MAX_ROWS = 40,
 };
-
-/* The end of a caption, where a picture has room for only some of that many rows. */
-const char *page_omission(size_t rows);
 
 void page_roofline(FILE *stream, const json_t *regions, const json_t *ceilings);
 void page_top_down(FILE *stream, const json_t *regions);
