@@ -303,7 +303,7 @@ class Regions(Job):
             self.assertEqual((item["value"], item["ranks"], item["threads"]), (value, None, None))
         self.assert_partial(ONCE, None, "did not enter this region", "workers")
         ceilings = dict(nodes=2, bandwidth=20, flop_rate=200, single_flop_rate=None)
-        self.assertEqual(report["ceilings"], ceilings)
+        self.assertEqual(report["ceilings"], dict(ceilings, warning=None, reason=None))
         self.assertIn("one node for each rank with a count", self.notes)
         roofline = self.regions["all"]["roofline"]
         self.assertEqual((roofline["ceiling"], roofline["limit"]), (10, "memory"))
@@ -564,6 +564,26 @@ class Forms(Job):
         self.assertEqual(x, float(ticks["middle dim", "0.1"].get("x")))
         self.assertEqual(y, float(ticks["end dim", "1"].get("y")))
         self.assertIn("not drawn: 1", picture.find("p").text)
+
+    def test_selftests_doubts_stand_beside_its_ceilings(self):
+        def words(*form):
+            return " ".join(self.run_report(*form, "job").stdout.split())
+
+        warning, reason = "the ceilings are too low", "no memory for the arrays"
+        self.papis(papi([OPS, ONCE], [execution("r", 1, G, G)]))
+        self.write("job/ceilings", selftest(bandwidth=2, flop_rate=100, warning=warning, reason=None))
+        self.assertEqual(self.report()["ceilings"]["warning"], warning)
+        self.assertIn(f"50% of the 2.00 GFLOP/s that memory allows. But {warning}.", words())
+        self.assertIn(warning, words("--csv"))
+        self.assertIn(warning, self.page("job").find(".//section[@id='roofline']/p").text)
+
+        self.write("job/ceilings", selftest(bandwidth=None, flop_rate=100, warning=None, reason=reason))
+        self.assertEqual(self.report()["ceilings"]["reason"], reason)
+        self.assertIn(reason, words())
+        self.assertIn(reason, self.page("job").find(".//section[@id='roofline']/p").text)
+
+        self.write("job/ceilings", selftest(bandwidth=None, reason=reason))
+        self.assertIn(f"measured no ceiling: {reason}", words())
 
     def test_top_down_and_timeline(self):
         write_solver("stat", self.scratch / "job", 2, 3)

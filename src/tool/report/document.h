@@ -47,6 +47,7 @@ struct report_document {
 	double start, end;
 	bool is_interval;
 	json_t *notes, *ceilings;
+	const char *ceilings_warning, *ceilings_reason;
 
 	struct report_event *events;
 	struct report_stay *stays;

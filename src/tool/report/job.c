@@ -48,16 +48,21 @@ static long rank_in(const char *file)
 
 static void take_ceilings(struct report_job *job, const struct report_document *document, const char *file)
 {
+	const char *reason = document->ceilings_reason;
+
 	if (!json_object_size(document->ceilings))
 		report_problem(&job->remarks, REPORT_NOT_COUNTS, file,
-		               "is of a selftest that measured no ceiling");
+		               "is of a selftest that measured no ceiling%s%s", reason ? ": " : "",
+		               reason ? reason : "");
 	else if (job->ceilings)
 		report_problem(&job->remarks, REPORT_REPEATED, file,
 		               "has ceilings besides those of %s, and is left out",
 		               tool_text_at(job->ceilings, "file"));
 	else
-		job->ceilings = json_pack("{so so sO}", "file", tool_json_text(file), "processor",
-		                          tool_json_text(document->processor), "node", document->ceilings);
+		job->ceilings = json_pack("{so so sO so so}", "file", tool_json_text(file), "processor",
+		                          tool_json_text(document->processor), "node", document->ceilings,
+		                          "warning", tool_json_text(document->ceilings_warning), "reason",
+		                          tool_json_text(reason));
 }
 
 /* What stat says of the counts that other ranks have does not hold for their sum. */

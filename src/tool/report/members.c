@@ -45,22 +45,29 @@ static void read_notes(struct report_document *document, struct scanner *scanner
 	}
 }
 
+static void read_ceiling(json_t *ceilings, struct scanner *scanner)
+{
+	double ceiling = (double)scan_number(scanner);
+
+	if (ceiling > 0)
+		json_object_set_new(ceilings, scanner->key, json_real(ceiling));
+}
+
 static void read_ceilings(struct report_document *document, struct scanner *scanner)
 {
 	document->source = REPORT_SELFTEST;
 	if (!scan_enter(scanner, '{'))
 		return;
-	while (scan_member(scanner)) {
-		if (!scan_key_is(scanner, "bandwidth") && !scan_key_is(scanner, "flop_rate") &&
-		    !scan_key_is(scanner, "single_flop_rate")) {
+	while (scan_member(scanner))
+		if (scan_key_is(scanner, "bandwidth") || scan_key_is(scanner, "flop_rate") ||
+		    scan_key_is(scanner, "single_flop_rate"))
+			read_ceiling(document->ceilings, scanner);
+		else if (scan_key_is(scanner, "warning"))
+			document->ceilings_warning = report_keep(document, scan_text(scanner));
+		else if (scan_key_is(scanner, "reason"))
+			document->ceilings_reason = report_keep(document, scan_text(scanner));
+		else
 			scan_skip(scanner);
-			continue;
-		}
-
-		double ceiling = (double)scan_number(scanner);
-		if (ceiling > 0)
-			json_object_set_new(document->ceilings, scanner->key, json_real(ceiling));
-	}
 }
 
 static void read_format(struct report_document *document, struct scanner *scanner)

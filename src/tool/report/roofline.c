@@ -41,7 +41,9 @@ size_t report_node_count(const struct report_job *job)
 static void note_ceilings(struct report_job *job, size_t nodes)
 {
 	const char *file = tool_text_at(job->ceilings, "file"),
-	           *processor = tool_text_at(job->ceilings, "processor");
+	           *processor = tool_text_at(job->ceilings, "processor"),
+	           *warning = tool_text_at(job->ceilings, "warning"),
+	           *reason = tool_text_at(job->ceilings, "reason");
 
 	if (!nodes)
 		report_note(&job->remarks,
@@ -52,6 +54,10 @@ static void note_ceilings(struct report_job *job, size_t nodes)
 		report_note(&job->remarks,
 		            "The ceilings are those of %s, for %zu node%s that the job had to itself.", file,
 		            nodes, nodes == 1 ? "" : "s");
+	if (*warning)
+		report_note(&job->remarks, "In %s, %s.", file, warning);
+	if (*reason)
+		report_note(&job->remarks, "A ceiling is missing from %s: %s.", file, reason);
 	/* PAPI names processors in its own way. */
 	if (job->roster.source == REPORT_STAT && job->roster.processor && *processor &&
 	    strcmp(processor, job->roster.processor) != 0)
@@ -67,7 +73,9 @@ json_t *report_ceilings_json(struct report_job *job)
 	if (!job->ceilings)
 		return json_null();
 
-	json_t *ceilings = json_pack("{sI}", "nodes", (json_int_t)nodes);
+	json_t *ceilings = json_pack("{sI sO sO}", "nodes", (json_int_t)nodes, "warning",
+	                             json_object_get(job->ceilings, "warning"), "reason",
+	                             json_object_get(job->ceilings, "reason"));
 	for (size_t i = 0; i < PS_COUNT(keys); i++) {
 		double ceiling = report_real_at(json_object_get(job->ceilings, "node"), keys[i]);
 

@@ -50,7 +50,7 @@ static void print_region(FILE *stream, const json_t *report, const json_t *regio
 			fputc('\n', stream);
 		print_table(stream, indent, table);
 	}
-	print_lines(stream, TOOL_PLAIN, indent, report_region_remarks(region));
+	print_lines(stream, TOOL_PLAIN, indent, report_region_remarks(report, region));
 	json_decref(tables);
 	free(title);
 }

@@ -191,7 +191,7 @@ json_t *report_tables(const json_t *report, const json_t *region)
 	return tables;
 }
 
-static void add_roofline(json_t *lines, const json_t *roofline)
+static void add_roofline(json_t *lines, const json_t *roofline, const char *warning)
 {
 	double ceiling = report_real_at(roofline, "ceiling");
 
@@ -200,12 +200,15 @@ static void add_roofline(json_t *lines, const json_t *roofline)
 
 	char *number = tool_metric_number(ceiling);
 	double percent = 100 * report_real_at(roofline, "flop_rate") / ceiling;
-	json_array_append_new(
-	        lines,
-	        json_sprintf("Roofline%s: %.0f%% of the %s GFLOP/s that %s allows.%s",
-	                     tool_flag_at(roofline, "estimated") ? " *" : "", percent, number,
-	                     tool_text_at(roofline, "limit"),
-	                     percent > MOST_PLAUSIBLE ? " Did selftest have the whole of such a node?" : ""));
+	char *line = tool_format("Roofline%s: %.0f%% of the %s GFLOP/s that %s allows.",
+	                         tool_flag_at(roofline, "estimated") ? " *" : "", percent, number,
+	                         tool_text_at(roofline, "limit"));
+
+	if (*warning)
+		tool_append(&line, " But %s.", warning);
+	else if (percent > MOST_PLAUSIBLE)
+		tool_append(&line, " Did selftest have the whole of such a node?");
+	json_array_append_new(lines, tool_json_take(line));
 	free(number);
 }
 
@@ -236,13 +239,14 @@ static void gather_reasons(json_t *reasons, const json_t *items, const json_t *c
 	}
 }
 
-json_t *report_region_remarks(const json_t *region)
+json_t *report_region_remarks(const json_t *report, const json_t *region)
 {
 	json_t *lines = json_array(), *reasons = json_object(), *names;
 	const json_t *counts = json_object_get(region, "counts");
 	const char *reason;
 
-	add_roofline(lines, json_object_get(region, "roofline"));
+	add_roofline(lines, json_object_get(region, "roofline"),
+	             tool_text_at(json_object_get(report, "ceilings"), "warning"));
 	gather_reasons(reasons, counts, NULL);
 	gather_reasons(reasons, json_object_get(region, "metrics"), counts);
 	json_object_foreach (reasons, reason, names) {

@@ -21,7 +21,7 @@ char *report_compact(double number);
 json_t *report_tables(const json_t *report, const json_t *region);
 
 /* Arrays of sentences: on a region's numbers; on the files; and on the whole. */
-json_t *report_region_remarks(const json_t *region);
+json_t *report_region_remarks(const json_t *report, const json_t *region);
 json_t *report_problem_lines(const json_t *report);
 json_t *report_note_lines(const json_t *report);
 

@@ -81,7 +81,7 @@ static void put_region(FILE *stream, const json_t *report, const json_t *region)
 	tool_each (table, tables)
 		put_table(stream, table);
 	fputs("</div>\n", stream);
-	put_lines(stream, "p class='note'", report_region_remarks(region));
+	put_lines(stream, "p class='note'", report_region_remarks(report, region));
 	json_decref(tables);
 	free(title);
 }

@@ -162,16 +162,20 @@ static void append_ceiling(char **caption, double ceiling, const char *what)
 	free(number);
 }
 
-static void put_caption(const struct chart *chart, double bandwidth, double peak, double single,
-                        size_t absent)
+static void put_caption(const struct chart *chart, const json_t *ceilings, size_t absent)
 {
+	const char *warning = tool_text_at(ceilings, "warning"), *reason = tool_text_at(ceilings, "reason");
 	char *caption = NULL;
 
-	append_ceiling(&caption, bandwidth, "GB/s from memory");
-	append_ceiling(&caption, peak, "GFLOP/s in double precision");
-	append_ceiling(&caption, single, "GFLOP/s in single, dashed");
+	append_ceiling(&caption, report_real_at(ceilings, "bandwidth"), "GB/s from memory");
+	append_ceiling(&caption, report_real_at(ceilings, "flop_rate"), "GFLOP/s in double precision");
+	append_ceiling(&caption, report_real_at(ceilings, "single_flop_rate"), "GFLOP/s in single, dashed");
 	tool_append(&caption,
 	            caption ? "." : "For the ceilings, add the file of 'pmuscope selftest --json'.");
+	if (*warning)
+		tool_append(&caption, " But %s.", warning);
+	if (*reason)
+		tool_append(&caption, " A ceiling is missing: %s.", reason);
 	if (chart->has_estimates)
 		tool_append(&caption, " A hollow point is an estimate.");
 	if (absent)
@@ -213,7 +217,7 @@ static void draw(FILE *stream, const json_t *regions, const json_t *ceilings, si
 		put_label(&chart, i, json_object_get(region, "roofline"));
 		put_key(&chart, i, region);
 	}
-	put_caption(&chart, bandwidth, peak, single, absent);
+	put_caption(&chart, ceilings, absent);
 }
 
 void page_roofline(FILE *stream, const json_t *regions, const json_t *ceilings)
