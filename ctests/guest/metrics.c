@@ -377,15 +377,17 @@ TEST(targets_all_cpus)
 	CHECK_CONTAINS(output_of("./pmuscope stat --pid 1 true", 125), "may trace");
 }
 
+#define CGROUPS "/sys/fs/cgroup"
+
 static void make_cgroup(void)
 {
-	hide_directory("/tmp");
-	CHECK_EQ(mount("none", "/tmp", "cgroup2", 0, NULL), 0);
-	print_to("/tmp/cgroup.subtree_control", "+pids"); /* with the first controller comes perf_event */
-	mkdir("/tmp/job", 0755);
+	hide_directory(CGROUPS);
+	CHECK_EQ(mount("none", CGROUPS, "cgroup2", 0, NULL), 0);
+	print_to(CGROUPS "/cgroup.subtree_control", "+pids"); /* with the first controller comes perf_event */
+	mkdir(CGROUPS "/job", 0755);
 }
 
-#define IN_JOB(work) "sh -c 'echo 0 >/tmp/job/cgroup.procs; " work "'"
+#define IN_JOB(work) "sh -c 'echo 0 >" CGROUPS "/job/cgroup.procs; " work "'"
 
 TEST(targets_cgroup)
 {
@@ -393,9 +395,10 @@ TEST(targets_cgroup)
 	run_stat("--cgroup job -e PAPI_TOT_INS",
 	         IN_JOB("echo 700 >/proc/testpmu; sleep 0.1; echo 70 >/proc/testpmu"));
 	CHECK_EQ(count_of("PAPI_TOT_INS"), 770);
-	run_stat("--cgroup /tmp/job -e PAPI_TOT_INS", AT_ONCE);
+	run_stat("--cgroup " CGROUPS "/job -e PAPI_TOT_INS", AT_ONCE);
 	CHECK_EQ(count_of("PAPI_TOT_INS"), 0);
-	CHECK_CONTAINS(output_of("./pmuscope stat --cgroup nobody true", 125), "/tmp/nobody: No such file");
+	CHECK_CONTAINS(output_of("./pmuscope stat --cgroup nobody true", 125),
+	               CGROUPS "/nobody: No such file");
 }
 
 TEST(sapphire_metric_of_a_cgroup_says_that_it_has_the_node_s_bytes)
@@ -406,6 +409,37 @@ TEST(sapphire_metric_of_a_cgroup_says_that_it_has_the_node_s_bytes)
 	CHECK(!strncmp(member(row("metrics", "name", "arithmetic_intensity"), "scope"), "\"system\"", 8));
 }
 
+#define TOO_MANY " -g caches,branches,tlb,flops"
+
+TEST(targets_all_cpus_take_turns_and_are_scaled)
+{
+	run_stat("--all" TOO_MANY, IN_PHASES);
+	check_metric("branch_share", 100 * rate(is_amd() ? 0xc2 : 0xc4));
+	CHECK(flag("l1_mpki", "estimated") && flag("flop_rate", "estimated"));
+}
+
+TEST(targets_cgroup_is_exact_or_not_counted)
+{
+	static const char *const events[] = {"PAPI_TOT_INS", "PAPI_BR_INS", "PAPI_FP_OPS"};
+	const double rates[] = {1, rate(is_amd() ? 0xc2 : 0xc4), operations()};
+
+	make_cgroup();
+	run_stat("-G job" TOO_MANY, IN_JOB("echo 700 >/proc/testpmu"));
+	for (int i = 0; i < 3; i++)
+		if (*member(row("counts", "event", events[i]), "value") != 'n')
+			CHECK_EQ(count_of(events[i]), 700 * rates[i]);
+	CHECK_CONTAINS(report, "no free counter");
+	CHECK(!strstr(report, "\"estimated\": true"));
+}
+
+TEST(targets_are_not_counted_if_one_cpu_has_no_counter)
+{
+	hold_counters(pmu_of(CORE_CPU), RIVAL_EVENT, CORE_CPU, is_amd() ? 6 : 8);
+	run_stat("--all -e PAPI_BR_INS", AT_ONCE);
+	CHECK_CONTAINS(report, "\"value\": null");
+	CHECK_CONTAINS(report, "no free counter");
+}
+
 #define CPU_7 "/sys/devices/system/cpu/cpu7/online"
 
 TEST(targets_are_not_counted_once_a_cpu_has_been_offline)
@@ -414,7 +448,7 @@ TEST(targets_are_not_counted_once_a_cpu_has_been_offline)
 	for (int i = 0; i < 2; i++) {
 		run_stat(i ? "-a -e PAPI_TOT_INS" : "-G job -e PAPI_TOT_INS",
 		         IN_JOB("echo 0 >" CPU_7 "; echo 1 >" CPU_7 "; echo 9 >/proc/testpmu; sleep 0.2"));
-		CHECK(!strncmp(member(row("counts", "event", "PAPI_TOT_INS"), "value"), "null", 4));
+		CHECK_CONTAINS(report, "\"value\": null");
 		CHECK_CONTAINS(report, "offline");
 	}
 }

@@ -17,7 +17,7 @@ metric fault_rate in faults/ms: Page faults in each millisecond.
 metric fault_rate = faults / seconds / 1e3
 metric fallback: Takes the first formula that can be counted.
 metric fallback = {no_such_event} * 2
-metric fallback = -faults * 0.5 + (1 - 4) ; approximate: a guess
+metric fallback = -faults * .5 + (1 - 4) ; approximate: a guess
 metric undefined in x: Divides by 0.
 metric undefined = 1 / (faults - faults)
 metric missing in x: Has no event.
@@ -217,7 +217,7 @@ class Metrics(Case):
 
     def test_papi_events(self):
         env = self.machine("xeon", "model=143")
-        result = run("list", "--papi-events", "roofline, ipc,roofline", env=env)
+        result = run("list", "--papi-events", "roofline, roofline", "--papi-events", "ipc", env=env)
         self.assertEqual(result.stdout, "PAPI_FP_OPS,concept::MEM_BYTES:once,PAPI_TOT_INS,PAPI_TOT_CYC\n")
         self.assertIn("Only the machine itself", result.stderr)
         self.assert_refused(run("list", "--papi-events", "rooflne", env=env), 2, "the groups are flops, ")

@@ -70,9 +70,10 @@ class Targets(Case):
         worker = self.start(sys.executable, "-c", WORKER)
         return worker, int(worker.stdout.readline())
 
-    def attach(self, *arguments):
+    def attach(self, *arguments, **options):
         """Returns once it counts, which its first interval shows."""
-        watcher = self.start(COMMAND, "stat", "--json", "-o", "-", "-I", "20", "-e", "faults", *arguments)
+        command = COMMAND, "stat", "--json", "-o", "-", "-I", "20", "-e", "faults", *arguments
+        watcher = self.start(*command, **options)
         self.assertIn('"interval"', watcher.stdout.readline())
         return watcher
 
@@ -132,7 +133,7 @@ class Targets(Case):
         self.assertTrue(rows[old]["thread_name"])
 
     def test_pid_ends_when_its_reader_leaves(self):
-        watcher = self.attach("--pid", str(self.worker()[0].pid))
+        watcher = self.attach("--pid", str(self.worker()[0].pid), stderr=subprocess.DEVNULL)
         watcher.stdout.close()
         self.assertEqual(watcher.wait(60), 125)
 
@@ -147,7 +148,7 @@ class Targets(Case):
         self.assert_about(faults(self.total_of(watcher))[0], 2000)
 
     def test_pid_ends_with_the_process_however_few_descriptors_are_left(self):
-        for limit in range(5, 9):
+        for limit in range(os.cpu_count() + 5, os.cpu_count() + 10):
             with self.subTest(limit):
                 target = self.start("cat")
                 options = f"--json -o - -I 20 -e faults,faults:u --pid {target.pid}"
@@ -170,6 +171,12 @@ class Targets(Case):
         self.assertGreaterEqual(sum(count["value"] for count in faults(report)), 5000)
         self.assertEqual({count["scope"] for count in faults(report)}, {"system"})
         self.assertNotIn("CPUs busy", run("stat", "-a", "-e", "task-clock", "true").stderr)
+
+    def test_a_cgroup_has_its_times_on_each_cpu(self):
+        if run("stat", "-G", "/", "-e", "faults", "true").returncode:
+            self.skipTest("this user may not count a cgroup")
+        rows = faults(stat("-G", "/", "--per", "cpu", "-e", "faults", WORK, "pages"))
+        self.assertEqual({count["counted"] for count in rows if count["value"]}, {1})
 
     def test_each_thread_of_a_command_has_its_row(self):
         rows = faults(stat("--per", "thread", "-e", "faults", *TRACEABLE, WORK, "threads"))

@@ -86,10 +86,11 @@ static bool clocks_have_gap(const struct ps_layout *layout, unsigned slot)
 	return has_gap(&relay);
 }
 
+/* Only a thread is in one place at a time, so the groups of whole CPUs make no relay. */
 bool ps_line_needs_scaling(const struct ps_layout *layout, const struct ps_line *line, unsigned slot)
 {
-	return layout->options.multiplexed &&
-	       (line->split || line->plan->counters->unit || line_has_gap(line, slot));
+	return layout->options.multiplexed && (line->split || line->plan->counters->unit ||
+	                                       layout->options.pid < 0 || line_has_gap(line, slot));
 }
 
 static bool counts_on(const struct ps_plan *plan, int cpu)

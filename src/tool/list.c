@@ -341,14 +341,14 @@ static int list(struct tool_offer *offer)
 
 static int run(struct tool_call *call)
 {
-	const char *groups = tool_option(call, "papi-events");
+	bool has_groups = tool_option(call, "papi-events");
 	struct tool_offer offer = {.call = call};
 
-	if (groups && call->operands[0])
+	if (has_groups && call->operands[0])
 		return tool_misused(
 		        call, "--papi-events takes its groups with commas between them, and no pattern");
-	if (groups)
-		return tool_list_papi_events(call, groups);
+	if (has_groups)
+		return tool_list_papi_events(call);
 
 	int status = tool_offer_open(&offer);
 	if (!status)

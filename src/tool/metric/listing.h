@@ -19,6 +19,6 @@ void tool_metrics_list(const json_t *listing, bool is_long);
 void tool_metrics_explain(const json_t *listing);
 
 /* Prints the value of PAPI_EVENTS for groups. Returns the verb's status. */
-int tool_list_papi_events(const struct tool_call *call, const char *groups);
+int tool_list_papi_events(const struct tool_call *call);
 
 #endif

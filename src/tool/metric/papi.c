@@ -68,7 +68,7 @@ static void print(const json_t *document)
 	free(value);
 }
 
-static int answer(const struct tool_offer *offer, const char *groups)
+static int answer(const struct tool_offer *offer)
 {
 	json_t *document = describe(offer);
 	bool is_empty = !json_array_size(json_object_get(document, "papi_events"));
@@ -78,18 +78,19 @@ static int answer(const struct tool_offer *offer, const char *groups)
 	else
 		print(document);
 	json_decref(document);
-	return is_empty ? tool_fail(offer->call, "nothing of %s can be counted here", groups) : TOOL_OK;
+	return is_empty ? tool_fail(offer->call, "no event of those metrics can be counted here") : TOOL_OK;
 }
 
-int tool_list_papi_events(const struct tool_call *call, const char *groups)
+int tool_list_papi_events(const struct tool_call *call)
 {
 	struct tool_offer offer = {.call = call, .is_for_papi = true};
 	int status = tool_offer_open(&offer);
 
+	for (const struct tool_given *given = call->options; !status && given->name; given++)
+		if (!strcmp(given->name, "papi-events"))
+			status = tool_offer_choose_named(&offer, given->value);
 	if (!status)
-		status = tool_offer_choose_named(&offer, groups);
-	if (!status)
-		status = answer(&offer, groups);
+		status = answer(&offer);
 	tool_offer_close(&offer);
 	return status;
 }

@@ -64,7 +64,7 @@ static size_t measure_operand(const char **at)
 
 		return inside && (*at)[1 + inside] == '}' ? inside + 2 : 0;
 	}
-	return ps_is_digit(**at) ? measure_number(*at) : ps_scan_measure(at);
+	return tool_is_number(*at) ? measure_number(*at) : ps_scan_measure(at);
 }
 
 static int read_operand(struct ps_parser *parser)

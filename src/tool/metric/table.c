@@ -28,10 +28,15 @@ const struct tool_metric *tool_metric_seen_from(const struct tool_metrics *metri
 	return tool_metric_named(metrics, name);
 }
 
+bool tool_is_number(const char *operand)
+{
+	return ps_is_digit(operand[*operand == '.']);
+}
+
 enum tool_operand_kind tool_operand_kind(const struct tool_metrics *metrics, const char *path,
                                          const char *operand)
 {
-	if (ps_is_digit(*operand))
+	if (tool_is_number(operand))
 		return TOOL_NUMBER;
 	if (*operand == '{')
 		return TOOL_EVENT;

@@ -64,6 +64,8 @@ enum tool_operand_kind {
 enum tool_operand_kind tool_operand_kind(const struct tool_metrics *metrics, const char *path,
                                          const char *operand);
 
+bool tool_is_number(const char *operand);
+
 #define TOOL_SECONDS_NAME "seconds"
 
 #endif

@@ -22,7 +22,9 @@ static void add_subject(struct tool_session *session, struct ps_set_options opti
 
 	options.cpu = -1;
 	options.privilege = session->privilege;
-	options.multiplexed = options.by_parts = options.wraps = true;
+	options.by_parts = options.wraps = true;
+	/* Linux lets a cgroup's times stand still or jump, so no estimate can be made from them. */
+	options.multiplexed = options.pid >= -1;
 	options.partial = !has_units;
 	*subject = (struct tool_subject){.catalog = session->call->catalog,
 	                                 .options = options,

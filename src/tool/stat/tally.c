@@ -107,8 +107,11 @@ struct tool_tally tool_tally(const struct tool_session *session, size_t index, s
 	if (sums.escape)
 		return (struct tool_tally){
 		        .value = value, .share = -1, .reason = sums.escape, .is_partial = !reason};
+	/* A cgroup's events never take turns, and may count while their times stand still. */
 	return (struct tool_tally){.value = value,
-	                           .share = sums.wanted > 0 ? sums.counted / sums.wanted : -1,
+	                           .share = sums.wanted > 0 ? sums.counted / sums.wanted
+	                                    : value         ? 1
+	                                                    : -1,
 	                           .reason = reason,
 	                           .is_ceded = sums.is_ceded};
 }
