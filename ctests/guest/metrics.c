@@ -440,14 +440,17 @@ TEST(targets_are_not_counted_if_one_cpu_has_no_counter)
 	CHECK_CONTAINS(report, "no free counter");
 }
 
-#define CPU_7 "/sys/devices/system/cpu/cpu7/online"
+#define ONLINE(cpu) "/sys/devices/system/cpu/cpu" #cpu "/online"
+#define WITH_HOTPLUG(cpu)                                                                                    \
+	IN_JOB("echo 0 >" ONLINE(cpu) "; echo 1 >" ONLINE(cpu) "; echo 9 >/proc/testpmu; sleep 0.2")
 
+/* Each takes another CPU, as Linux 5.10 cannot bring one back on the bench's Zen. */
 TEST(targets_are_not_counted_once_a_cpu_has_been_offline)
 {
 	make_cgroup();
 	for (int i = 0; i < 2; i++) {
 		run_stat(i ? "-a -e PAPI_TOT_INS" : "-G job -e PAPI_TOT_INS",
-		         IN_JOB("echo 0 >" CPU_7 "; echo 1 >" CPU_7 "; echo 9 >/proc/testpmu; sleep 0.2"));
+		         i ? WITH_HOTPLUG(6) : WITH_HOTPLUG(7));
 		CHECK_CONTAINS(report, "\"value\": null");
 		CHECK_CONTAINS(report, "offline");
 	}
