@@ -67,7 +67,8 @@ static bool has_single_mask(struct search *search, bool may_modify)
 	for (size_t i = 0; i < event->mask_count; i++) {
 		begin_name(search);
 		ps_text_format(search->name, ":%s", event->attributes[i].name);
-		if (!event->attributes[i].stands_for && is_match(search, may_modify))
+		/* An alias is less plain, but may stand for several masks in the extra register. */
+		if ((may_modify || !event->attributes[i].stands_for) && is_match(search, may_modify))
 			return true;
 	}
 	begin_name(search);
