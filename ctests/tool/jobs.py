@@ -66,6 +66,7 @@ def papi(events, *threads, last_is_idle=False):
 
     def definition(event):
         component = "perf_event_uncore" if "uncore" in event else "perf_event"
+        component = event.split(":::")[0] if ":::" in event else component
         kind = "instant" if event.endswith("=instant") else "delta"
         return block(2, [("component", f'"{component}"'), ("type", f'"{kind}"')])
 

@@ -214,6 +214,31 @@ class Stat(Job):
         (step,) = self.report()["timeline"]
         self.assertEqual({item["value"] for item in step["counts"] + step["metrics"]}, {None})
 
+    def test_ratios_are_not_added_over_places_threads_or_time(self):
+        counts = [count("by cpu", 2, additive=False, domain="cpu", index=i) for i in range(2)]
+        counts += [count("by thread", 2, additive=False, thread=i) for i in range(2)]
+        self.stats(stat(0, counts), stat(1, counts))
+        self.report()
+        self.assertEqual([self.item(name)["ranks"] for name in ("by cpu", "by thread")], [None, None])
+        self.assertEqual(extremes(self.item("by thread")["threads"]), (2, 2, 2))
+
+        self.write("alone", lines(stat(0, counts, period="interval"), stat(0, counts)))
+        (step,) = self.report("alone")["timeline"]
+        self.assertEqual([item["value"] for item in step["counts"]], [None, None])
+
+    def test_metrics_that_cannot_be_had_are_named(self):
+        metrics = [{"name": name, "value": None} for name in ("ipc", "flop_rate", "a_sites_own")]
+        self.stats(stat(0, [count(INS, 1), count(CYC, 1)], metrics=metrics))
+        self.report()
+        self.assertIn("Left out (flop_rate, a_sites_own)", self.notes)
+
+    def test_it_says_when_the_counts_are_not_the_commands(self):
+        self.need("PERF_EVENTS")
+        for options, notes in [([], []), (["--pid", str(os.getpid())], ["--pid"]), (["-D", "1"], ["delay"])]:
+            run("stat", "--json", "-o", "one", "-e", "page-faults", *options, "true", cwd=self.scratch)
+            self.report("one")
+            self.assertEqual([word for word in ("--pid", "delay") if word in self.notes], notes)
+
     def test_a_long_timeline_is_merged(self):
         self.write("job/long", lines(*self.intervals(0, [G] * 500 + [3 * G] * 501)))
         self.report()
@@ -263,6 +288,40 @@ class Regions(Job):
         self.report()
         self.assertEqual((self.value(OPS, "f"), self.regions["f"]["time"]["value"]), (31, 4))
 
+    def test_sorted_keys_keep_the_nesting(self):
+        text = papi([OPS], [execution("main", 30, 30), *(
+            execution("f", 1, 1, parent=i - 1 if i % 4 != 1 else 0) for i in range(1, 25))])
+        for saved in text, json.dumps(json.loads(text), sort_keys=True):
+            self.papis(saved)
+            self.report()
+            self.assertEqual((self.value(OPS, "f"), self.regions["f"]["parent"]), (6, "main"))
+
+    def test_a_region_in_several_others_has_no_parent(self):
+        def inside(outer, inner, parent=0):
+            return [execution(outer, 1, 1), execution(inner, 1, 1, parent=parent)]
+
+        main = inside("a", "x") + inside("b", "x", 2) + inside("a", "y", 4) + inside("a", "z", 6)
+        self.papis(papi([OPS], [execution("z", 1, 1)], main, inside("b", "y")))
+        self.report()
+        self.assertEqual([self.regions[name]["parent"] for name in "xyz"], [None, None, "a"])
+
+    def test_a_count_of_the_whole_process_is_not_summed_over_threads(self):
+        event = "sde:::solver::steps"
+        self.papis(*[papi([event], [execution("r", 1, 9)], [execution("r", 1, 10)])] * 2)
+        self.report()
+        self.assertEqual((self.value(event, "r"), self.item(event, "r")["threads"]), (20, None))
+
+    def test_a_last_rank_that_cannot_be_read_is_no_foreign_file(self):
+        text = papi([OPS], [execution("r", 1, 5)])
+        for saved, words in (text.encode("utf-16"), "UTF-16"), (f"[{text}]", "is not the JSON"):
+            self.papis(text, saved)
+            report = self.report(status=1)
+            self.assertFalse(report["complete"])
+            self.assertIn(words, report["problems"][0]["text"])
+        self.papis(text, text)
+        self.write("job/rank_1.log", "step 1\n")
+        self.assertTrue(self.report()["complete"])
+
     def test_the_three_ways_of_not_being_json(self):
         names = [*AWKWARD, 'ends in "', '","', "C:\\", "\\u0041", "", "\tpadded "]
         second = papi([OPS], [execution(names[0], 1, 100)])
@@ -302,6 +361,8 @@ class Regions(Job):
             item = self.item(name, "all")
             self.assertEqual((item["value"], item["ranks"], item["threads"]), (value, None, None))
         self.assert_partial(ONCE, None, "did not enter this region", "workers")
+        self.assert_partial("arithmetic_intensity", None, "not all threads", "main")
+        self.assertIn("main: 4 executions by 4 of 8 threads in 4 ranks", self.run_report("job").stdout)
         ceilings = dict(nodes=2, bandwidth=20, flop_rate=200, single_flop_rate=None)
         self.assertEqual(report["ceilings"], dict(ceilings, warning=None, reason=None))
         self.assertIn("one node for each rank with a count", self.notes)
@@ -454,6 +515,11 @@ class Files(Job):
         report = self.report(status=1)
         self.assertEqual(self.problems, [("other job", "job/c.7.json"), ("missing", None)])
         self.assertEqual(report["problems"][1]["text"], "3 ranks are missing: 1, 3-4")
+
+    def test_a_whole_machine_is_not_added_to_a_command(self):
+        self.stats(stat(0, [count(INS, 1)], target="command"), stat(1, [count(INS, 9)], target="all"))
+        self.report(status=1)
+        self.assertEqual((self.value(INS), self.problems), (1, [("other job", "job/c.1.json")]))
 
     def test_odd_ranks_are_noted(self):
         self.stats(stat(0, [count(INS, 1)]), stat(1, [count(INS, 1)], command=["other"], signal=9))

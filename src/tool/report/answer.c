@@ -7,13 +7,17 @@
 #include "tool/report/total.h"
 #include "tool/text.h"
 
-/* A node's count goes with the work of all its ranks, and of no fewer. */
+/* A node's count goes with the work of all its ranks and threads, and of no fewer. */
 static const char *why_not_mixed(const struct report_job *job, const struct report_region *region)
 {
 	if (job->remarks.is_incomplete)
 		return "it sets the nodes' shared counts against the ranks' own, and the job is not complete";
 	if (region->time.ranks.count < job->sums.process_count)
 		return "it sets the nodes' shared counts against the ranks' own, and not all ranks entered "
+		       "this region";
+	if (region->thread_count < job->sums.thread_count)
+		return "it sets the nodes' shared counts against the threads' own, and not all threads "
+		       "entered "
 		       "this region";
 	return NULL;
 }
@@ -78,10 +82,11 @@ static json_t *region_json(struct report_job *job, struct report_region *region,
 		doubt(metrics);
 	}
 	return json_pack("{so so so so so so so so so}", "region", tool_json_text(region->name), "parent",
-	                 tool_json_text(region->parent), "executions", known((size_t)region->executions),
-	                 "rank_count", known(region->time.ranks.count), "thread_count",
-	                 known(region->thread_count), "time", time_json(job, region), "counts", counts,
-	                 "metrics", metrics, "roofline", report_roofline_json(metrics, ceilings));
+	                 tool_json_text(region->has_many_parents ? NULL : region->parent), "executions",
+	                 known((size_t)region->executions), "rank_count", known(region->time.ranks.count),
+	                 "thread_count", known(region->thread_count), "time", time_json(job, region),
+	                 "counts", counts, "metrics", metrics, "roofline",
+	                 report_roofline_json(metrics, ceilings));
 }
 
 static void note_timeline(struct report_job *job)
@@ -94,8 +99,8 @@ static void note_timeline(struct report_job *job)
 		report_note(&job->remarks,
 		            "The timeline holds only the %zu of %zu ranks that have intervals.",
 		            with_intervals, all);
-	if (all > 1)
-		report_note(&job->remarks, "The timeline takes all ranks to have started at once.");
+	report_note(&job->remarks, "The timeline spreads each interval's counts evenly over its time%s.",
+	            all > 1 ? ", and takes all ranks to have started at once" : "");
 }
 
 /* The intervals are added as they come, which is right for an event whose total is a plain, whole sum. */
@@ -110,7 +115,7 @@ static json_t *timeline_json(struct report_job *job, const json_t *regions)
 		const struct report_column *column = &job->columns.at[i];
 		bool has_total = json_is_number(json_object_get(json_array_get(totals, i), "value"));
 
-		if (!job->timeline.has_counts[i])
+		if (!job->timeline.has_counts[i] || column->event.is_level)
 			is_sound[i] = false;
 		else if (column->event.sharing == REPORT_OWN)
 			is_sound[i] = is_alone || has_total || !totals;
@@ -144,15 +149,44 @@ static void note_shared(struct report_job *job)
 	json_decref(labels);
 }
 
+static void note_whole_processes(struct report_job *job)
+{
+	for (size_t i = 0; job->sums.thread_count > job->sums.process_count && i < job->columns.count; i++)
+		if (job->columns.at[i].event.is_of_process)
+			report_note(&job->remarks,
+			            "Each thread has its whole process's count of %s, so a rank's is the "
+			            "greatest of them.",
+			            job->columns.at[i].event.label);
+}
+
+static void note_lost_metrics(struct report_job *job)
+{
+	const struct tool_formulas *formulas = &job->columns.formulas;
+	char *list = NULL;
+	const char *name;
+	json_t *unused;
+
+	for (size_t i = 0; i < formulas->count; i++)
+		json_object_del(job->metric_names, formulas->at[i].metric->name);
+	json_object_foreach (job->metric_names, name, unused)
+		tool_append(&list, "%s%s", list ? ", " : "", name);
+	if (list)
+		report_note(&job->remarks,
+		            "Left out (%s): stat had no events for these metrics, or PMUSCOPE_TABLES lacks "
+		            "their table.",
+		            list);
+	free(list);
+}
+
 static void note_assumptions(struct report_job *job)
 {
 	struct report_remarks *remarks = &job->remarks;
 
 	if (job->roster.source == REPORT_PAPI) {
-		report_note(
-		        remarks,
-		        "A region holds the threads that entered it, and the regions inside it. Threads and "
-		        "ranks are taken to run side by side, so its time is the longest of a thread.");
+		report_note(remarks,
+		            "A region holds only the threads that entered it, with their regions inside it. "
+		            "Threads and "
+		            "ranks are taken to run side by side, so its time is the longest of a thread.");
 		report_note(remarks,
 		            "PAPI's files name no host or units, and do not say if a count is approximate or "
 		            "multiplexed. Units, and whether an event is shared, are taken from its name.");
@@ -171,6 +205,8 @@ static void note_assumptions(struct report_job *job)
 		report_note(remarks,
 		            "There is taken to be one node for each rank with a count of a :once event.");
 	note_shared(job);
+	note_whole_processes(job);
+	note_lost_metrics(job);
 }
 
 json_t *report_job_json(struct report_job *job)
@@ -184,10 +220,11 @@ json_t *report_job_json(struct report_job *job)
 	json_t *ceilings = report_ceilings_json(job);
 	for (size_t i = 0; i < job->sums.region_count; i++)
 		json_array_append_new(regions, region_json(job, &job->sums.regions[i], ceilings));
-	return json_pack("{ss ss so so so sI so sb sO sO so so so so}", "version", PMUSCOPE_VERSION, "source",
-	                 roster->source == REPORT_PAPI ? "papi" : "stat", "job", tool_json_text(roster->job),
-	                 "command_line", tool_json_text(roster->command), "processor",
-	                 tool_json_text(roster->processor), "rank_count", (json_int_t)job->sums.process_count,
+	return json_pack("{ss ss so so so sI so so sb sO sO so so so so}", "version", PMUSCOPE_VERSION,
+	                 "source", roster->source == REPORT_PAPI ? "papi" : "stat", "job",
+	                 tool_json_text(roster->job), "command_line", tool_json_text(roster->command),
+	                 "processor", tool_json_text(roster->processor), "rank_count",
+	                 (json_int_t)job->sums.process_count, "thread_count", known(job->sums.thread_count),
 	                 "node_count", known(report_node_count(job)), "complete", !job->remarks.is_incomplete,
 	                 "problems", job->remarks.problems, "notes", job->remarks.notes, "ceilings", ceilings,
 	                 "regions", regions, "rank_groups", report_groups_json(job->sums.ranks), "timeline",

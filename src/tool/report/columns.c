@@ -80,6 +80,7 @@ static void learn(struct report_columns *columns, struct report_event *known,
 	if (event->sharing > known->sharing)
 		known->sharing = event->sharing;
 	known->is_level |= event->is_level;
+	known->is_of_process |= event->is_of_process;
 	known->is_approximate |= event->is_approximate;
 }
 

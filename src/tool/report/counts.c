@@ -155,6 +155,8 @@ static void add_row(struct report_document *document, struct scanner *scanner, c
 		event->scope = report_keep(document, row->event.scope);
 	event->is_approximate |= row->event.is_approximate;
 	event->is_level |= row->event.is_level;
+	if (event->is_level && tally->is_given)
+		tally->gap = REPORT_NO_SUM;
 	tally->is_given = true;
 	tally->is_estimated |= row->counted < 1;
 	tally->value += !isnan(row->value) ? row->value : !isnan(row->partial) ? row->partial : 0;
@@ -205,7 +207,7 @@ void report_finish_counts(struct report_document *document)
 	if (!(document->start >= 0 && document->end >= document->start))
 		document->refusal = "has no sound start and end";
 	else if (!document->event_count)
-		document->refusal = "holds no count";
+		document->refusal = "holds no count, as stat had no event that it could count";
 	if (!document->stay_count)
 		report_add_stay(document, NULL, -1);
 	for (size_t i = 0; i < document->stay_count; i++)

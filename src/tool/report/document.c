@@ -66,6 +66,7 @@ void report_document_free(struct report_document *document)
 	free(document->events);
 	free(document->command);
 	json_decref(document->notes);
+	json_decref(document->metric_names);
 	json_decref(document->ceilings);
 	ps_arena_free(document->arena);
 }

@@ -29,8 +29,9 @@ struct report_tally {
 
 /* A thread's time in a region, over all executions. */
 struct report_stay {
-	const char *region, *parent; /* NULL for the whole command; and for no region around it */
-	long thread;                 /* -1 for the whole process */
+	const char *region,
+	        *parent; /* NULL for the whole command; and unless one region is always around it */
+	long thread;     /* -1 for the whole process */
 	long long executions;
 	double seconds;
 	struct report_tally *tallies; /* by event; the last ones may be left off */
@@ -47,6 +48,7 @@ struct report_document {
 	double start, end;
 	bool is_interval;
 	json_t *notes, *ceilings;
+	json_t *metric_names; /* stat's, as keys */
 	const char *ceilings_warning, *ceilings_reason;
 
 	struct report_event *events;

@@ -13,7 +13,7 @@
 /* PAPI's components that give every process the node's count, or a device's. */
 #define SHARED_COMPONENTS                                                                                    \
 	"perf_event_uncore rapl powercap powercap_ppc sensors_ppc coretemp lmsensors net infiniband lustre " \
-	"nvml rocm_smi amd_smi pcp stealtime"
+	"nvml rocm_smi amd_smi pcp stealtime libmsr micpower host_micpower mx emon"
 
 static bool is_uncore_family(const char *pmu)
 {
@@ -79,5 +79,7 @@ const char *report_units_of(const char *name)
 {
 	const struct ps_concept *portable = tool_concept_of(name);
 
-	return portable ? portable->units : strcasestr(name, "task-clock") ? "ns" : "";
+	if (portable)
+		return portable->units;
+	return strcasestr(name, "task-clock") || strcasestr(name, "cpu-clock") ? "ns" : "";
 }

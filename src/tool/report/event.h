@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+#define REPORT_NO_SUM "it is a reading or a ratio, not a count, and has no sum"
+
 enum report_sharing {
 	REPORT_OWN,
 	REPORT_ONCE,   /* shared, and each unit's count is with one of the job's threads */
@@ -16,6 +18,7 @@ struct report_event {
 	const char *scope; /* NULL if the file has none */
 	enum report_sharing sharing;
 	bool is_level, is_approximate;
+	bool is_of_process; /* each thread has the whole process's count */
 };
 
 /* Whether a shared unit counts it. The component is PAPI's, or NULL. */

@@ -13,7 +13,16 @@
 #define NOT_COUNTS "is not the JSON of stat, of selftest or of PAPI's high-level API"
 
 enum {
-	MAX_NOTES = 16
+	MAX_NOTES = 16,
+	UTF16_START = 0xff,
+};
+
+static const struct target {
+	const char *name, *words;
+} targets[] = {
+        {"pid", "running processes (--pid)"},
+        {"cgroup", "a cgroup (--cgroup)"},
+        {"all", "all that ran on the machine (--all)"},
 };
 
 struct report_job *report_job_new(const struct tool_metrics *metrics, size_t given_nodes)
@@ -22,6 +31,7 @@ struct report_job *report_job_new(const struct tool_metrics *metrics, size_t giv
 
 	job->given_nodes = given_nodes;
 	job->columns.metrics = metrics;
+	job->metric_names = json_object();
 	report_remarks_begin(&job->remarks);
 	return job;
 }
@@ -34,6 +44,7 @@ void report_job_free(struct report_job *job)
 	report_sums_free(&job->sums);
 	report_timeline_free(&job->timeline);
 	json_decref(job->ceilings);
+	json_decref(job->metric_names);
 	free(job);
 }
 
@@ -44,6 +55,14 @@ static long rank_in(const char *file)
 	uint64_t rank;
 
 	return digits && ps_take_digits(&digits, 10, &rank) && rank < INT_MAX ? (long)rank : -1;
+}
+
+/* With no size in PAPI's files, nothing else would show that the last rank is lost. */
+static void refuse_foreign(struct report_job *job, const char *file, const char *why)
+{
+	bool is_a_ranks = rank_in(file) >= 0 && strstr(basename(file), ".json");
+
+	report_problem(&job->remarks, is_a_ranks ? REPORT_UNREADABLE : REPORT_NOT_COUNTS, file, "%s", why);
 }
 
 static void take_ceilings(struct report_job *job, const struct report_document *document, const char *file)
@@ -72,6 +91,12 @@ static void take_notes(struct report_job *job, const struct report_document *doc
 
 	if (document->runs > 1 && json_array_size(job->remarks.notes) < MAX_NOTES)
 		report_note(&job->remarks, "The counts are the means of %ld runs.", document->runs);
+	if (document->start > 0)
+		report_note(&job->remarks, "The counts and the time leave out a delay at the start.");
+	for (size_t i = 0; document->target && i < PS_COUNT(targets); i++)
+		if (!strcmp(document->target, targets[i].name))
+			report_note(&job->remarks, "The counts are of %s, not of a command.",
+			            targets[i].words);
 	tool_each (note, document->notes) {
 		const char *text = json_string_value(note);
 
@@ -98,6 +123,7 @@ static void take_counts(struct report_job *job, const struct report_document *do
 		report_sums_add(&job->sums, &job->columns, document, map,
 		                report_roster_host(&job->roster, document));
 		take_notes(job, document);
+		json_object_update(job->metric_names, document->metric_names);
 	}
 }
 
@@ -116,7 +142,7 @@ static void take_document(struct report_job *job, struct report_document *docume
 		report_problem(remarks, REPORT_CUT_OFF, file,
 		               "ends in the middle of a document, which is left out");
 	else if (document->source == REPORT_FOREIGN)
-		report_problem(remarks, REPORT_NOT_COUNTS, file, NOT_COUNTS);
+		refuse_foreign(job, file, NOT_COUNTS);
 	else if (scanner->failure)
 		report_problem(remarks, REPORT_DAMAGED, file,
 		               "has a document that is left out, as in line %ld %s", scanner->line,
@@ -145,15 +171,19 @@ static bool read_document(struct report_job *job, struct scanner *scanner, const
 static void refuse_start(struct report_job *job, struct scanner *scanner, const char *file)
 {
 	const char *suffix = strrchr(file, '.');
+	bool is_json = suffix && !strcmp(suffix, ".json");
 
 	if (ferror(scanner->stream))
 		report_problem(&job->remarks, REPORT_UNREADABLE, file, "cannot be read: %s", strerror(errno));
+	else if (scan_peek(scanner) == UTF16_START && is_json)
+		report_problem(&job->remarks, REPORT_UNREADABLE, file,
+		               "seems to be UTF-16; save it as UTF-8");
 	else if (scan_peek(scanner) > 0)
-		report_problem(&job->remarks, REPORT_NOT_COUNTS, file, NOT_COUNTS);
-	else if (suffix && !strcmp(suffix, ".json"))
+		refuse_foreign(job, file, NOT_COUNTS);
+	else if (is_json)
 		report_problem(&job->remarks, REPORT_CUT_OFF, file, "is empty");
 	else
-		report_problem(&job->remarks, REPORT_NOT_COUNTS, file, "holds no text");
+		refuse_foreign(job, file, "holds no text");
 }
 
 /* A foreign file is given up at its start. Later on, other text may be what the command printed. */

@@ -14,7 +14,8 @@ struct report_job {
 	struct report_columns columns;
 	struct report_sums sums;
 	struct report_timeline timeline;
-	json_t *ceilings; /* selftest's, with its file, processor, warning and reason; or NULL */
+	json_t *metric_names; /* of stat's files, as keys */
+	json_t *ceilings;     /* selftest's, with its file, processor, warning and reason; or NULL */
 };
 
 struct report_job *report_job_new(const struct tool_metrics *metrics, size_t given_nodes);

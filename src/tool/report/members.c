@@ -45,6 +45,26 @@ static void read_notes(struct report_document *document, struct scanner *scanner
 	}
 }
 
+static void read_metric(struct report_document *document, struct scanner *scanner)
+{
+	const char *name;
+
+	while (scan_member(scanner))
+		if (!scan_key_is(scanner, "name"))
+			scan_skip(scanner);
+		else if ((name = scan_name(scanner)))
+			json_object_set_new(document->metric_names, name, json_true());
+}
+
+static void read_metrics(struct report_document *document, struct scanner *scanner)
+{
+	if (report_is_interval(document))
+		scan_skip(scanner);
+	else if (scan_enter(scanner, '['))
+		while (scan_item(scanner) && scan_enter(scanner, '{'))
+			read_metric(document, scanner);
+}
+
 static void read_ceiling(json_t *ceilings, struct scanner *scanner)
 {
 	double ceiling = (double)scan_number(scanner);
@@ -127,6 +147,7 @@ static const struct member {
         {"exit_status", .index = AT(exit_status)},
         {"signal", .index = AT(signal)},
         {"counts", .read = report_read_counts},
+        {"metrics", .read = read_metrics},
         {"notes", .read = read_notes},
         {"local_rank", .index = AT(local_rank)},
         {"size", .index = AT(size)},
@@ -178,6 +199,7 @@ void report_document_read(struct report_document *document, struct scanner *scan
 	        .end = NAN,
 	        .notes = json_array(),
 	        .ceilings = json_object(),
+	        .metric_names = json_object(),
 	};
 	if (scan_peek(scanner) != '{') {
 		scan_fail(scanner, "a document should start here");

@@ -7,8 +7,12 @@
 
 #include "base/text.h"
 #include "tool/report/members.h"
+#include "tool/text.h"
 
 #define PARENT "parent_region_id"
+
+/* PAPI's components that give every thread the count of its whole process. */
+#define PROCESS_COMPONENTS "io sde"
 
 enum {
 	DEEPEST = 64 /* PAPI nests 10 regions */
@@ -16,8 +20,8 @@ enum {
 
 struct execution {
 	long double id, parent, nanoseconds;
-	size_t stay; /* SIZE_MAX until it has a name */
-	long double values[REPORT_MAX_EVENTS];
+	size_t stay;         /* SIZE_MAX until it has a name */
+	long double *values; /* by event */
 };
 
 struct thread {
@@ -33,6 +37,11 @@ struct thread {
 		size_t stay;
 	} open[DEEPEST];
 	size_t depth;
+
+	/* A program that has sorted the keys puts "10" before "2". Those that come early wait here. */
+	struct execution *early;
+	size_t early_count;
+	long double next_id;
 };
 
 static enum report_sharing sharing_of(const char *name, const char *component)
@@ -69,12 +78,15 @@ static void read_definition(struct report_document *document, struct scanner *sc
 		else
 			scan_skip(scanner);
 	if (is_new)
-		report_add_event(document, scanner,
-		                 (struct report_event){.label = name,
-		                                       .name = name,
-		                                       .units = report_units_of(name),
-		                                       .sharing = sharing_of(name, component),
-		                                       .is_level = type && strcmp(type, "delta") != 0});
+		report_add_event(
+		        document, scanner,
+		        (struct report_event){.label = name,
+		                              .name = name,
+		                              .units = report_units_of(name),
+		                              .sharing = sharing_of(name, component),
+		                              .is_of_process =
+		                                      component && ps_has_word(PROCESS_COMPONENTS, component),
+		                              .is_level = type && strcmp(type, "delta") != 0});
 }
 
 void report_read_definitions(struct report_document *document, struct scanner *scanner)
@@ -153,15 +165,19 @@ static void read_members(struct thread *thread, struct execution *execution)
 /* False within an execution of the same region, which holds this one's counts already. */
 static bool open_execution(struct thread *thread, const struct execution *execution)
 {
-	struct report_stay *stays = thread->document->stays;
+	struct report_stay *stays = thread->document->stays, *stay = &stays[execution->stay];
 	bool is_outermost = true;
 
 	while (thread->depth && thread->open[thread->depth - 1].id != execution->parent)
 		thread->depth--;
 	for (size_t i = 0; i < thread->depth; i++)
 		is_outermost &= thread->open[i].stay != execution->stay;
-	if (!stays[execution->stay].executions++ && thread->depth)
-		stays[execution->stay].parent = stays[thread->open[thread->depth - 1].stay].region;
+
+	const char *parent = thread->depth ? stays[thread->open[thread->depth - 1].stay].region : NULL;
+	if (!stay->executions++)
+		stay->parent = parent;
+	else if (is_outermost && stay->parent != parent)
+		stay->parent = NULL;
 	if (thread->depth == DEEPEST)
 		return scan_fail(thread->scanner, "regions are nested too deeply");
 	thread->open[thread->depth].id = execution->id;
@@ -180,28 +196,63 @@ static void add_value(struct report_tally *tally, const struct report_event *eve
 	tally->is_estimated |= value < 0 && !event->is_level;
 }
 
-static void read_execution(struct thread *thread)
+static void add_execution(struct thread *thread, const struct execution *execution)
 {
 	struct report_document *document = thread->document;
-	struct execution execution; /* large, so only what is used is set */
-	size_t events = document->event_count;
+	struct report_stay *stay = &document->stays[execution->stay];
 
-	execution.id = (long double)strtol(thread->scanner->key, NULL, 10);
-	execution.parent = execution.nanoseconds = NAN;
-	execution.stay = SIZE_MAX;
-	for (size_t i = 0; i < events; i++)
-		execution.values[i] = NAN;
+	thread->next_id = execution->id + 1;
+	if (!open_execution(thread, execution))
+		return;
+	stay->seconds += (double)execution->nanoseconds / 1e9;
+	for (size_t i = 0; i < document->event_count; i++)
+		add_value(report_tally_at(stay, i), &document->events[i], execution->values[i]);
+}
+
+static void put_off(struct thread *thread, struct execution execution)
+{
+	size_t size = thread->document->event_count * sizeof *execution.values;
+
+	execution.values = memcpy(tool_need(malloc(size + 1)), execution.values, size);
+	thread->early = tool_need(ps_make_room(thread->early, thread->early_count, sizeof execution));
+	thread->early[thread->early_count++] = execution;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	const struct execution *first = a, *second = b;
+
+	return (first->id > second->id) - (first->id < second->id);
+}
+
+static void add_early(struct thread *thread)
+{
+	if (!thread->early)
+		return;
+	qsort(thread->early, thread->early_count, sizeof *thread->early, by_id);
+	for (size_t i = 0; i < thread->early_count; i++) {
+		add_execution(thread, &thread->early[i]);
+		free(thread->early[i].values);
+	}
+	free(thread->early);
+}
+
+static void read_execution(struct thread *thread)
+{
+	long double values[REPORT_MAX_EVENTS] = {0};
+	struct execution execution = {(long double)strtol(thread->scanner->key, NULL, 10), NAN, NAN, SIZE_MAX,
+	                              values};
+
+	for (size_t i = 0; i < thread->document->event_count; i++)
+		values[i] = NAN;
 	if (scan_enter(thread->scanner, '{'))
 		read_members(thread, &execution);
-	if (execution.stay == SIZE_MAX || !(execution.nanoseconds >= 0))
+	if (thread->scanner->failure || execution.stay == SIZE_MAX || !(execution.nanoseconds >= 0))
 		scan_fail(thread->scanner, "a region lacks its name or its time");
-	if (thread->scanner->failure || !open_execution(thread, &execution))
-		return;
-
-	struct report_stay *stay = &document->stays[execution.stay];
-	stay->seconds += (double)execution.nanoseconds / 1e9;
-	for (size_t i = 0; i < events; i++)
-		add_value(report_tally_at(stay, i), &document->events[i], execution.values[i]);
+	else if (execution.id > thread->next_id)
+		put_off(thread, execution);
+	else
+		add_execution(thread, &execution);
 }
 
 static void read_thread(struct report_document *document, struct scanner *scanner, json_t *regions)
@@ -221,6 +272,7 @@ static void read_thread(struct report_document *document, struct scanner *scanne
 		else if (scan_enter(scanner, '{'))
 			while (scan_member(scanner))
 				read_execution(&thread);
+	add_early(&thread);
 	json_decref(thread.stays);
 }
 

@@ -41,6 +41,7 @@ static void begin(struct report_roster *roster, const struct report_document *do
 	        .hosts = json_object(),
 	};
 	roster->job = keep(roster, document->job);
+	roster->target = keep(roster, document->target);
 	roster->processor = keep(roster, document->processor);
 }
 
@@ -75,6 +76,8 @@ static char *difference(const struct report_roster *roster, const struct report_
 		return tool_format("is of a job of %ld ranks", document->size);
 	if ((document->host != NULL) != roster->names_hosts)
 		return tool_format("names %s host", roster->names_hosts ? "no" : "a");
+	if (!is_same(document->target, roster->target))
+		return tool_format("has the target %s", document->target ? document->target : "command");
 	return NULL;
 }
 

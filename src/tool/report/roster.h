@@ -23,7 +23,7 @@ struct report_oddity {
 /* Starts zeroed. */
 struct report_roster {
 	enum report_source source; /* REPORT_FOREIGN until the first document */
-	const char *first_file, *job, *command, *processor;
+	const char *first_file, *job, *target, *command, *processor;
 	long size; /* how many ranks the job had, or -1 */
 	bool has_ranks, names_hosts;
 

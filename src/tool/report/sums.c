@@ -52,8 +52,16 @@ static struct report_region *region_of(struct report_sums *sums, const struct re
 	json_object_set_new_nocheck(sums->index, key_of(stay->region), json_integer((json_int_t)last));
 	sums->regions = report_lengthen(sums->regions, &sums->region_count, last + 1, sizeof *sums->regions);
 	sums->regions[last].name = copy_of(stay->region);
-	sums->regions[last].parent = copy_of(stay->parent);
 	return &sums->regions[last];
+}
+
+/* A worker thread has none where the main thread has one. */
+static void add_parent(struct report_region *region, const char *parent)
+{
+	if (!region->parent)
+		region->parent = copy_of(parent);
+	else if (parent)
+		region->has_many_parents |= strcmp(region->parent, parent) != 0;
 }
 
 void report_region_widen(struct report_region *region, const struct report_columns *columns)
@@ -78,7 +86,8 @@ static void add_spreads(const struct report_columns *columns, struct report_regi
 	for (size_t i = 0; i < columns->count; i++) {
 		const struct report_event *event = &columns->at[i].event;
 		struct report_tally tally = report_tally_of(stay, i);
-		bool is_own = tally.is_given && !tally.gap && event->sharing == REPORT_OWN;
+		bool is_own = tally.is_given && !tally.gap && event->sharing == REPORT_OWN &&
+		              !(event->is_of_process && who.thread >= 0);
 
 		counts[i] = is_own && !event->is_level ? (double)tally.value : NAN;
 		if (is_own)
@@ -106,6 +115,7 @@ static bool holds(const struct report_document *document, const struct report_st
 
 static void begin_thread(struct fold *fold, const struct report_stay *first)
 {
+	fold->sums->thread_count += first->thread >= 0;
 	for (size_t i = 0; i < fold->document->event_count; i++) {
 		struct report_column *column = &fold->columns->at[fold->map[i]];
 
@@ -119,8 +129,14 @@ static void begin_thread(struct fold *fold, const struct report_stay *first)
 }
 
 /* Each of PAPI's threads has its own copy of a shared count, and its own reading of a level. */
-static void merge_tally(struct report_tally *process, struct report_tally thread, bool is_copy)
+static void merge_tally(struct report_tally *process, struct report_tally thread,
+                        const struct report_event *event, bool is_papis)
 {
+	bool is_copy =
+	        is_papis && (event->sharing == REPORT_COPIED || event->is_level || event->is_of_process);
+
+	if (!is_papis && event->is_level && process->is_given)
+		process->gap = REPORT_NO_SUM;
 	if (!is_copy)
 		process->value += thread.value;
 	else if (!process->is_given || thread.value > process->value)
@@ -149,11 +165,12 @@ static void add_thread(struct fold *fold, const struct report_stay *stay)
 
 		tallies[column] = stay->tallies[i];
 		if (tallies[column].is_given)
-			merge_tally(report_tally_at(&region->process, column), tallies[column],
-			            is_papis && (event->sharing == REPORT_COPIED || event->is_level));
+			merge_tally(report_tally_at(&region->process, column), tallies[column], event,
+			            is_papis);
 		if (fold->holds[i])
 			report_spread_add(&sum->holds, stay->seconds, who);
 	}
+	add_parent(region, stay->parent);
 	region->has_process = true;
 	region->process.seconds = fmax(region->process.seconds, stay->seconds);
 	region->executions += stay->executions;

@@ -21,6 +21,7 @@ struct report_sum {
 
 struct report_region {
 	char *name, *parent; /* each may be NULL */
+	bool has_many_parents;
 	long long executions;
 	size_t thread_count;
 	struct report_spreads time;
@@ -37,7 +38,7 @@ struct report_region {
 /* Starts zeroed. */
 struct report_sums {
 	struct report_region *regions;
-	size_t region_count, process_count;
+	size_t region_count, process_count, thread_count;
 	json_t *index; /* of the regions, by name */
 	struct report_profile *ranks;
 };

@@ -39,7 +39,7 @@ static void print_table(FILE *stream, int indent, const json_t *rows)
 static void print_region(FILE *stream, const json_t *report, const json_t *region)
 {
 	json_t *tables = report_tables(report, region), *table;
-	char *title = report_region_title(region);
+	char *title = report_region_title(report, region);
 	int indent = title ? INDENT : 0;
 
 	fputc('\n', stream);

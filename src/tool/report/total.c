@@ -122,8 +122,7 @@ static struct total total_of(struct report_job *job, const struct report_region 
 	struct total total = {sum->value, NULL, sum->is_estimated};
 
 	if (event->is_level)
-		return (struct total){
-		        .reason = tool_format("it is a reading or a ratio, not a count, and has no sum")};
+		return (struct total){.reason = tool_format(REPORT_NO_SUM)};
 	if (sum->value < 0)
 		return (struct total){
 		        .reason = tool_format("its sum is negative, as a multiplexed count can be")};

@@ -45,18 +45,30 @@ const char *report_region_name(const json_t *region)
 	return name ? name : "the job";
 }
 
-char *report_region_title(const json_t *region)
+/* Such as " by 1 of 3 threads", where not all of the job's took part. */
+static void append_share(char **text, const char *before, long long number, long long all, const char *noun)
+{
+	char *grouped = tool_grouped(number), *part = tool_format("%s%s of ", before, grouped);
+
+	append_count(text, number < all ? part : before, all, noun);
+	free(part);
+	free(grouped);
+}
+
+char *report_region_title(const json_t *report, const json_t *region)
 {
 	if (json_is_null(json_object_get(region, "region")))
 		return NULL;
 
+	long long ranks = tool_number_at(report, "rank_count"),
+	          threads = tool_number_at(report, "thread_count");
 	char *title = tool_format("%s", report_region_name(region));
 	if (json_is_string(json_object_get(region, "parent")))
 		tool_append(&title, ", in %s", tool_text_at(region, "parent"));
 	append_count(&title, ": ", tool_number_at(region, "executions"), "execution");
-	if (tool_number_at(region, "thread_count") > tool_number_at(region, "rank_count"))
-		append_count(&title, " by ", tool_number_at(region, "thread_count"), "thread");
-	append_count(&title, " in ", tool_number_at(region, "rank_count"), "rank");
+	if (threads > ranks)
+		append_share(&title, " by ", tool_number_at(region, "thread_count"), threads, "thread");
+	append_share(&title, " in ", tool_number_at(region, "rank_count"), ranks, "rank");
 	return title;
 }
 

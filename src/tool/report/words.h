@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 char *report_title(const json_t *report);
-char *report_region_title(const json_t *region); /* NULL for the whole command */
+char *report_region_title(const json_t *report, const json_t *region); /* NULL for the whole command */
 
 /* "sweep", or "the job" */
 const char *report_region_name(const json_t *region);

@@ -73,7 +73,7 @@ static void put_table(FILE *stream, const json_t *rows)
 static void put_region(FILE *stream, const json_t *report, const json_t *region)
 {
 	json_t *tables = report_tables(report, region), *table;
-	char *title = report_region_title(region);
+	char *title = report_region_title(report, region);
 
 	if (title)
 		page_element(stream, "h3", "%s", title);
