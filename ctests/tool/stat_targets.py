@@ -170,6 +170,8 @@ class Targets(Case):
         self.assertEqual(len(faults(report)), os.cpu_count())
         self.assertGreaterEqual(sum(count["value"] for count in faults(report)), 5000)
         self.assertEqual({count["scope"] for count in faults(report)}, {"system"})
+        report = stat("--all", "-e", "cpu-clock", "true")
+        self.assertLessEqual(report["counts"][0]["value"], 1e9 * report["end"] * os.cpu_count())
         self.assertNotIn("CPUs busy", run("stat", "-a", "-e", "task-clock", "true").stderr)
 
     def test_a_cgroup_has_its_times_on_each_cpu(self):

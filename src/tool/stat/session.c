@@ -118,11 +118,11 @@ static int open_event(struct tool_session *session, struct tool_event *event, st
 	int cause = event->sharing == TOOL_LEFT ? ps_fail_plainly(error, PS_NO_COUNTER, LEFT) : PS_OK;
 
 	event->is_dropped = cause;
-	each_of_run(subject, session) if (tool_subject_add(*subject, event, error))
-	{
-		event->is_dropped = true;
-		cause = (int)error->cause;
-	}
+	each_of_run (subject, session)
+		if (tool_subject_add(*subject, event, error)) {
+			event->is_dropped = true;
+			cause = (int)error->cause;
+		}
 	if (event->sharing == TOOL_ELECTED && (cause == PS_NO_PERMISSION || cause == PS_UNSUPPORTED))
 		return (int)(error->cause =
 		                     PS_NO_COUNTER); /* the election was our idea, so it stops no command */
@@ -235,34 +235,44 @@ static void check_execs(const struct tool_session *session, struct tool_execs *e
 
 	if (findings.has_gaps)
 		note_unseen_execs(session, "it started programs faster than they could be followed");
-	each_of_run(subject, session) for (struct tool_set *set = (*subject)->sets; *findings.escaped && set;
-	                                   set = set->next) if (!(*subject)->has_units && !set->escape)
-	        set->escape =
-	        tool_format("the kernel took the counters off '%s', as it does for a program that is "
-	                    "set-user-ID, set-group-ID or unreadable, or has file capabilities",
-	                    findings.escaped);
+	each_of_run (subject, session)
+		for (struct tool_set *set = (*subject)->sets; *findings.escaped && set; set = set->next)
+			if (!(*subject)->has_units && !set->escape)
+				set->escape = tool_format(
+				        "the kernel took the counters off '%s', as it does for a program "
+				        "that is "
+				        "set-user-ID, set-group-ID or unreadable, or has file capabilities",
+				        findings.escaped);
 }
 
-/* The shared units come last, and are read first, so that their time is the nearest to the clock's. */
+/* The shared units come last, and are read first, so that their time is the nearest to the clock's. Whole
+ * CPUs count our own starts and reads too, so there the elapsed time includes those. */
 void tool_session_start(struct tool_session *session)
 {
+	double before = tool_now();
+
 	for (size_t i = session->subject_count; i-- > session->first_of_run;)
 		tool_subject_start(session->subjects[i]);
 	session->is_counting = true;
-	session->started = session->read_before = session->read_at = tool_now();
+	session->started = session->read_before = session->read_at =
+	        session->view.counts_cpus ? before : tool_now();
 }
 
 void tool_session_fail(struct tool_session *session, const char *why)
 {
-	each_of_run(subject, session) tool_subject_fail(*subject, why);
+	each_of_run (subject, session)
+		tool_subject_fail(*subject, why);
 }
 
 void tool_session_read(struct tool_session *session)
 {
 	session->read_at = tool_now();
+	each_of_run (subject, session)
+		if (!(*subject)->has_ended)
+			tool_subject_read(*subject, session->events);
+	if (session->view.counts_cpus)
+		session->read_at = tool_now();
 	session->seconds[session->runs - 1] = session->read_at - session->started;
-	each_of_run(subject, session) if (!(*subject)->has_ended)
-	        tool_subject_read(*subject, session->events);
 	for (size_t i = 0; i < session->execs_count; i++)
 		check_execs(session, session->execs[i]);
 }
@@ -270,7 +280,8 @@ void tool_session_read(struct tool_session *session)
 void tool_session_end_interval(struct tool_session *session)
 {
 	session->read_before = session->read_at;
-	each_of_run(subject, session) tool_subject_end_interval(*subject);
+	each_of_run (subject, session)
+		tool_subject_end_interval(*subject);
 }
 
 void tool_session_end_run(struct tool_session *session)
