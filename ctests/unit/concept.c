@@ -39,12 +39,11 @@ static FILE *open_manual(void)
 }
 
 /* A definition is a row of a table whose heading starts with "Concept". */
-TEST(the_manual_has_each_definition_once)
+TEST(the_manual_defines_each_concept_that_is_no_preset)
 {
 	FILE *manual = open_manual();
 	bool in_table = false, seen[256] = {0};
 	char line[1024], row[1024], name[64];
-	size_t count = 0;
 
 	CHECK(manual);
 	CHECK(ps_concept_count <= sizeof seen);
@@ -60,8 +59,11 @@ TEST(the_manual_has_each_definition_once)
 		CHECK_TEXT(line, row);
 		CHECK(!seen[concept - ps_concepts]);
 		seen[concept - ps_concepts] = true;
-		count++;
 	}
 	fclose(manual);
-	CHECK_EQ(count, ps_concept_count);
+	for (size_t i = 0; i < ps_concept_count; i++) {
+		snprintf(name, sizeof name, "PAPI_%s", ps_concepts[i].name);
+		context("%s", name);
+		CHECK(seen[i] || ps_preset_named(name));
+	}
 }

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* In strcmp() order. doc/concepts.md repeats these sentences, and a test keeps the two alike. */
+/* In strcmp() order. doc/concepts.md repeats those that are no presets, and a test keeps the two alike. */
 const struct ps_concept ps_concepts[] = {
         {"BRU_IDL", "cycles", false, "Cycles in which no branch unit executed an operation."},
         {"BR_CN", "", false, "Conditional branch instructions retired."},
