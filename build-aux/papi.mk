@@ -40,12 +40,14 @@ stage-libraries: shared static
 	ln -sf $(SHLIB) $(STAGE)/lib/$(VLIB)
 	ln -sf $(SHLIB) $(STAGE)/lib/libpapi.so
 
-# What does not change when the component does.
+# What does not change when the component does. Before 7.2 the script runs /usr/bin/python, which few systems have and
+# RHEL's rpmbuild refuses.
 stage-rest: libsde testlib
 	$(MAKE) -C utils \
 		LDFLAGS='$(LDFLAGS) $(LDL) -Wl,-rpath-link,$(abspath $(PFM_LIB_PATH)) -Wl,--enable-new-dtags,-rpath,$(subst $$,\$$$$,$(UTILITY_RUNPATH))'
 	+$(STAGE_INSTALL) install-man install-utils install-hl-scripts install-pkgconf
 	sed -i --follow-symlinks 's/^Libs.private:.*/& -pthread -ldl/' $(STAGE)/lib/pkgconfig/papi.pc
+	sed -i '1s|^#!/usr/bin/python$$|#!/usr/bin/env python3|' $(STAGE)/bin/papi_hl_output_writer.py
 	install -m 644 ../LICENSE.txt $(STAGE)/share/papi
 ifeq ($(BUILD_LIBSDE_SHARED),yes)
 	install -m 755 sde_lib/libsde.so.1.0 $(STAGE)/lib
