@@ -2,11 +2,17 @@
 # Components are compiled into libpapi, so configure puts a private copy of PAPI's source into papi/ and configures it.
 # The copy is kept for as long as the source and the arguments stay the same.
 
-# PS_PAPI_SOURCE unpacks the source and checks its version.
+# PS_PAPI_SOURCE finds the source, unpacks it and checks its version. fetch announces a download, also under --quiet,
+# checks it against the distribution's keys, and leaves the system's apt state alone.
 AC_DEFUN([PS_PAPI_SOURCE], [
-AC_ARG_WITH([papi], [AS_HELP_STRING([--with-papi=SOURCE], [a source tarball or tree of PAPI 7.0 to 7.3 (required)])])
-AS_CASE([$with_papi], [""|yes|no],
-	[AC_MSG_ERROR([PAPI's source is needed: pass --with-papi=SOURCE, a tarball or tree of PAPI 7.0 to 7.3])],
+AC_ARG_WITH([papi], [AS_HELP_STRING([--with-papi=SOURCE],
+	[a source tarball or tree of PAPI 7.0 to 7.3 (default: on Debian and Ubuntu, download the distribution's)])],
+	[], [with_papi=yes])
+ps_papi_advice="pass --with-papi=SOURCE, such as papi-7.2.0.tar.gz from https://icl.utk.edu/papi/"
+AS_CASE([$with_papi],
+	[yes], [with_papi=$("$srcdir/ctests/guest/fetch" source host papi) ||
+		AC_MSG_ERROR([cannot get this distribution's PAPI source, for the reason above; $ps_papi_advice])],
+	[""|no], [AC_MSG_ERROR([PAPI's source is needed: $ps_papi_advice])],
 	["~/"*], [with_papi=$HOME/${with_papi@%:@"~/"}])
 PAPI_SOURCE=$(realpath -e -- "$with_papi") || AC_MSG_ERROR([--with-papi: cannot find $with_papi])
 AC_SUBST([PAPI_SOURCE])
@@ -18,7 +24,7 @@ ps_papi_tree unpack "$PAPI_SOURCE" papi || AC_MSG_ERROR([--with-papi: cannot use
 PAPI_VERSION=$(ps_papi_tree version papi)
 AC_MSG_RESULT([$PAPI_VERSION])
 AS_CASE([$PAPI_VERSION], [7.[[0-3]].*], [],
-	[AC_MSG_ERROR([$with_papi is PAPI ${PAPI_VERSION:-of an unknown version}; pmuscope needs PAPI 7.0, 7.1, 7.2 or 7.3])])
+	[AC_MSG_ERROR([$with_papi is PAPI ${PAPI_VERSION:-of an unknown version}; pmuscope needs PAPI 7.0, 7.1, 7.2 or 7.3, so $ps_papi_advice])])
 AC_SUBST([PAPI_VERSION])
 ])
 

@@ -60,6 +60,14 @@ counts_with() {
 	./static
 }
 
+# From here on, apt is that of a machine without a network.
+break_apt() {
+	mkdir offline
+	printf '#!/bin/sh\necho "E: no network" >&2\nexit 100\n' >offline/apt-get
+	chmod +x offline/apt-get
+	PATH=$scratch/offline:$PATH
+}
+
 # A folder with a vendor's list, which has the event SAMPLE for the described machine "arm".
 write_vendors_list() {
 	mkdir "$1"
@@ -72,6 +80,7 @@ stands_alone() {
 	contains 'Name: +pmuscope' "$prefix/bin/papi_component_avail"
 	contains "libpapi.* => $prefix/" ldd "$prefix/bin/papi_avail"
 	[ ! -e "$top_builddir/papi/stage/bin/pmuscope" ] || contains '^pmuscope ' "$prefix/bin/pmuscope" --version
+	! grep -x '#!/usr/bin/python' "$prefix"/bin/*.py || fail "a script needs an interpreter that few systems have"
 	while read -r file; do
 		# shellcheck disable=SC2016 # the dynamic linker expands it
 		if readelf -d "$file" 2>/dev/null | sed -n 's/.*R\(UN\)\?PATH.*\[\(.*\)\]/\2/p' | tr : '\n' | grep -v '^\$ORIGIN'; then
