@@ -28,7 +28,7 @@ TIDY_CPPFLAGS =
 CLEAN_HOOKS =
 EXTRA_DIST = .clang-format
 
-AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
+AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' PACKAGE_VERSION='$(VERSION)' \
 	CC='$(CC)' CFLAGS='$(CFLAGS)' LDFLAGS='$(LDFLAGS)' FC='$(FC)' MAKE='$(MAKE)' MPIEXEC='$(MPIEXEC)' \
 	PAPI_SOURCE='$(PAPI_SOURCE)' PAPI_VERSION='$(PAPI_VERSION)' PAPI_COMPONENTS='$(PAPI_COMPONENTS)' \
 	PAPI_TREE='$(PAPI_TREE)' PAPI_STAGE='$(PAPI_STAGE)' STOCK_STAGE='$(STOCK_STAGE)' \
@@ -64,5 +64,6 @@ include ctests/release/local.mk
 include doc/local.mk
 include man/local.mk
 include site/local.mk
+include packaging/local.mk
 # Last, because its rules depend on the lists above.
 include build-aux/local.mk
