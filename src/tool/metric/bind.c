@@ -104,10 +104,13 @@ const struct tool_formula *tool_bind(struct tool_binder *binder, const struct to
 	if (formula->metric)
 		return formula;
 	for (const struct tool_rule *rule = metric->rules; rule && !formula->rule; rule = rule->next) {
-		char *missing = push_rule(binder, formula, rule);
+		struct tool_formula attempt = {0};
+		char *missing = push_rule(binder, &attempt, rule);
 
 		if (missing)
-			clear(formula);
+			clear(&attempt);
+		else
+			*formula = attempt;
 		if (first_missing)
 			free(missing);
 		else
@@ -185,14 +188,12 @@ static void add_formulas(struct tool_formulas *formulas, const struct tool_metri
 {
 	struct tool_binder binder = {metrics, find_counted, counted, NULL};
 
-	for (size_t i = 0; i < metrics->count; i++)
-		if (metrics->at[i].kind == TOOL_METRIC)
-			tool_bind(&binder, &metrics->at[i]);
 	for (size_t i = 0; i < metrics->count; i++) {
-		struct tool_formula *formula = &binder.formulas[i];
-
-		if (!formula->input_count || formula->metric->kind != TOOL_METRIC)
+		if (metrics->at[i].kind != TOOL_METRIC || !tool_bind(&binder, &metrics->at[i])->input_count)
 			continue;
+
+		/* It leaves the binder, which binds it again if a later metric uses it. */
+		struct tool_formula *formula = &binder.formulas[i];
 		tool_append(&formula->qualifiers, "%s", counted->qualifiers);
 		formulas->at = tool_need(ps_make_room(formulas->at, formulas->count, sizeof *formula));
 		formulas->at[formulas->count++] = *formula;

@@ -207,12 +207,12 @@ static void add_metrics(struct tool_requests *requests)
 	for (size_t i = 0; i < offer->chosen_count; i++)
 		for (size_t k = 0; k < offer->chosen[i]->input_count; k++)
 			request_input(requests, i, offer->chosen[i]->inputs[k]);
-	for (size_t i = 0; i < requests->count; i++)
-		if (requests->at[i].bundle)
-			requests->at[i].in_parts =
-			        bundles.at[requests->at[i].bundle - 1].fit == TOOL_FITS_IN_PARTS;
-	for (size_t i = 0; i < bundles.count; i++)
+	for (size_t i = 0; i < bundles.count; i++) {
+		for (size_t k = 0; k < requests->count; k++)
+			requests->at[k].in_parts |=
+			        requests->at[k].bundle == i + 1 && bundles.at[i].fit == TOOL_FITS_IN_PARTS;
 		free(bundles.at[i].marks);
+	}
 	free(bundles.at);
 }
 
