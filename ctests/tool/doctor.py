@@ -18,6 +18,20 @@ ANSWER_ERRNO, KILL_PROCESS, ALLOW = 0x50000, 0x80000000, 0x7FFF0000
 SANITIZED = "sanitize" in os.environ.get("CFLAGS", "")
 OTHER = 7
 OTHER_SOURCE = f'const char mark[] = "PAPI_ALLOW_STOLEN"; int PAPI_is_initialized(void) {{ return {OTHER}; }}'
+PROGRAM_SOURCE = """#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+int PAPI_is_initialized(void);
+int main(void)
+{
+    Dl_info library;
+    dladdr(dlsym(RTLD_DEFAULT, "PAPI_is_initialized"), &library);
+    puts(library.dli_fname);
+    creat("%s/ran", 0600);
+    return PAPI_is_initialized();
+}
+"""
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
@@ -120,7 +134,7 @@ class Libpapi(Case):
         self.soname = "libpapi.so." + ".".join(ask("--version")["papi"].split(".")[:2])
 
     def build(self, soname, *flags):
-        """A program that would leave a file if it ran, linked with another libpapi."""
+        """A program that leaves a file and names its libpapi if it runs, linked with another libpapi."""
         compiler = shutil.which("cc") or self.skipTest("there is no cc")
         library, program = self.scratch / soname, self.scratch / "a program"
         subprocess.run(
@@ -130,11 +144,10 @@ class Libpapi(Case):
             check=True,
         )
         subprocess.run(
-            [compiler, "-xc", "-", "-xnone", library, "-o", program, *flags],
+            [compiler, "-xc", "-", "-xnone", library, "-o", program, "-ldl", *flags],
             text=True,
             check=True,
-            input="#include <fcntl.h>\nint PAPI_is_initialized(void); int main(void) "
-            f'{{ creat("{self.scratch}/ran", 0600); return PAPI_is_initialized(); }}',
+            input=PROGRAM_SOURCE % self.scratch,
         )
         return program
 
@@ -220,11 +233,11 @@ class Libpapi(Case):
                 program = self.build(self.soname, f"-Wl,--enable-new-dtags,-rpath,{rpath}")
                 if self.shell(grant, program).returncode:
                     self.skipTest("this file system takes no capabilities")
-                self.assertNotEqual(self.as_nobody(program, LD_LIBRARY_PATH=ours).returncode, 0)
+                self.assertNotIn("ours/lib", self.as_nobody(program, LD_LIBRARY_PATH=ours).stdout)
                 self.assertEqual(verdict()["status"], "problem")
                 rights = self.shell('getcap "$1"; stat -c %a "$1"', program).stdout
                 self.assertEqual(self.shell(verdict()["command"], program).returncode, 0)
-                self.assertEqual(self.as_nobody(program).returncode, 0)
+                self.assertIn("ours/lib", self.as_nobody(program).stdout)
                 self.assertIn("It is privileged", verdict()["finding"])
                 self.assertEqual(self.shell('getcap "$1"; stat -c %a "$1"', program).stdout, rights)
 

@@ -23,7 +23,7 @@ static const struct erratum {
         {COVES, "UOPS_RETIRED", "MS", 0x08c2, 0x04c2, 0x8},
         {"gnr", "EXE", NULL, 0x01b7, 0x02b7, 0},
         {"gnr", "FRONTEND_RETIRED", "MISP_ANT", 0x03c6, 0x02c6, 0x9},
-        {"gnr", "TOPDOWN", "BAD_SPEC_SLOTS", 0x0400, 0x04a4, 0},
+        {"spr emr gnr", "TOPDOWN", "BAD_SPEC_SLOTS", 0x0400, 0x04a4, 0},
         {"adl_glc", "CPU_CLK_UNHALTED", "C01", 0x103c, 0x10ec, 0},
         {"adl_glc", "CPU_CLK_UNHALTED", "C02", 0x203c, 0x20ec, 0},
         {"adl_glc", "CPU_CLK_UNHALTED", "C0_WAIT", 0x703c, 0x70ec, 0},
