@@ -36,7 +36,7 @@ bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t tim
 	struct perf_event_header header;
 	bool is_throttled = false, has_moved = true;
 
-	for (uint64_t at = page->data_tail; at != head; at += header.size) {
+	for (uint64_t at = page->data_tail; at < head; at += header.size) {
 		uint64_t word = ring_word(page, at);
 
 		memcpy(&header, &word, sizeof header);
@@ -45,6 +45,9 @@ bool ps_page_was_throttled(const struct perf_event_mmap_page *page, uint64_t tim
 			has_moved = !interrupted ||
 			            !ps_is_same_place(ring_word(page, at + sizeof word), interrupted);
 		}
+		/* A handler has judged these records meanwhile, and given their room back. */
+		if (__atomic_load_n(&page->data_tail, __ATOMIC_ACQUIRE) > at)
+			return false;
 		is_throttled |= header.type == PERF_RECORD_THROTTLE;
 		if (is_throttled &&
 		    (samples > timely || (header.type == PERF_RECORD_UNTHROTTLE && has_moved)))
