@@ -339,6 +339,18 @@ TEST(zen4_top_down_differences)
 	check_metric("fetch_bandwidth", percent * (empty - 6 * rate(0x1060001a0)));
 }
 
+/* Arm's DSU has an event of that name. */
+TEST(sapphire_has_no_ipc_against_a_unit_s_cycles)
+{
+	hide_directory(DEVICES "/uncore_imc_0/events");
+	print_to(DEVICES "/uncore_imc_0/events/cycles", "event=0x04,umask=0x03\n");
+	run_stat("-e instructions,uncore_imc_0::cycles", AT_ONCE);
+	CHECK_EQ(count_of("uncore_imc_0::cycles"), UNITS);
+	CHECK(!strstr(report, "IPC"));
+	run_stat("-e instructions,cycles", AT_ONCE);
+	CHECK_CONTAINS(report, "IPC");
+}
+
 TEST(zen4_level_1_fits_beside_the_watchdog)
 {
 	start_watchdog();
