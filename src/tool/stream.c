@@ -12,6 +12,11 @@
 
 static int first_failure;
 
+bool tool_is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 int tool_write(int fd, const char *bytes, size_t size)
 {
 	while (size) {

@@ -3,7 +3,11 @@
 #ifndef PS_TOOL_STREAM_H
 #define PS_TOOL_STREAM_H
 
+#include <stdbool.h>
+#include <sys/stat.h>
 #include <sys/types.h>
+
+bool tool_is_same_file(const struct stat *a, const struct stat *b);
 
 /* Writes all, even to a descriptor that does not block. Returns 0 or an errno. */
 int tool_write(int fd, const char *bytes, size_t size);

@@ -236,6 +236,11 @@ long long tool_number_at(const json_t *object, const char *key)
 	return json_integer_value(json_object_get(object, key));
 }
 
+double tool_real_at(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
 bool tool_flag_at(const json_t *object, const char *key)
 {
 	return json_is_true(json_object_get(object, key));

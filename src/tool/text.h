@@ -46,6 +46,7 @@ void tool_json_add_once(json_t *array, const char *text);
 /* An object's members. One that is absent or null reads as "", 0 or false. */
 const char *tool_text_at(const json_t *object, const char *key);
 long long tool_number_at(const json_t *object, const char *key);
+double tool_real_at(const json_t *object, const char *key);
 bool tool_flag_at(const json_t *object, const char *key);
 
 #define tool_each(item, array)                                                                               \

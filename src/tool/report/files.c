@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tool/stream.h"
 #include "tool/text.h"
 
 struct reading {
@@ -17,11 +18,6 @@ struct reading {
 	struct stat output;
 	bool has_output;
 };
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
 
 static void refuse(struct reading *reading, const char *path)
 {
@@ -68,7 +64,7 @@ static void read_entry(struct reading *reading, const char *path)
 		report_problem(&reading->job->remarks, REPORT_NOT_COUNTS, path,
 		               "is %s, and is read only if it is named",
 		               S_ISDIR(file.st_mode) ? "a folder" : "no regular file");
-	else if (!reading->has_output || !is_same_file(&file, &reading->output))
+	else if (!reading->has_output || !tool_is_same_file(&file, &reading->output))
 		read_file(reading, path, &file);
 }
 
@@ -128,7 +124,7 @@ const char *report_guard_output(const char *output, char *const *operands)
 	if (stat(output, &target) || !S_ISREG(target.st_mode))
 		return NULL;
 	for (; *operands; operands++)
-		if (!stat(*operands, &file) && is_same_file(&file, &target))
+		if (!stat(*operands, &file) && tool_is_same_file(&file, &target))
 			return "it is one of the files to read";
 
 	FILE *stream = fopen(output, "re");

@@ -14,18 +14,14 @@ static enum tool_style style_of(const json_t *object)
 	return selftest_is(object, SELFTEST_FAIL) ? TOOL_BAD : TOOL_WARN;
 }
 
-static double real_at(const json_t *object, const char *key)
-{
-	return json_real_value(json_object_get(object, key));
-}
-
 static void add_check(struct tool_table *table, const char *concept, const json_t *check)
 {
 	tool_table_cell(table, TOOL_BOLD, "%s", concept);
 	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(check, "kernel"));
-	tool_table_cell(table, TOOL_PLAIN, "%.4g-%.4g", real_at(check, "low"), real_at(check, "high"));
+	tool_table_cell(table, TOOL_PLAIN, "%.4g-%.4g", tool_real_at(check, "low"),
+	                tool_real_at(check, "high"));
 	if (json_is_real(json_object_get(check, "counted")))
-		tool_table_cell(table, TOOL_PLAIN, "%.3f", real_at(check, "counted"));
+		tool_table_cell(table, TOOL_PLAIN, "%.3f", tool_real_at(check, "counted"));
 	else
 		tool_table_cell(table, TOOL_PLAIN, "-");
 	tool_table_cell(table, TOOL_PLAIN, "%s", tool_text_at(check, "per"));
@@ -110,7 +106,7 @@ static void add_ceiling(struct tool_table *table, const json_t *ceilings, const 
 	if (!json_is_real(json_object_get(ceilings, key)))
 		return;
 	tool_table_cell(table, TOOL_PLAIN, "%s", name);
-	tool_table_cell(table, TOOL_BOLD, "%.1f", real_at(ceilings, key));
+	tool_table_cell(table, TOOL_BOLD, "%.1f", tool_real_at(ceilings, key));
 	tool_table_cell(table, TOOL_PLAIN, "%s", units);
 }
 

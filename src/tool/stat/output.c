@@ -17,6 +17,7 @@
 #include "kernel/lockfile.h"
 #include "tool/stat/joint.h"
 #include "tool/stat/relay.h"
+#include "tool/stream.h"
 #include "tool/text.h"
 
 enum {
@@ -25,16 +26,11 @@ enum {
 	DRAIN_PATIENCE_MS = 200   /* for a launcher to take anything more out of our pipe */
 };
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool writes_to(int fd, const struct stat *file)
 {
 	struct stat status;
 
-	return !fstat(fd, &status) && is_same_file(&status, file) &&
+	return !fstat(fd, &status) && tool_is_same_file(&status, file) &&
 	       (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
@@ -71,9 +67,9 @@ static bool is_given_to_command(const struct tool_call *call, const struct stat 
 	struct stat status;
 
 	for (char **word = call->operands; *word; word++)
-		if (!stat(*word, &status) && is_same_file(&status, file))
+		if (!stat(*word, &status) && tool_is_same_file(&status, file))
 			return true;
-	return !fstat(STDIN_FILENO, &status) && is_same_file(&status, file);
+	return !fstat(STDIN_FILENO, &status) && tool_is_same_file(&status, file);
 }
 
 static int refuse(const struct tool_call *call, const char *path, const char *why)

@@ -23,11 +23,6 @@ static char *command_of(const json_t *report)
 	return command;
 }
 
-static double real_at(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
-
 static bool has(const json_t *object, const char *key)
 {
 	return object && !json_is_null(json_object_get(object, key));
@@ -53,7 +48,7 @@ static void add_place(struct tool_table *table, const json_t *count)
 /* Rounded down, so that 100% means all. */
 static void add_share(struct tool_table *table, const json_t *count)
 {
-	int percent = (int)(100 * real_at(count, "counted"));
+	int percent = (int)(100 * tool_real_at(count, "counted"));
 
 	if (has(count, "counted"))
 		tool_table_cell(table, percent < 100 ? TOOL_WARN : TOOL_DIM, "%d%%", percent);
@@ -66,9 +61,9 @@ static void add_ratio(struct tool_table *table, const json_t *ratio)
 	const char *units = tool_text_at(ratio, "units");
 
 	if (*units == '%')
-		tool_table_cell(table, TOOL_GOOD, "%.1f%s", real_at(ratio, "value"), units);
+		tool_table_cell(table, TOOL_GOOD, "%.1f%s", tool_real_at(ratio, "value"), units);
 	else if (*units)
-		tool_table_cell(table, TOOL_GOOD, "%.2f %s", real_at(ratio, "value"), units);
+		tool_table_cell(table, TOOL_GOOD, "%.2f %s", tool_real_at(ratio, "value"), units);
 	else
 		tool_table_cell(table, TOOL_PLAIN, "%s", "");
 }
@@ -83,9 +78,9 @@ static void add_partial(struct tool_table *table, const json_t *count)
 
 static void add_spread(struct tool_table *table, const json_t *row)
 {
-	if (has(row, "spread") && real_at(row, "value") != 0)
+	if (has(row, "spread") && tool_real_at(row, "value") != 0)
 		tool_table_cell(table, TOOL_DIM, "%.1f%%",
-		                100 * real_at(row, "spread") / fabs(real_at(row, "value")));
+		                100 * tool_real_at(row, "spread") / fabs(tool_real_at(row, "value")));
 	else
 		tool_table_cell(table, TOOL_PLAIN, "%s", "");
 }
@@ -112,7 +107,7 @@ static void add_name(struct tool_table *table, const json_t *rows, size_t index,
 
 static void add_metric(struct tool_table *table, const json_t *metric)
 {
-	char *value = tool_metric_number(real_at(metric, "value"));
+	char *value = tool_metric_number(tool_real_at(metric, "value"));
 
 	add_place(table, metric);
 	if (has(metric, "value"))
@@ -156,7 +151,7 @@ static char *subject_of(const json_t *report)
 
 static void print_heading(FILE *stream, const json_t *report)
 {
-	double start = real_at(report, "start"), seconds = real_at(report, "end") - start;
+	double start = tool_real_at(report, "start"), seconds = tool_real_at(report, "end") - start;
 	char *heading = subject_of(report);
 
 	if (has(report, "rank"))
@@ -166,7 +161,7 @@ static void print_heading(FILE *stream, const json_t *report)
 		tool_append(&heading, " after the first %.3f s", start);
 	if (has(report, "spread"))
 		tool_append(&heading, ", the mean of %lld runs with a spread of %.3f s",
-		            tool_number_at(report, "runs"), real_at(report, "spread"));
+		            tool_number_at(report, "runs"), tool_real_at(report, "spread"));
 	if (has(report, "signal"))
 		tool_append(&heading, ", killed by signal %lld", tool_number_at(report, "signal"));
 	else if (tool_number_at(report, "exit_status"))
@@ -275,8 +270,8 @@ void tool_report_table(FILE *stream, const json_t *report)
 	if (is_total)
 		print_heading(stream, report);
 	else
-		tool_paragraph(stream, TOOL_BOLD, 0, "%.3f to %.3f s", real_at(report, "start"),
-		               real_at(report, "end"));
+		tool_paragraph(stream, TOOL_BOLD, 0, "%.3f to %.3f s", tool_real_at(report, "start"),
+		               tool_real_at(report, "end"));
 	if (is_total)
 		fputc('\n', stream);
 	print_rows(stream, counts, "Event|Where|>Count||>Spread|>Counted|Ratio", "event", add_count);
