@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Every event of the vendors' real lists, against its own JSON and against what perf opens.
 
-PMUSCOPE_TEST_ORACLES names a folder of their tarballs; by default it is ../shared/oracles. PERF names a perf.
+PMUSCOPE_TEST_ORACLES names a folder of their tarballs. PERF names a perf.
 """
 import collections
 import fnmatch
@@ -17,9 +17,9 @@ import unittest
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tool"))
-from command import BUILD, SOURCE, Case, ask, environment, main  # noqa: E402
+from command import BUILD, Case, ask, environment, main  # noqa: E402
 
-ORACLES = Path(os.environ.get("PMUSCOPE_TEST_ORACLES", SOURCE / "../shared/oracles"))
+ORACLES = os.environ.get("PMUSCOPE_TEST_ORACLES")
 PERF = shutil.which(os.environ.get("PERF", "perf"))
 
 # The format/ folders of Linux's drivers.
@@ -154,12 +154,13 @@ def identity_of(match):
 class Oracles(Case):
     @classmethod
     def setUpClass(cls):
-        if not list(ORACLES.glob("*.tar.xz")):
-            raise unittest.SkipTest(f"there are no vendors' lists in {ORACLES}")
+        tarballs = list(Path(ORACLES).glob("*.tar.xz")) if ORACLES else []
+        if not tarballs:
+            raise unittest.SkipTest("PMUSCOPE_TEST_ORACLES names no folder with tarballs of vendors' lists")
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         cls.root = Path(folder.name)
-        for tarball in ORACLES.glob("*.tar.xz"):
+        for tarball in tarballs:
             (cls.root / "vendors" / tarball.name).mkdir(parents=True)
             subprocess.run(["tar", "xf", tarball, "-C", cls.root / "vendors" / tarball.name], check=True)
         cls.lists = ask("import", "--output", cls.root / "lists", cls.root / "vendors")["lists"]
