@@ -151,6 +151,9 @@ TEST(the_program_may_terminate_libpfm4_and_keeps_it_after_we_close)
 /* Where libpfm4 gives event 0 with a mask that the machine's kernel does not know, which counts nothing. */
 static unsigned long long real_code(const char *name, unsigned long long code)
 {
+	/* An older libpfm4 gives this one the code of all slots. */
+	if (!strcmp(name, "spr::TOPDOWN:BAD_SPEC_SLOTS"))
+		return 0x4a4;
 	if (strncmp(name, "spr::", 5) != 0 || (code & 0xff) || code == 0x400 || (code & 0x8000))
 		return code;
 	if (strstr(name, "::TOPDOWN:"))
