@@ -60,6 +60,7 @@ include ctests/guest/local.mk
 include ctests/tool/local.mk
 include ctests/fuzz/local.mk
 include ctests/bench/local.mk
+include ctests/manual/local.mk
 include ctests/release/local.mk
 include doc/local.mk
 include man/local.mk

@@ -114,33 +114,23 @@ ctests_papi_mpi_work_SOURCES = doc/examples/mpi.c ctests/papi/mpi-work.c
 ctests_papi_mpi_work_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
 ctests_papi_mpi_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
 
-EXTRA_PROGRAMS += ctests/papi/stencil-work
-CLEANFILES += ctests/papi/stencil-work
-ctests_papi_stencil_work_CPPFLAGS = $(PAPI_CPPFLAGS) $(MPI_CFLAGS)
-ctests_papi_stencil_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
-
 # In the x86 guest: MPI jobs against its uncore, and the high-level API on its cores.
 # MPICH's launcher finds its proxy beside itself.
 hydra = $(realpath $(MPIEXEC))
 hydra_proxy = $(wildcard $(dir $(hydra))hydra_pmi_proxy)
 boot_with_mpi = $(if $(and $(findstring hydra,$(hydra)),$(hydra_proxy),$(2)),$(srcdir)/ctests/guest/boot -c $(1) \
-	$(addprefix -f ,$(hydra) $(hydra_proxy) pmuscope $(2)) $(srcdir)/ctests/papi/$(3) || test $$? = 77,\
+	$(addprefix -f ,$(hydra) $(hydra_proxy) pmuscope $(2)) $(srcdir)/ctests/$(3) || test $$? = 77,\
 	echo "skipped: MPI in a guest needs MPICH's mpiexec, and regions need OpenMP")
 check-guest-mpi: guest-programs
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(mpi_jobs) $(high_level_mpi)
-	$(AM_V_at)$(call boot_with_mpi,cascadelake,$(mpi_jobs),mpi-guest.sh $(hydra) 768)
-	$(AM_V_at)$(call boot_with_mpi,hybrid,$(high_level_mpi),check-regions $(high_level_mpi) $(hydra))
-
-tutorial_files = ctests/papi/stencil-work $(srcdir)/doc/report.md
-check-guest-tutorial: guest-programs
-	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) ctests/papi/stencil-work
-	$(AM_V_at)$(call boot_with_mpi,zen4,$(tutorial_files),tutorial-guest.sh $(hydra) $(tutorial_files))
+	$(AM_V_at)$(call boot_with_mpi,cascadelake,$(mpi_jobs),papi/mpi-guest.sh $(hydra) 768)
+	$(AM_V_at)$(call boot_with_mpi,hybrid,$(high_level_mpi),papi/check-regions $(high_level_mpi) $(hydra))
 else
-check-guest-mpi check-guest-tutorial:
+check-guest-mpi:
 	@echo 'skipped: the MPI example in a guest needs MPI'
 endif
-.PHONY: check-guest-mpi check-guest-tutorial
-check-guest-full: check-guest-mpi check-guest-tutorial
+.PHONY: check-guest-mpi
+check-guest-full: check-guest-mpi
 
 EXTRA_DIST += \
 	ctests/papi/check-regions \
@@ -153,5 +143,4 @@ EXTRA_DIST += \
 	ctests/papi/high-level-mpi.sh \
 	ctests/papi/mpi-example.sh \
 	ctests/papi/mpi-guest.sh \
-	ctests/papi/ordinary-user.sh \
-	ctests/papi/tutorial-guest.sh
+	ctests/papi/ordinary-user.sh

@@ -40,6 +40,21 @@ contains() {
 	grep -qE -- "$pattern" <<<"$output" || fail "no line of $* matches $pattern:"$'\n'"$output"
 }
 
+# lacks PATTERN COMMAND...: the command succeeds, and prints no line that matches.
+lacks() {
+	local pattern=$1 output
+	shift
+	output=$("$@" 2>&1) || fail "$* ended with:"$'\n'"$output"
+	! grep -E -- "$pattern" <<<"$output" || fail "those lines of $* match $pattern"
+}
+
+# follow PAGE HEADING [SED-SCRIPT]: runs the manual's commands in this shell, for the PAPI that is being tested.
+follow() {
+	local commands
+	commands=$("$top_srcdir/ctests/manual/commands" "$1" "$2" | sed -e "s/7\.2\.0/$PAPI_VERSION/g" -e "${3-}")
+	eval "${commands:?}"
+}
+
 # build_and_install CONFIGURE ARGUMENT...: in the current directory.
 build_and_install() {
 	quietly "$@"

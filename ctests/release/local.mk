@@ -10,6 +10,7 @@ release_tests = \
 
 # These build everything anew or download tools, so they are not part of make check.
 slow_release_tests = \
+	ctests/manual/in-build-tree \
 	ctests/release/clone-install \
 	ctests/release/conda-install \
 	ctests/release/configure-finds-papi \
@@ -31,7 +32,7 @@ CLEANFILES += $(slow_release_tests:=.log) $(slow_release_tests:=.trs)
 .PHONY: check-release
 check-release: all
 	@status=0; for test in $(slow_release_tests); do \
-		$(MKDIR_P) ctests/release; $(AM_TESTS_ENVIRONMENT) \
+		$(MKDIR_P) $${test%/*}; $(AM_TESTS_ENVIRONMENT) \
 		$(SHELL) $(srcdir)/build-aux/test-driver --test-name $$test --log-file $$test.log --trs-file $$test.trs -- $(abs_srcdir)/$$test; \
 		grep -qE '^:test-result: (PASS|SKIP)' $$test.trs || status=1; \
 	done; exit $$status

@@ -40,12 +40,4 @@ serves() {
 	contains '^page-faults +[1-9]' "$prefix/bin/pmuscope" stat -e page-faults true
 }
 
-# lacks PATTERN COMMAND...: the command succeeds, and prints no line that matches.
-lacks() {
-	local pattern=$1 output
-	shift
-	output=$("$@" 2>&1) || fail "$* ended with:"$'\n'"$output"
-	! grep -E -- "$pattern" <<<"$output" || fail "those lines of $* match $pattern"
-}
-
 export root

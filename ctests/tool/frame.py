@@ -110,7 +110,8 @@ class Frame(Case):
         tables = "".join(path.read_text() for path in SOURCE.glob("src/probe/*.c"))
         names = re.findall(r'^ +\{+"([A-Z0-9_]+)", ', tables, re.M)
         self.assertGreater(len(names), 25)
-        documented = re.findall(r"^\| `([A-Z0-9_]+)", (SOURCE / "doc/capabilities.md").read_text(), re.M)
+        cells = re.findall(r"^\| (`[^|]*)", (SOURCE / "doc/capabilities.md").read_text(), re.M)
+        documented = re.findall(r"[A-Z0-9_]+", "".join(cells))
         self.assertEqual(
             sorted(name.replace("COUNTERS_PMU", "COUNTERS_") for name in documented), sorted(names)
         )

@@ -238,7 +238,7 @@ class Metrics(Case):
         listing = ask("list", env=self.machine("genoa"))
         for row in listing["groups"] + listing["metrics"]:
             self.assertIn(f"`{row['name']}`", manual)
-        table = re.search(r"^    format 1\n(    .*\n)+", manual, re.M)[0]
+        table = re.search(r"^format 1\n[^`]+", manual, re.M)[0]
         self.assertGreater(self.stat(self.site(table), "-g", "paging", "true")["metrics"][0]["value"], 0)
 
 

@@ -6,6 +6,15 @@
  * consistently hangs on one word: the phase, the slot that holds the baselines, and the number of the region.
  * A call works in a slot that no one else is using, and publishes it by changing that word, unless a handler
  * has changed the word first.
+ *
+ *     STOPPED -> STARTING -> RUNNING or QUICK -> STOPPING -> STOPPED or RESTING        any -> FAILED
+ *
+ * A call that a handler has overtaken counts as made just after the handler's, so no handler can starve it;
+ * only another thread's read makes one begin again. A read of a multiplexed set publishes its stretch only if
+ * no other call is under way, so a read in a handler changes nothing.
+ *
+ * A stop disables and then reads, and that read is the next start's baseline, so a region takes three system
+ * calls. sentinel.h tells if prctl has enabled the counters in between.
  */
 #ifndef PS_COUNTER_STATE_H
 #define PS_COUNTER_STATE_H

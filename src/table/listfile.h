@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The files of a folder of event lists. doc/lists.md gives the format: sorted rows of fields, each with a
+ * The files of a folder of event lists. doc/formats.md gives the format: sorted rows of fields, each with a
  * checksum, so that a look-up can bisect the file and trust the few rows that it reads.
  */
 #ifndef PS_TABLE_LISTFILE_H

@@ -27,7 +27,7 @@ void report_job_read(struct report_job *job, FILE *stream, const char *file);
 /* Whether a stream starts like a file that a job is read from. */
 bool report_holds_counts(FILE *stream);
 
-/* After the last file: the report, as doc/report.md describes it. */
+/* After the last file: the report, as doc/formats.md describes it. */
 json_t *report_job_json(struct report_job *job);
 
 #endif

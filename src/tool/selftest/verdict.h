@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The results in the self-test's document, which doc/selftest.md describes: concepts have checks. */
+/* The results in the self-test's document, which doc/formats.md describes: concepts have checks. */
 #ifndef PS_TOOL_SELFTEST_VERDICT_H
 #define PS_TOOL_SELFTEST_VERDICT_H
 

@@ -14,7 +14,13 @@ class Papi(StockPapi):
     """PAPI with the pmuscope backend.
 
     Spack links with RPATH, so a module cannot swap the library afterwards. This package therefore takes the
-    place of Spack's own papi, whose versions, sources, patches and variants it inherits.
+    place of Spack's own papi, whose versions, sources, patches and variants it inherits. Keep pmuscope's
+    unpacked tree, and run:
+
+        spack repo add pmuscope-0.1.0/packaging/spack/spack_repo/pmuscope && spack install papi
+
+    To give Spack an existing installation instead, declare it as an external papi, and spell out the
+    variants, as in papi@7.2.0 +sde ~example ~rapl ~cuda ~rocm: Spack assumes the rest.
     """
 
     # Each release of pmuscope gets a hash of its own.
