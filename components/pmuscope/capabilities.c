@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "capabilities.h"
 
+#include "base/text.h"
 #include "papi_compat.h"
 #include "probe/capability.h"
 
@@ -53,6 +54,18 @@ static int name_to_code(const char *name, unsigned *code)
 	        get_list() ? answer(ps_capabilities_find(pmuscope.capabilities, name), code) : PAPI_ENOEVNT;
 	pmuscope_unlock();
 	return result;
+}
+
+void pmuscope_capability_explain(const char *name)
+{
+	const char *rest = ps_text_after(name, PREFIX);
+	struct ps_error error;
+
+	if (!rest || strstr(rest, "::"))
+		return;
+	if (!ps_capability_check(rest, &error))
+		ps_fail(&error, PS_NO_EVENT, "the capability %.128s does not hold", rest);
+	pmuscope_explain(error.text);
 }
 
 /* The first that holds after `previous`, which may be NULL.  */

@@ -18,4 +18,7 @@ struct pmuscope_capability_set {
 /* Gives a vector the functions that list and count them. */
 void pmuscope_capabilities_serve(papi_vector_t *vector);
 
+/* Says why a name with their prefix was refused. Their own look-up cannot: it sees every bare name too. */
+void pmuscope_capability_explain(const char *name);
+
 #endif

@@ -3,6 +3,7 @@
  * Rules.pmuscope has PAPI's own functions call these instead of some of the core's inner ones. Under
  * PMUSCOPE_BACKEND=stock they only pass the call on.
  */
+#include "capabilities.h"
 #include "papi_compat.h"
 #include "terms.h"
 
@@ -68,6 +69,8 @@ int pmuscope_hook_native_name_to_code(const char *name, int *code)
 {
 	int result = know_thread() ? PAPI_ENOMEM : _papi_hwi_native_name_to_code(name, code);
 
+	if (result && name)
+		pmuscope_capability_explain(name);
 	return result && result != PAPI_EPERM ? refuse_native(name, result) : result;
 }
 

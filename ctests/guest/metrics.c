@@ -441,6 +441,7 @@ TEST(targets_cgroup_is_exact_or_not_counted)
 		if (*member(row("counts", "event", events[i]), "value") != 'n')
 			CHECK_EQ(count_of(events[i]), 700 * rates[i]);
 	CHECK_CONTAINS(report, "no free counter");
+	CHECK(!strstr(report, "multiplex"));
 	CHECK(!strstr(report, "\"estimated\": true"));
 }
 

@@ -80,6 +80,19 @@ TEST(any_level_of_verbosity_explains_and_counts)
 	}
 }
 
+TEST(a_mistyped_capability_is_told_from_one_that_does_not_hold)
+{
+	setenv("PMUSCOPE_VERBOSE", "1", 1);
+	init_papi();
+	capture_stderr();
+	CHECK_PAPI(PAPI_query_named_event("pmuscope:::HYBRD"), PAPI_ENOEVNT);
+	CHECK_PAPI(PAPI_query_named_event("pmuscope:::BACKEND=stock"), PAPI_ENOEVNT);
+
+	const char *said = captured_stderr();
+	CHECK_CONTAINS(said, "there is no capability 'HYBRD'");
+	CHECK_CONTAINS(said, "the capability BACKEND=stock does not hold");
+}
+
 /* A bad setting must not pass for a good one, nor end the program. */
 static void check_disabled_by(const char *variable, const char *value, const char *reason)
 {

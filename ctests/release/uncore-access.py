@@ -52,7 +52,8 @@ class Access(unittest.TestCase):
             self.assertEqual(self.after("prolog", 1, **variables), expected)
 
     def test_an_old_slurm_is_asked(self):
-        for answer, expected in ("echo NO", OPEN), ("echo OK", CLOSED), ("exit 1", CLOSED):
+        answers = {"echo NO": OPEN, "echo NO; echo NO": OPEN, "echo OK": CLOSED, "exit 1": CLOSED}
+        for answer, expected in answers.items():
             (self.root / "squeue").write_text(f'#!/bin/sh\ncase "$*" in *--jobs=7*) {answer};; esac\n')
             (self.root / "squeue").chmod(0o755)
             self.assertEqual(self.after("prolog", 7, PATH=str(self.root)), expected)
@@ -76,12 +77,18 @@ class Access(unittest.TestCase):
         self.assertEqual(self.after("epilog", 1), (2,))
 
     def test_a_setting_that_cannot_be_restored_fails_until_it_can(self):
+        for broken, other in (0, 1), (1, 0):
+            self.begin(1)
+            self.files[broken].unlink()
+            self.files[broken].mkdir()
+            self.assertEqual(self.call("epilog", 1), 1)
+            self.assertEqual(int(self.files[other].read_text()), CLOSED[other])
+            self.files[broken].rmdir()
+            self.assertEqual(self.after("epilog", 1), CLOSED)
+
+    def test_no_user_can_take_the_lock(self):
         self.begin(1)
-        self.files[0].unlink()
-        self.files[0].mkdir()
-        self.assertEqual(self.call("epilog", 1), 1)
-        self.files[0].rmdir()
-        self.assertEqual(self.after("epilog", 1), CLOSED)
+        self.assertEqual((self.root / "run/pmuscope/lock").stat().st_mode & 0o077, 0)
 
     def test_another_context_is_refused(self):
         self.assertEqual(self.call("task", 1), 2)

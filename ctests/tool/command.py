@@ -47,6 +47,11 @@ def ask(verb, *arguments, **options):
     return json.loads(result.stdout)
 
 
+def checks(*arguments, **options):
+    """doctor's findings, by name."""
+    return {check["check"]: check for check in ask("doctor", *arguments, **options)["checks"]}
+
+
 def on_terminal(*arguments, **variables):
     pid, terminal = pty.fork()
     if not pid:

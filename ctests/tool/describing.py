@@ -88,7 +88,8 @@ class Caps(Case):
             (["hybrid", "pmuscope:::Paranoid"], 0, "HYBRID\nPARANOID=2\n"),
             (["paranoid=2"], 0, "PARANOID=2\n"),
             (["PARANOID=1", "HYBRID"], 1, "HYBRID\n"),
-            (["PARANOID=", "HYBRID=1", "ARM_SPE", "COUNTERS_ARMV8_PMUV3"], 1, ""),
+            (["PARANOID=-1", "BACKEND=Stock", "ARM_SPE", "COUNTERS_ARMV8_PMUV3=7"], 1, ""),
+            *(([name], 2, "") for name in ("PARANOID=", "HYBRID=1", "VERSION=0.1.0", "BACKEND=stok")),
             *((["PARANOID", name], 2, "") for name in ("HYBRI", "HYBRIDS", "COUNTERS_", "")),
         ]:
             result = run("caps", *names, env=machine)
@@ -96,6 +97,7 @@ class Caps(Case):
 
     def test_a_mistyped_capability_gets_the_nearest_name(self):
         self.assert_refused(run("caps", "hybrd", env=self.machine("xeon")), 2, "the nearest is HYBRID")
+        self.assertIn("there is no capability", ask("explain", "pmuscope:::HYBRD")["reason"])
 
     def test_the_version_is_one_number(self):
         major, minor, patch = map(int, ask("--version")["pmuscope"].split("."))

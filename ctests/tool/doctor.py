@@ -3,36 +3,14 @@
 """doctor: each fault is staged, and where this user can, its remedy is carried out."""
 import ctypes
 import errno
-import json
-import os
 import platform
 import resource
-import shutil
 import struct
-import subprocess
 
-from command import COMMAND, STAGE, Case, ask, environment, main, run
+from command import Case, ask, checks, main, run
 
 PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241, "ppc64le": 319}
 ANSWER_ERRNO, KILL_PROCESS, ALLOW = 0x50000, 0x80000000, 0x7FFF0000
-SANITIZED = "sanitize" in os.environ.get("CFLAGS", "")
-OTHER = 7
-OTHER_SOURCE = f'const char mark[] = "PAPI_ALLOW_STOLEN"; int PAPI_is_initialized(void) {{ return {OTHER}; }}'
-PROGRAM_SOURCE = """#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <stdio.h>
-int PAPI_is_initialized(void);
-int main(void)
-{
-    Dl_info library;
-    dladdr(dlsym(RTLD_DEFAULT, "PAPI_is_initialized"), &library);
-    puts(library.dli_fname);
-    creat("%s/ran", 0600);
-    return PAPI_is_initialized();
-}
-"""
-NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
 def filter_perf_events(action):
@@ -50,10 +28,6 @@ def filter_perf_events(action):
     no_new_privileges, set_seccomp, filter_mode = 38, 22, 2
     assert prctl(no_new_privileges, word(1), word(0), word(0), word(0)) == 0
     assert prctl(set_seccomp, word(filter_mode), header) == 0
-
-
-def checks(*arguments, **options):
-    return {check["check"]: check for check in ask("doctor", *arguments, **options)["checks"]}
 
 
 class Doctor(Case):
@@ -126,142 +100,6 @@ class Doctor(Case):
         self.assertEqual(
             checks(env={"PMUSCOPE_BACKEND": "stock"})["backend"]["command"], "unset PMUSCOPE_BACKEND"
         )
-
-
-class Libpapi(Case):
-    def setUp(self):
-        super().setUp()
-        self.soname = "libpapi.so." + ".".join(ask("--version")["papi"].split(".")[:2])
-
-    def build(self, soname, *flags):
-        """A program that leaves a file and names its libpapi if it runs, linked with another libpapi."""
-        compiler = shutil.which("cc") or self.skipTest("there is no cc")
-        library, program = self.scratch / soname, self.scratch / "a program"
-        subprocess.run(
-            [compiler, "-shared", "-fPIC", "-xc", "-", f"-Wl,-soname,{soname}", "-o", library],
-            input=OTHER_SOURCE,
-            text=True,
-            check=True,
-        )
-        subprocess.run(
-            [compiler, "-xc", "-", "-xnone", library, "-o", program, "-ldl", *flags],
-            text=True,
-            check=True,
-            input=PROGRAM_SOURCE % self.scratch,
-        )
-        return program
-
-    def assert_cured(self, program, variable, **variables):
-        """The other library says that PAPI is initialised, so the program's status tells which one served."""
-        found = checks(program, env=variables)["libpapi"]
-        self.assertEqual(found["status"], "problem")
-        self.assertIn(f"another libpapi, {self.scratch}", found["finding"])
-        self.assertIn(f"export {variable}=", found["command"])
-        self.assertFalse((self.scratch / "ran").exists())
-        self.assertEqual(self.shell('"$1"', program, **variables).returncode, OTHER)
-        cured = self.shell(found["command"] + '; "$0" doctor "$1"; "$1"', program, **variables)
-        self.assertIn("loads our libpapi", " ".join(cured.stdout.split()), cured.stderr)
-        if not SANITIZED:
-            self.assertEqual(cured.returncode, 0, cured.stderr)
-
-    def shell(self, script, argument, **variables):
-        env = environment(ASAN_OPTIONS="verify_asan_link_order=0", **variables)
-        return subprocess.run(
-            ["sh", "-c", script, COMMAND, argument], env=env, capture_output=True, text=True
-        )
-
-    def test_another_in_the_path(self):
-        self.assert_cured(self.build(self.soname), "LD_LIBRARY_PATH", LD_LIBRARY_PATH=self.scratch)
-        self.assertEqual(checks(env={"LD_LIBRARY_PATH": self.scratch})["libpapi"]["status"], "warning")
-
-    def test_another_by_rpath(self):
-        if SANITIZED:
-            self.skipTest("a sanitized libpapi cannot be preloaded into ldd")
-        program = self.build(self.soname, f"-Wl,--disable-new-dtags,-rpath,{self.scratch}")
-        self.assert_cured(program, "LD_PRELOAD")
-
-    def test_another_by_runpath_through_a_link(self):
-        program = self.build(self.soname, "-Wl,--enable-new-dtags,-rpath,$ORIGIN")
-        (self.scratch / "bin").mkdir()
-        (self.scratch / "bin/link").symlink_to(program)
-        self.assert_cured(self.scratch / "bin/link", "LD_LIBRARY_PATH")
-
-    def test_another_linked_statically(self):
-        if SANITIZED or not shutil.which("cc"):
-            self.skipTest("this takes cc, and a libpapi without sanitizers")
-        (self.scratch / "other.c").write_text(OTHER_SOURCE)
-        (self.scratch / "main.c").write_text(
-            "int PAPI_is_initialized(); int main() { return PAPI_is_initialized(); }"
-        )
-        link = 'cd "$1" && cc -static main.c -lpapi -ldl -pthread && ./a.out'
-        first = self.shell(
-            f'cd "$1" && cc -c other.c && ar cr libpapi.a other.o && {link}', self.scratch, LIBRARY_PATH="."
-        )
-        self.assertEqual(first.returncode, OTHER)
-        found = checks(self.scratch / "a.out", env={"LIBRARY_PATH": "."})["libpapi"]
-        self.assertIn("another PAPI linked in", found["finding"])
-        self.assertEqual(
-            self.shell(f"{found['command']}; {link}", self.scratch, LIBRARY_PATH=".").returncode, 0
-        )
-        self.assertEqual(checks(self.scratch / "a.out")["libpapi"]["status"], "ok")
-
-    def install_for_all(self):
-        """Returns the command, in a copy of the installation that the user nobody can reach."""
-        if os.geteuid() or SANITIZED or not all(map(shutil.which, ("setcap", "patchelf"))):
-            self.skipTest("this takes root, setcap, patchelf, and a libpapi without sanitizers")
-        if os.statvfs(self.scratch).f_flag & os.ST_NOSUID:
-            self.skipTest("the folder for temporary files is mounted nosuid")
-        self.scratch.chmod(0o755)
-        shutil.copytree(STAGE / "lib", self.scratch / "ours/lib", True, shutil.ignore_patterns("*.a"))
-        (self.scratch / "ours/bin").mkdir()
-        return shutil.copy(COMMAND, self.scratch / "ours/bin")
-
-    def as_nobody(self, *command, **variables):
-        return subprocess.run(command, env=environment(**variables), capture_output=True, text=True, **NOBODY)
-
-    def test_a_privileged_program(self):
-        command, ours = self.install_for_all(), self.scratch / "ours/lib"
-
-        def verdict():
-            report = json.loads(
-                self.as_nobody(command, "doctor", "--json", program, LD_LIBRARY_PATH=ours).stdout
-            )
-            return report["checks"][-1]
-
-        for grant in 'setcap cap_net_raw=ep "$1"', 'chmod g+s "$1"':
-            for rpath in self.scratch, "$ORIGIN/ours/lib":
-                program = self.build(self.soname, f"-Wl,--enable-new-dtags,-rpath,{rpath}")
-                if self.shell(grant, program).returncode:
-                    self.skipTest("this file system takes no capabilities")
-                self.assertNotIn("ours/lib", self.as_nobody(program, LD_LIBRARY_PATH=ours).stdout)
-                self.assertEqual(verdict()["status"], "problem")
-                rights = self.shell('getcap "$1"; stat -c %a "$1"', program).stdout
-                self.assertEqual(self.shell(verdict()["command"], program).returncode, 0)
-                self.assertIn("ours/lib", self.as_nobody(program).stdout)
-                self.assertIn("It is privileged", verdict()["finding"])
-                self.assertEqual(self.shell('getcap "$1"; stat -c %a "$1"', program).stdout, rights)
-
-    def test_a_privileged_command_says_what_it_loses(self):
-        command = self.install_for_all()
-        os.chmod(command, 0o2755)
-        said = self.as_nobody(command, "stat", "true", PMUSCOPE_TABLES="/none").stderr
-        self.assertIn("PMUSCOPE_TABLES is ignored", said)
-        self.assertIn("gets no LD_LIBRARY_PATH", said)
-        self.assertIn('"privilege"', self.as_nobody(command, "doctor", "--json").stdout)
-
-    def test_another_version(self):
-        found = checks(self.build("libpapi.so.6.0"), env={"LD_LIBRARY_PATH": self.scratch})["libpapi"]
-        self.assertIn("needs libpapi.so.6.0", found["remedy"])
-
-    def test_ours(self):
-        self.assertEqual(checks(STAGE / "bin/papi_avail")["libpapi"]["status"], "ok")
-        self.assertEqual(checks(env={"LD_LIBRARY_PATH": STAGE / "lib"})["libpapi"]["status"], "ok")
-
-    def test_none(self):
-        self.assertIn("not linked with PAPI", checks("sh")["libpapi"]["finding"])
-        self.assertIn("not linked with PAPI", checks(COMMAND)["libpapi"]["finding"])
-        self.assertIn("No such file", checks(self.scratch / "none")["libpapi"]["finding"])
-        self.assertIn("not a program", checks(self.scratch)["libpapi"]["finding"])
 
 
 main()

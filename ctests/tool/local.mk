@@ -15,6 +15,7 @@ tool_tests = \
 	ctests/tool/describing.py \
 	ctests/tool/doctor.py \
 	ctests/tool/frame.py \
+	ctests/tool/libpapi.py \
 	ctests/tool/report_verb.py \
 	ctests/tool/selftest.py \
 	ctests/tool/metrics.py \

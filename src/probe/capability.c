@@ -89,15 +89,48 @@ static bool is_name_of(const struct ps_capability_row *row, const char *name)
 	return rest && (!*rest || *rest == '=') != (row->scope == PS_PROBE_EACH_CORE);
 }
 
-bool ps_capability_exists(const char *name)
+static const struct ps_capability_row *row_named(const char *name)
 {
-	bool exists = false;
-
 	for (size_t i = 0; i < ps_capability_row_count; i++)
-		exists |= is_name_of(&ps_capability_rows[i], name);
+		if (is_name_of(&ps_capability_rows[i], name))
+			return &ps_capability_rows[i];
 	for (size_t i = 0; i < ps_quirk_count; i++)
-		exists |= is_name_of(&ps_quirks[i].capability, name);
-	return exists;
+		if (is_name_of(&ps_quirks[i].capability, name))
+			return &ps_quirks[i].capability;
+	return NULL;
+}
+
+/* As printf() writes one. */
+static bool is_number(const char *text)
+{
+	char written[32];
+
+	snprintf(written, sizeof written, "%lld", strtoll(text, NULL, 10));
+	return !strcmp(text, written);
+}
+
+/* What the value should have been, or NULL if it could hold. */
+static const char *wanted_value(const struct ps_capability_row *row, const char *value)
+{
+	if (row->flags & PS_PROBE_NUMBER)
+		return is_number(value) ? NULL : "a whole number";
+	if (row->flags & PS_PROBE_BACKEND)
+		return ps_has_word("pmuscope stock", value) ? NULL : "pmuscope or stock";
+	return "no value";
+}
+
+int ps_capability_check(const char *name, struct ps_error *error)
+{
+	const struct ps_capability_row *row = row_named(name);
+	const char *equals = strchr(name, '=');
+
+	if (!row)
+		return ps_fail(error, PS_NO_EVENT, "there is no capability '%.128s'", name);
+
+	const char *wanted = equals ? wanted_value(row, equals + 1) : NULL;
+	return wanted ? ps_fail(error, PS_INVALID, "'%.128s' can never hold, as that capability takes %s",
+	                        name, wanted)
+	              : PS_OK;
 }
 
 static bool entry_holds(const struct entry *entry, struct ps_probe *probe)

@@ -30,8 +30,8 @@ size_t ps_capabilities_count(const struct ps_capabilities *list);
 /* The name of each of those, whether or not it holds. */
 const char *ps_capabilities_name(const struct ps_capabilities *list, size_t index);
 
-/* Whether NAME or NAME=value could hold on some machine. */
-bool ps_capability_exists(const char *name);
+/* Whether NAME or NAME=value could hold on some machine. PS_NO_EVENT if the name is unknown. */
+int ps_capability_check(const char *name, struct ps_error *error);
 
 /* NULL if it does not hold. The list owns the result. */
 const struct ps_capability *ps_capabilities_at(struct ps_capabilities *list, size_t index);

@@ -353,13 +353,14 @@ static bool imc(struct ps_probe *probe)
 #define ARCH PS_PROBE_ARCHITECTURAL
 
 const struct ps_capability_row ps_capability_rows[] = {
-        {"VERSION", version, PS_PROBE_MACHINE, 0, "pmuscope's release: major * 10000 + minor * 100 + patch."},
-        {"BACKEND", backend, PS_PROBE_MACHINE, 0,
+        {"VERSION", version, PS_PROBE_MACHINE, PS_PROBE_NUMBER,
+         "pmuscope's release: major * 10000 + minor * 100 + patch."},
+        {"BACKEND", backend, PS_PROBE_MACHINE, PS_PROBE_BACKEND,
          "What serves PAPI's perf_event components: pmuscope or stock."},
         {"PERF_EVENTS", perf_events, PS_PROBE_MACHINE, LIVE, "This user can count software events."},
-        {"ATTR_SIZE", attr_size, PS_PROBE_MACHINE, LIVE,
+        {"ATTR_SIZE", attr_size, PS_PROBE_MACHINE, LIVE | PS_PROBE_NUMBER,
          "The size of this kernel's struct perf_event_attr, in bytes."},
-        {"PARANOID", paranoid, PS_PROBE_MACHINE, 0, "The value of kernel.perf_event_paranoid."},
+        {"PARANOID", paranoid, PS_PROBE_MACHINE, PS_PROBE_NUMBER, "The value of kernel.perf_event_paranoid."},
         {"NMI_WATCHDOG", watchdog, PS_PROBE_MACHINE, 0, "The NMI watchdog holds a counter on each CPU."},
         {"KERNEL_COUNTING", kernel_counting, PS_PROBE_MACHINE, LIVE,
          "This user can count what happens in the kernel."},
@@ -369,7 +370,7 @@ const struct ps_capability_row ps_capability_rows[] = {
          "One read gives a whole group's counts, those of child processes included."},
         {"MMAPPED_SAMPLE_BUFFER", sample_buffer, PS_PROBE_MACHINE, LIVE,
          "The kernel writes samples to a ring that this user can map."},
-        {"MMAPPED_SAMPLE_BUFFER_MAX_SIZE", sample_buffer_size, PS_PROBE_MACHINE, LIVE,
+        {"MMAPPED_SAMPLE_BUFFER_MAX_SIZE", sample_buffer_size, PS_PROBE_MACHINE, LIVE | PS_PROBE_NUMBER,
          "The largest ring that this user can map now, in bytes; none over 64 MiB is tried."},
         {"CUSTOM_SAMPLING", custom_sampling, PS_PROBE_MACHINE, LIVE,
          "A sample can record a choice of instruction, thread, time, data address, call chain, CPU and "
@@ -378,7 +379,7 @@ const struct ps_capability_row ps_capability_rows[] = {
          "This user can count cycles on every core type."},
         {"HARDWARE_SAMPLING", hardware_sampling, PS_PROBE_ALL_CORES, LIVE,
          "The counters of every core type interrupt when they overflow."},
-        {"COUNTERS_", counters, PS_PROBE_EACH_CORE, LIVE,
+        {"COUNTERS_", counters, PS_PROBE_EACH_CORE, LIVE | PS_PROBE_NUMBER,
          "This core PMU's general counters, plus its cycle counter if it has one."},
         {"HYBRID", hybrid, PS_PROBE_MACHINE, 0, "There are several core types, each with its own PMU."},
         {"EXTENDED_HW_TYPE", ps_probe_extended_type, PS_PROBE_ALL_CORES, LIVE,

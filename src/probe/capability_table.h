@@ -26,7 +26,9 @@ enum ps_probe_scope {
 
 enum ps_probe_flag {
 	PS_PROBE_ARCHITECTURAL = 1 << 0,
-	PS_PROBE_LIVE = 1 << 1, /* no file shows it, so it holds only where something can be counted */
+	PS_PROBE_LIVE = 1 << 1,    /* no file shows it, so it holds only where something can be counted */
+	PS_PROBE_NUMBER = 1 << 2,  /* its value is one */
+	PS_PROBE_BACKEND = 1 << 3, /* likewise */
 };
 
 struct ps_capability_row {

@@ -15,8 +15,8 @@ static int fail_folder(struct ps_error *error, int errnum, const char *folder)
 {
 	if (ps_file_exhausted(-errnum))
 		return ps_fail_errno(error, errnum, "read", folder);
-	return ps_fail(error, PS_INVALID, "%s: cannot read this folder of tables (PMUSCOPE_TABLES): %s",
-	               folder, strerror(errnum));
+	return ps_fail(error, PS_INVALID, "%s: cannot read this folder of tables%s: %s", folder,
+	               folder == ps_default_tables ? "" : " (PMUSCOPE_TABLES)", strerror(errnum));
 }
 
 static bool has_table_ending(const char *name)

@@ -63,11 +63,16 @@ static int run(struct tool_call *call)
 {
 	for (char **operand = call->operands; *operand; operand++) {
 		const char *name = *operand;
+		struct ps_error error;
 
 		tool_skip_prefix(&name, TOOL_CAPABILITY_PREFIX);
-		if (!ps_capability_exists(name))
-			return tool_misused(call, "there is no capability '%.128s'; the nearest is %s", name,
+
+		int cause = ps_capability_check(name, &error);
+		if (cause == PS_NO_EVENT)
+			return tool_misused(call, "%s; the nearest is %s", error.text,
 			                    tool_nearest_capability(call, name));
+		if (cause)
+			return tool_misused(call, "%s", error.text);
 	}
 	return answer(call);
 }
@@ -77,7 +82,7 @@ const struct tool_verb tool_caps = {
         .operands = "[NAME[=VALUE]]...",
         .summary = "Print the capability strings that hold for this kernel and user",
         .details = "With names, only those are probed, and the exit status is 1 unless all of them hold. It "
-                   "is 2 for a name that no capability has.",
+                   "is 2 for a name or value that no capability can have.",
         .options = (const struct tool_option[]){{"long", 'l', NULL, "Say what each means"}, {0}},
         .most = INT_MAX,
         .run = run,

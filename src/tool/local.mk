@@ -27,6 +27,8 @@ pmuscope_SOURCES = \
 	src/tool/doctor/finding.c \
 	src/tool/doctor/finding.h \
 	src/tool/doctor/libpapi.c \
+	src/tool/doctor/loader.c \
+	src/tool/doctor/loader.h \
 	src/tool/doctor/presets.c \
 	src/tool/doctor/program.c \
 	src/tool/doctor/program.h \

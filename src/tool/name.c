@@ -70,8 +70,10 @@ int tool_resolve(const struct tool_call *call, const char *name, struct ps_meani
 	in_papi->cause = PS_OK;
 	*meaning = (struct ps_meaning){0};
 	if (tool_skip_prefix(&name, TOOL_CAPABILITY_PREFIX))
-		return ps_fail(error, PS_UNSUPPORTED, "%s is a capability, not an event; see 'pmuscope caps'",
-		               name);
+		return ps_capability_check(name, error)
+		               ? (int)error->cause
+		               : ps_fail(error, PS_UNSUPPORTED,
+		                         "%s is a capability, not an event; see 'pmuscope caps'", name);
 
 	int cause = ps_catalog_resolve(call->catalog, PS_ANY_SIDE, name, meaning, error);
 	tool_skip_prefix(&name, "perf_event:::");

@@ -197,6 +197,8 @@ static struct tool_finding check_memory_traffic(const struct tool_call *call, si
 		                "%zu uncore units can be counted, but memory traffic only by multiplexing.",
 		                units),
 		        MEMORY_DRIVERS);
+	if (cause)
+		return tool_finding(TOOL_WARNING, "Memory traffic cannot be counted: %s.", error.text);
 	return tool_finding(TOOL_FINE, "%zu uncore units can be counted.", units);
 }
 

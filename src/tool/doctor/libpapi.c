@@ -1,25 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Which libpapi a program gets. Only the dynamic loader knows its own rules, so we ask it. */
+/* Which PAPI a program gets, and how it gets ours. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "pmuscope-version.h"
 #include "tool/doctor/finding.h"
-#include "tool/doctor/program.h"
+#include "tool/doctor/loader.h"
 #include "tool/text.h"
 
 /* A text that only our libpapi holds. */
 #define OUR_MARK "PMUSCOPE_BACKEND"
-
-struct library {
-	char *soname; /* NULL if none is loaded */
-	char *path;   /* NULL if the loader finds none */
-};
 
 /* Each minor version of PAPI has its own. */
 static char *our_soname(void)
@@ -48,83 +41,62 @@ static char *our_folder(const char *soname)
 	return folder ? folder : tool_format("%s", PMUSCOPE_LIBDIR);
 }
 
-/* Reads "SONAME => PATH (ADDRESS)", "SONAME => not found", or "PATH (ADDRESS)" for one that is preloaded. */
-static struct library read_line(char *line)
+static bool is_ours(const char *path)
 {
-	char *name = line + strspn(line, " \t"), *address = strstr(name, " (0x"),
-	     *arrow = strstr(name, " => ");
-	char *path = arrow ? arrow + strlen(" => ") : name;
-
-	if (address)
-		*address = '\0';
-	if (arrow)
-		*arrow = '\0';
-	if (strrchr(name, '/'))
-		name = strrchr(name, '/') + 1;
-	if (strncmp(name, "libpapi.so", strlen("libpapi.so")) != 0)
-		return (struct library){0};
-	return (struct library){tool_format("%s", name), address ? tool_format("%s", path) : NULL};
+	return path && tool_file_holds(path, OUR_MARK);
 }
 
-struct question {
-	const char *program; /* NULL for any that asks for our soname */
-	const char *soname;
-	enum tool_privilege privilege;
-	const char *first_folder; /* of LD_LIBRARY_PATH, or NULL */
-};
-
-/* ldd runs the loader as for an ordinary program, and does not follow a link for $ORIGIN. */
-static _Noreturn void list_libraries(const struct question *question)
+/* By a text that every libpapi holds. It is put together here so that this command does not. */
+static bool holds_papi(const char *path)
 {
-	const char *program = question->program ? realpath(question->program, NULL) : NULL,
-	           *soname = question->soname, *folders = getenv("LD_LIBRARY_PATH");
+	char *mark = tool_format("PAPI_%s", "ALLOW_STOLEN");
+	bool holds = path && tool_file_holds(path, mark);
 
-	if (question->first_folder)
-		setenv("LD_LIBRARY_PATH",
-		       tool_format("%s%s%s", question->first_folder, folders ? ":" : "",
-		                   folders ? folders : ""),
-		       1);
-	if (question->privilege) {
-		unsetenv("LD_LIBRARY_PATH");
-		unsetenv("LD_PRELOAD");
-	}
-	if (program) {
-		execlp("ldd", "ldd", "--", program, (char *)NULL);
-	} else {
-		char *preloaded = getenv("LD_PRELOAD");
-
-		setenv("LD_PRELOAD", tool_format("%s:%s", preloaded ? preloaded : "", soname), 1);
-		setenv("LD_TRACE_LOADED_OBJECTS", "1", 1);
-		execl("/proc/self/exe", "pmuscope", "--version", (char *)NULL);
-	}
-	_exit(127);
+	free(mark);
+	return holds;
 }
 
-/* False if the loader could not be asked. */
-static bool ask_loader(struct library *library, const struct question *question)
+static bool begins_with(const char *text, const char *start)
 {
-	char *line = NULL;
-	size_t size = 0;
-	int ends[2], status;
+	return !strncmp(text, start, strlen(start));
+}
 
-	if (pipe2(ends, O_CLOEXEC))
-		return false;
+static bool is_libpapi(const struct tool_library *library)
+{
+	return begins_with(library->name, "libpapi.so");
+}
 
-	pid_t child = fork();
-	if (!child) {
-		dup2(ends[1], STDOUT_FILENO);
-		dup2(ends[1], STDERR_FILENO);
-		list_libraries(question);
+/* The first one serves. But behind a preloaded one, the program may need another version, which it breaks. */
+static const struct tool_library *libpapi_among(const struct tool_libraries *libraries, const char *soname)
+{
+	const struct tool_library *first = NULL;
+
+	tool_each_library (library, libraries) {
+		if (is_libpapi(library) && first && !begins_with(library->name, soname))
+			return library;
+		if (is_libpapi(library) && !first)
+			first = library;
 	}
-	close(ends[1]);
+	return first;
+}
 
-	FILE *listing = tool_need(fdopen(ends[0], "r"));
-	while (getline(&line, &size, listing) > 0)
-		if (!library->soname)
-			*library = read_line(line);
-	free(line);
-	fclose(listing);
-	return child > 0 && waitpid(child, &status, 0) > 0 && WIFEXITED(status) && WEXITSTATUS(status) != 127;
+/* The program, or a library by another name, with our PAPI or with another linked in. NULL if none has. */
+static const char *holder_of_papi(const char *program, const struct tool_libraries *libraries, bool ours)
+{
+	if (holds_papi(program) && is_ours(program) == ours)
+		return program;
+	tool_each_library (library, libraries)
+		if (!is_libpapi(library) && holds_papi(library->path) && is_ours(library->path) == ours)
+			return library->path;
+	return NULL;
+}
+
+static const char *path_of(const struct tool_libraries *libraries, const char *name)
+{
+	tool_each_library (library, libraries)
+		if (!strcmp(library->name, name))
+			return library->path;
+	return NULL;
 }
 
 static struct tool_finding with_setting(struct tool_finding finding, const char *remedy, const char *variable,
@@ -139,148 +111,185 @@ static struct tool_finding with_setting(struct tool_finding finding, const char 
 	return finding;
 }
 
-static void forget(struct library *library)
+static bool obeys_library_path(struct tool_start start, const char *folder)
 {
-	free(library->path);
-	free(library->soname);
-}
+	struct tool_libraries libraries;
 
-static bool is_ours(const struct library *library)
-{
-	return library->path && tool_file_holds(library->path, OUR_MARK);
-}
+	start.first_folder = folder;
+	tool_ask_loader(&libraries, &start);
 
-static bool obeys_library_path(struct question question, const char *folder)
-{
-	struct library library = {0};
-
-	question.first_folder = folder;
-
-	bool obeys = ask_loader(&library, &question) && is_ours(&library);
-	forget(&library);
+	const struct tool_library *libpapi = libpapi_among(&libraries, start.soname);
+	bool obeys = libpapi && is_ours(libpapi->path);
+	tool_libraries_free(&libraries);
 	return obeys;
 }
 
-/* To write to a file takes its capabilities away. */
-static struct tool_finding with_new_rpath(struct tool_finding finding, const struct question *question,
+static void add_folder(char **search_path, const char *folder, int length)
+{
+	char *list = tool_format(":%s:", *search_path), *entry = tool_format(":%.*s:", length, folder);
+
+	if (length && !strstr(list, entry))
+		tool_append(search_path, ":%.*s", length, folder);
+	free(entry);
+	free(list);
+}
+
+/* Our folder, those of the libraries that it gets only without its privilege, and its own. */
+static char *needed_search_path(struct tool_start start, const char *folder)
+{
+	char *path = tool_format("%s", folder), *own = tool_search_path_of(start.program);
+	struct tool_libraries privileged, ordinary;
+
+	tool_ask_loader(&privileged, &start);
+	start.privilege = TOOL_ORDINARY;
+	tool_ask_loader(&ordinary, &start);
+	tool_each_library (library, &ordinary) {
+		const char *found = path_of(&privileged, library->name);
+
+		if (!library->path || is_libpapi(library) || (found && !strcmp(found, library->path)))
+			continue;
+
+		char *real = realpath(library->path, NULL);
+		if (real)
+			add_folder(&path, real, (int)(strrchr(real, '/') - real));
+		free(real);
+	}
+	for (char *rest = own, *entry; (entry = strsep(&rest, ":"));)
+		add_folder(&path, entry, (int)strlen(entry));
+	tool_libraries_free(&ordinary);
+	tool_libraries_free(&privileged);
+	free(own);
+	return path;
+}
+
+/*
+ * To write to a file takes its capabilities away. A tool's library would look for libpapi by a search path of
+ * its own, unless the program has loaded it first.
+ */
+static struct tool_finding with_new_rpath(struct tool_finding finding, const struct tool_start *start,
                                           const char *folder)
 {
-	char *old = tool_search_path_of(question->program),
-	     *new = tool_format("%s%s%s", folder, *old ? ":" : "", old), *path = tool_quoted(new),
-	     *program = tool_quoted(question->program);
-	bool has_capabilities = question->privilege == TOOL_HAS_CAPABILITIES;
+	char *needed = needed_search_path(*start, folder), *path = tool_quoted(needed),
+	     *program = tool_quoted(start->program);
+	bool has_capabilities = start->privilege == TOOL_HAS_CAPABILITIES;
 
 	finding.remedy = tool_format("It %s, so the loader ignores LD_LIBRARY_PATH, LD_PRELOAD and $ORIGIN. "
-	                             "As root, write our folder into it:",
+	                             "If only root can write to these folders, as root name them in it:",
 	                             has_capabilities ? "has file capabilities" : "is set-ID");
 	if (has_capabilities)
 		tool_append(&finding.command, "rights=$(getcap %s) && ", program);
 	tool_append(&finding.command, "patchelf --force-rpath --set-rpath %s %s", path, program);
+	if (!tool_file_holds(start->program, start->soname))
+		tool_append(&finding.command, " && patchelf --add-needed %s %s", start->soname, program);
 	if (has_capabilities)
-		tool_append(&finding.command, " && setcap \"${rights##* }\" %s", program);
+		tool_append(&finding.command, " && setcap \"${rights#%s }\" %s", program, program);
 	free(program);
 	free(path);
-	free(new);
-	free(old);
+	free(needed);
 	return finding;
 }
 
 static struct tool_finding with_way_to_ours(struct tool_finding finding, const char *wanted,
-                                            const struct question *question)
+                                            const struct tool_start *start)
 {
-	const char *soname = question->soname;
+	const char *soname = start->soname;
 
-	if (strncmp(wanted, soname, strlen(soname)) != 0) {
-		finding.remedy =
-		        tool_format("It needs %s, and this pmuscope is %s. Link it again, or build pmuscope "
-		                    "with the source of that PAPI.",
-		                    wanted, soname);
+	if (!begins_with(wanted, soname)) {
+		finding.remedy = tool_format(
+		        "It needs %s, and this pmuscope is %s, which must not be preloaded into it. "
+		        "Link it again, or build pmuscope with the source of that PAPI.",
+		        wanted, soname);
 		return finding;
 	}
 
 	char *folder = our_folder(soname), *ours = tool_format("%s/%s", folder, soname);
 
-	if (!tool_file_holds(ours, OUR_MARK))
+	if (!is_ours(ours))
 		finding.remedy = tool_format("Ours is not installed in %s; run 'make install'.", folder);
-	else if (question->privilege)
-		finding = with_new_rpath(finding, question, folder);
-	else if (obeys_library_path(*question, folder))
+	else if (start->privilege)
+		finding = with_new_rpath(finding, start, folder);
+	else if (obeys_library_path(*start, folder))
 		finding = with_setting(finding, "Put ours first:", "LD_LIBRARY_PATH", folder);
 	else
-		finding = with_setting(finding,
-		                       "An RPATH or LD_PRELOAD outranks LD_LIBRARY_PATH, so preload ours:",
-		                       "LD_PRELOAD", ours);
+		finding = with_setting(
+		        finding,
+		        "An RPATH or LD_PRELOAD outranks LD_LIBRARY_PATH, so preload ours. Do it "
+		        "only in this job, as it breaks programs of another PAPI version:",
+		        "LD_PRELOAD", ours);
 	free(ours);
 	free(folder);
 	return finding;
 }
 
-/* Whether the loader found the library below the program's folder, and its search path does not name that. */
-static bool is_by_origin(const char *program, const char *library)
+static struct tool_finding find_linked_in(const char *file, const char *soname)
 {
-	char *home = tool_need(realpath(program, NULL)), *path = tool_search_path_of(program),
-	     *list = tool_format(":%s:", path),
-	     *folder = tool_format(":%.*s:", (int)(strrchr(library, '/') - library), library);
-	bool is_by = strstr(path, "ORIGIN") &&
-	             !strncmp(library, home, (size_t)(strrchr(home, '/') + 1 - home)) &&
-	             !strstr(list, folder);
-
-	free(folder);
-	free(list);
-	free(path);
-	free(home);
-	return is_by;
-}
-
-/* By a text that every libpapi holds. It is put together here so that this command does not. */
-static bool holds_papi(const char *path)
-{
-	char *mark = tool_format("PAPI_%s", "ALLOW_STOLEN");
-	bool holds = tool_file_holds(path, mark);
-
-	free(mark);
-	return holds;
-}
-
-static struct tool_finding judge_static(const char *program, const char *soname)
-{
-	if (!holds_papi(program))
-		return tool_finding(TOOL_NOTE, "%s is not linked with PAPI, though it may load it later.",
-		                    program);
-	if (tool_file_holds(program, OUR_MARK))
-		return tool_finding(TOOL_FINE, "%s has PAPI with pmuscope linked in.", program);
-
 	char *folder = our_folder(soname);
 	struct tool_finding finding = with_setting(
-	        tool_finding(TOOL_PROBLEM, "%s has another PAPI linked in.", program),
+	        tool_finding(TOOL_PROBLEM, "%s has another PAPI linked in.", file),
 	        "Link it again, without a -L or a path that names the other, after:", "LIBRARY_PATH", folder);
+
 	free(folder);
 	return finding;
 }
 
-static struct tool_finding judge(const struct question *question, const struct library *library)
+static struct tool_finding find_missing(const struct tool_start *start, const char *name)
 {
-	const char *program = question->program, *who = program ? program : "A program",
-	           *wanted = library->soname ? library->soname : question->soname;
+	struct tool_finding finding =
+	        tool_finding(TOOL_PROBLEM, "%s cannot start, as it finds no %s.", start->program, name);
+	struct tool_start ordinary = {start->program, start->soname, TOOL_ORDINARY, NULL};
+	struct tool_libraries libraries;
 
-	if (program && !library->soname)
-		return judge_static(program, question->soname);
-	if (program && question->privilege && library->path && is_by_origin(program, library->path))
+	tool_ask_loader(&libraries, &ordinary);
+
+	const struct tool_library *libpapi = libpapi_among(&libraries, start->soname);
+	if (libpapi && path_of(&libraries, name))
+		finding = with_way_to_ours(finding, libpapi->name, start);
+	else
+		finding = tool_with_remedy(finding, "Ask again with the modules that it runs with.");
+	tool_libraries_free(&libraries);
+	return finding;
+}
+
+static struct tool_finding judge_program(const struct tool_start *start,
+                                         const struct tool_libraries *libraries)
+{
+	const struct tool_library *libpapi = libpapi_among(libraries, start->soname);
+	const char *program = start->program, *holder = holder_of_papi(program, libraries, false);
+
+	if (holder)
+		return find_linked_in(holder, start->soname);
+	if (libpapi && !is_ours(libpapi->path))
 		return with_way_to_ours(
-		        tool_finding(TOOL_PROBLEM, "%s looks for %s through $ORIGIN.", who, wanted), wanted,
-		        question);
-	if (is_ours(library))
-		return tool_finding(TOOL_FINE, "%s loads our libpapi, %s.%s", who, library->path,
-		                    question->privilege
-		                            ? " It is privileged, so it ignores the PMUSCOPE_ variables."
-		                            : "");
-	if (library->path)
-		return with_way_to_ours(tool_finding(program ? TOOL_PROBLEM : TOOL_WARNING,
-		                                     "%s loads another libpapi, %s.", who, library->path),
-		                        wanted, question);
-	return with_way_to_ours(tool_finding(program ? TOOL_PROBLEM : TOOL_NOTE, "%s%s finds no %s.", who,
-	                                     program ? "" : " without a RUNPATH", wanted),
-	                        wanted, question);
+		        libpapi->path ? tool_finding(TOOL_PROBLEM, "%s loads another libpapi, %s.", program,
+		                                     libpapi->path)
+		                      : tool_finding(TOOL_PROBLEM, "%s finds no %s.", program, libpapi->name),
+		        libpapi->name, start);
+	tool_each_library (library, libraries)
+		if (!library->path)
+			return find_missing(start, library->name);
+	if (libpapi)
+		return tool_finding(
+		        TOOL_FINE, "%s loads our libpapi, %s.%s", program, libpapi->path,
+		        start->privilege ? " It is privileged, so it ignores the PMUSCOPE_ variables." : "");
+	holder = holder_of_papi(program, libraries, true);
+	if (holder)
+		return tool_finding(TOOL_FINE, "%s has PAPI with pmuscope linked in.", holder);
+	return tool_finding(TOOL_NOTE, "%s is not linked with PAPI, though it may load it later.", program);
+}
+
+static struct tool_finding judge_any(const struct tool_start *start, const struct tool_libraries *libraries)
+{
+	const struct tool_library *libpapi = libpapi_among(libraries, start->soname);
+
+	if (!libpapi)
+		return with_way_to_ours(
+		        tool_finding(TOOL_NOTE, "A program without a RUNPATH finds no %s.", start->soname),
+		        start->soname, start);
+	if (is_ours(libpapi->path))
+		return tool_finding(TOOL_FINE, "A program loads our libpapi, %s.", libpapi->path);
+	return with_way_to_ours(
+	        tool_finding(TOOL_WARNING, "A program loads another libpapi, %s.", libpapi->path),
+	        libpapi->name, start);
 }
 
 static bool is_file(const char *path)
@@ -308,21 +317,23 @@ static char *find_program(const char *name)
 struct tool_finding tool_check_libpapi(const struct tool_call *call)
 {
 	char *soname = our_soname(), *program = call->operands[0] ? find_program(call->operands[0]) : NULL;
-	struct question question = {program, soname, program ? tool_privilege_of(program) : TOOL_ORDINARY,
-	                            NULL};
-	struct library library = {0};
+	struct tool_start start = {program, soname, program ? tool_privilege_of(program) : TOOL_ORDINARY,
+	                           NULL};
+	struct tool_libraries libraries = {0};
 	struct tool_finding finding;
 
 	if (program && access(program, R_OK))
 		finding = tool_finding(TOOL_PROBLEM, "Cannot read %s: %s.", program, strerror(errno));
-	else if (program && !is_file(program))
-		finding = tool_finding(TOOL_PROBLEM, "%s is not a program.", program);
-	else if (!ask_loader(&library, &question))
+	else if (program && tool_is_script(program))
+		finding = tool_finding(TOOL_NOTE, "%s is a script; name the program that it runs.", program);
+	else if (program && !tool_is_native(program))
+		finding = tool_finding(TOOL_PROBLEM, "%s is not a program of this machine.", program);
+	else if (!tool_ask_loader(&libraries, &start))
 		finding = tool_finding(TOOL_NOTE, "Cannot run %s, to see which libpapi is loaded.",
 		                       program ? "ldd" : "the dynamic loader");
 	else
-		finding = judge(&question, &library);
-	forget(&library);
+		finding = program ? judge_program(&start, &libraries) : judge_any(&start, &libraries);
+	tool_libraries_free(&libraries);
 	free(program);
 	free(soname);
 	return finding;

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The checks of the presets, and of the files in which a site or a user defines more. */
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tool/doctor/finding.h"
 #include "tool/name.h"
+#include "tool/stream.h"
 #include "tool/text.h"
 
 static void count_presets(const struct tool_call *call, size_t *available, size_t *partial)
@@ -45,7 +47,27 @@ struct tool_finding tool_check_presets(const struct tool_call *call)
 	}
 	if (finding.verdict == TOOL_FINE)
 		return finding;
-	return tool_with_remedy(finding, "To add a table, name its folder in PMUSCOPE_TABLES.");
+	finding.remedy = tool_format("Add a table to %s, or to a folder that PMUSCOPE_TABLES names.",
+	                             ps_default_tables);
+	return finding;
+}
+
+/* The library looks for the installation's tables only once, and so cannot tell these from having none. */
+static struct tool_finding check_default_tables(const struct ps_settings *settings)
+{
+	struct stat site, chosen;
+
+	if (lstat(ps_default_tables, &site))
+		return (struct tool_finding){0};
+	if (stat(ps_default_tables, &site))
+		return tool_finding(TOOL_WARNING,
+		                    "The site's tables are not read, as the link %s leads nowhere.",
+		                    ps_default_tables);
+	if (!stat(settings->tables, &chosen) && tool_is_same_file(&site, &chosen))
+		return (struct tool_finding){0};
+	return tool_with_remedy(
+	        tool_finding(TOOL_NOTE, "PMUSCOPE_TABLES hides the site's tables in %s.", ps_default_tables),
+	        "Link them into your folder to have both.");
 }
 
 struct tool_finding tool_check_definitions(const struct tool_call *call)
@@ -55,16 +77,17 @@ struct tool_finding tool_check_definitions(const struct tool_call *call)
 	struct ps_error error;
 
 	if (access(settings->tables, F_OK) && !settings->preset_file && !settings->user_file)
-		return (struct tool_finding){0};
+		return check_default_tables(settings);
 	if (ps_catalog_user_events(call->catalog, &user_events, &error))
 		return tool_finding(TOOL_PROBLEM, "PAPI's perf_event component is disabled: %s.", error.text);
 
 	json_t *mistakes = tool_mistakes(call, NULL);
 	char *text = tool_joined(mistakes, ". ");
 	struct tool_finding finding =
-	        *text ? tool_finding(TOOL_WARNING, "%s.", text)
-	              : tool_finding(TOOL_FINE, "The site's tables and the CSV files have no mistake.");
+	        *text ? tool_finding(TOOL_WARNING, "%s.", text) : check_default_tables(settings);
 
+	if (!finding.text)
+		finding = tool_finding(TOOL_FINE, "The site's tables and the CSV files have no mistake.");
 	free(text);
 	json_decref(mistakes);
 	return finding;

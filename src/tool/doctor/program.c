@@ -57,6 +57,30 @@ static bool take(struct image image, size_t offset, void *out, size_t size)
 	return true;
 }
 
+static bool read_start(const char *path, void *out, size_t size)
+{
+	struct image image = map(path);
+	bool is_long_enough = take(image, 0, out, size);
+
+	unmap(image);
+	return is_long_enough;
+}
+
+bool tool_is_script(const char *path)
+{
+	char start[2];
+
+	return read_start(path, start, sizeof start) && !memcmp(start, "#!", sizeof start);
+}
+
+bool tool_is_native(const char *path)
+{
+	ElfW(Ehdr) its, ours;
+
+	return read_start(path, &its, sizeof its) && read_start("/proc/self/exe", &ours, sizeof ours) &&
+	       !memcmp(its.e_ident, ours.e_ident, EI_VERSION) && its.e_machine == ours.e_machine;
+}
+
 /* The first of that type; for PT_LOAD, the one that holds the address. */
 static bool find_segment(struct image image, unsigned type, size_t address, ElfW(Phdr) * segment)
 {

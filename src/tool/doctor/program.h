@@ -7,6 +7,11 @@
 
 bool tool_file_holds(const char *path, const char *text);
 
+bool tool_is_script(const char *path);
+
+/* Whether it is an ELF file for the processor of this command. */
+bool tool_is_native(const char *path);
+
 /* Its RUNPATH or else its RPATH, or "". The caller frees it. */
 char *tool_search_path_of(const char *program);
 
