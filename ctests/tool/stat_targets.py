@@ -174,6 +174,33 @@ class Targets(Case):
         self.assertLessEqual(report["counts"][0]["value"], 1e9 * report["end"] * os.cpu_count())
         self.assertNotIn("CPUs busy", run("stat", "-a", "-e", "task-clock", "true").stderr)
 
+    def test_a_cpu_that_comes_online_leaves_a_count_by_cpu_partial(self):
+        real, online = "/sys/devices/system/cpu/online", self.scratch / "online"
+        online.touch()
+        # Only the command sees this list, in a mount namespace of its own.
+        faked = "unshare", "--mount", "sh", "-c", f'mount --bind {online} {real} && exec "$@"', "-"
+        if not {0, 1} <= os.sched_getaffinity(0) or subprocess.run([*faked, "true"]).returncode:
+            self.skipTest("this needs CPUs 0 and 1, and the right to mount")
+        if run("stat", "-a", "-e", "faults", "true").returncode:
+            self.skipTest("this user may not count whole CPUs")
+
+        def count(options, cpus_at_the_end):
+            online.write_text("0\n")
+            command = "taskset", "-c", "0", "sh", "-c", f"{WORK} pages >&2; echo {cpus_at_the_end} >{online}"
+            result = subprocess.check_output(
+                [*faked, COMMAND, "stat", "--json", "-o", "-", *options, "-e", "faults", *command],
+                env=environment(), timeout=120)
+            (row,) = faults(json.loads(result))
+            return row
+
+        for options in ["--all"], ["--per", "package"]:
+            self.assertGreaterEqual(count(options, "0")["value"], 5000)
+            row = count(options, "0-1")
+            self.assertIsNone(row["value"])
+            self.assertGreaterEqual(row["partial"], 5000)
+            self.assertIn("CPU 1 came online", row["reason"])
+        self.assertGreaterEqual(count([], "0-1")["value"], 5000)
+
     def test_a_cgroup_has_its_times_on_each_cpu(self):
         if run("stat", "-G", "/", "-e", "faults", "true").returncode:
             self.skipTest("this user may not count a cgroup")

@@ -5,15 +5,19 @@
 
 #include "tool/text.h"
 
-/* Only a counter that is bound to a CPU counts all of it, or tells in which domain a thread did its work. */
+bool tool_view_binds_to_cpus(const struct tool_view *view)
+{
+	return view->counts_cpus || view->split == TOOL_PER_DOMAIN;
+}
+
 static int bind_to_cpus(const struct tool_view *view, struct ps_plan **plan, struct ps_error *error)
 {
 	struct ps_plan *whole = *plan;
 	const struct ps_domain *system;
 	size_t count;
 
-	if ((view->split != TOOL_PER_DOMAIN && !view->counts_cpus) || whole->counters->unit ||
-	    whole->counters->cpu >= 0 || whole->is_level)
+	if (!tool_view_binds_to_cpus(view) || whole->counters->unit || whole->counters->cpu >= 0 ||
+	    whole->is_level)
 		return PS_OK;
 
 	int cause = ps_machine_domains(view->machine, PS_DOMAIN_SYSTEM, &system, &count, error);

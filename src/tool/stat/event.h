@@ -21,6 +21,9 @@ struct tool_view {
 	bool has_many_subjects; /* whose counts are added up */
 };
 
+/* Only a counter that is bound to a CPU counts all of it, or tells in which domain a thread did its work. */
+bool tool_view_binds_to_cpus(const struct tool_view *view);
+
 /* Some of an event's counters. NULL stands for any. */
 struct tool_place {
 	const struct ps_pmu *pmu;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "machine/latecomer.h"
 #include "tool/name.h"
 #include "tool/stat/child.h"
 #include "tool/text.h"
@@ -229,20 +230,43 @@ void tool_session_watch_execs(struct tool_session *session, pid_t pid)
 		session->execs_count++;
 }
 
+/* Frees the reason. Uncore units count on, whatever becomes of a thread's or a CPU's counters. */
+static void mark_partial(const struct tool_session *session, char *why)
+{
+	each_of_run (subject, session)
+		if (!(*subject)->has_units)
+			tool_subject_mark_partial(*subject, why);
+	free(why);
+}
+
 static void check_execs(const struct tool_session *session, struct tool_execs *execs)
 {
 	struct tool_exec_findings findings = tool_execs_findings(execs);
 
 	if (findings.has_gaps)
 		note_unseen_execs(session, "it started programs faster than they could be followed");
-	each_of_run (subject, session)
-		for (struct tool_set *set = (*subject)->sets; *findings.escaped && set; set = set->next)
-			if (!(*subject)->has_units && !set->escape)
-				set->escape = tool_format(
-				        "the kernel took the counters off '%s', as it does for a program "
-				        "that is "
-				        "set-user-ID, set-group-ID or unreadable, or has file capabilities",
-				        findings.escaped);
+	if (*findings.escaped)
+		mark_partial(
+		        session,
+		        tool_format("the kernel took the counters off '%s', as it does for a program that "
+		                    "is set-user-ID, set-group-ID or unreadable, or has file capabilities",
+		                    findings.escaped));
+}
+
+/* Counters that are bound to CPUs are on those that were online when the topology was read. */
+static void check_late_cpus(const struct tool_session *session)
+{
+	struct ps_machine *machine = session->view.machine;
+	const struct ps_domain *system;
+	struct ps_cpuset late;
+	struct ps_error error;
+
+	if (!tool_view_binds_to_cpus(&session->view) ||
+	    ps_machine_domains(machine, PS_DOMAIN_SYSTEM, &system, &(size_t){0}, &error) ||
+	    ps_machine_latecomers(machine, &late, &error) || !ps_cpuset_count(&late))
+		return;
+	mark_partial(session, tool_format("CPU %d came online after the counters were opened, and has none",
+	                                  ps_cpuset_next(&late, -1)));
 }
 
 /* The shared units come last, and are read first, so that their time is the nearest to the clock's. Whole
@@ -275,6 +299,7 @@ void tool_session_read(struct tool_session *session)
 	session->seconds[session->runs - 1] = session->read_at - session->started;
 	for (size_t i = 0; i < session->execs_count; i++)
 		check_execs(session, session->execs[i]);
+	check_late_cpus(session);
 }
 
 void tool_session_end_interval(struct tool_session *session)

@@ -150,6 +150,13 @@ void tool_subject_fail(struct tool_subject *subject, const char *why)
 			set->failure = tool_format("%s", why);
 }
 
+void tool_subject_mark_partial(struct tool_subject *subject, const char *why)
+{
+	for (struct tool_set *set = subject->sets; set; set = set->next)
+		if (!set->gap)
+			set->gap = tool_format("%s", why);
+}
+
 static void check_pinned(const struct tool_track *track, const struct ps_plan *plan, size_t position)
 {
 	double wanted = 0, counted = 0;
@@ -158,8 +165,8 @@ static void check_pinned(const struct tool_track *track, const struct ps_plan *p
 		wanted += (double)ps_set_part(track->clock->set, position, i).counted;
 	for (size_t i = 0; i < plan->count; i += ps_counters_together(&plan->counters[i], plan->count - i))
 		counted += (double)track->now[i].counted;
-	if (wanted - counted > TOOL_NEGLIGIBLE * wanted && !track->set->escape)
-		track->set->escape = tool_format("%s", EVICTED);
+	if (wanted - counted > TOOL_NEGLIGIBLE * wanted && !track->set->gap)
+		track->set->gap = tool_format("%s", EVICTED);
 }
 
 static void take_parts(struct tool_track *track, const struct ps_plan *plan, size_t position, long long value)
@@ -225,7 +232,7 @@ void tool_subject_free(struct tool_subject *subject)
 	for (struct tool_set *set = subject->sets, *next; set; set = next) {
 		next = set->next;
 		free(set->failure);
-		free(set->escape);
+		free(set->gap);
 		free(set);
 	}
 	for (size_t i = 0; i < subject->track_count; i++) {

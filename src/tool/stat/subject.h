@@ -13,7 +13,7 @@ struct tool_set {
 	size_t bundle;
 	bool is_closed; /* to more events */
 	char *failure;  /* or NULL */
-	char *escape;   /* why a part of the work is missing from it, or NULL */
+	char *gap;      /* why a part of the work is missing from it, or NULL */
 	struct tool_set *next;
 };
 
@@ -50,6 +50,9 @@ int tool_subject_add(struct tool_subject *subject, const struct tool_event *even
 void tool_subject_start(struct tool_subject *subject);
 void tool_subject_read(struct tool_subject *subject, const struct tool_event *events);
 void tool_subject_fail(struct tool_subject *subject, const char *why);
+
+/* The counts go on, but a part of the work is missing from them. The first reason stays. */
+void tool_subject_mark_partial(struct tool_subject *subject, const char *why);
 
 /* A thread may rename itself at any time. One that has gone keeps the last name that was read. */
 void tool_subject_read_name(struct tool_subject *subject);

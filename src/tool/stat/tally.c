@@ -13,7 +13,7 @@ struct sums {
 	double value, wanted, counted, missed;
 	long long whole; /* of all the counters since the start, which no double has rounded */
 	bool has_own, is_ceded;
-	const char *failure, *escape;
+	const char *failure, *gap;
 };
 
 static double unscaled(struct ps_part part)
@@ -56,7 +56,7 @@ static void add_track(struct sums *sums, const struct tool_event *event, const s
 	if (!track->set)
 		return;
 	sums->failure = sums->failure ? sums->failure : track->set->failure;
-	sums->escape = sums->escape ? sums->escape : track->set->escape;
+	sums->gap = sums->gap ? sums->gap : track->set->gap;
 	sums->whole += track->value;
 	for (size_t i = 0; i < track->count; i++) {
 		struct ps_part part = track->now[i];
@@ -104,9 +104,9 @@ struct tool_tally tool_tally(const struct tool_session *session, size_t index, s
 	                     : sums.missed > TOOL_NEGLIGIBLE * sums.wanted ? STARVED
 	                                                                   : NULL;
 
-	if (sums.escape)
+	if (sums.gap)
 		return (struct tool_tally){
-		        .value = value, .share = -1, .reason = sums.escape, .is_partial = !reason};
+		        .value = value, .share = -1, .reason = sums.gap, .is_partial = !reason};
 	/* A cgroup's events never take turns, and may count while their times stand still. */
 	return (struct tool_tally){.value = value,
 	                           .share = sums.wanted > 0 ? sums.counted / sums.wanted
