@@ -10,6 +10,21 @@
 
 #define EVICTED "no free counter: it is pinned, and the kernel stopped it when others held the counters"
 
+static bool is_cgroup(const struct tool_subject *subject)
+{
+	return subject->options.pid < -1;
+}
+
+/* Where the counters do not suffice, the library advises multiplexing, which a cgroup cannot have. */
+static char *reason_for(const struct tool_subject *subject, struct ps_error *error)
+{
+	if (is_cgroup(subject) && strstr(error->text, "multiplex the set"))
+		ps_fail_plainly(error, error->cause,
+		                "no free counter: other events or the NMI watchdog hold them, and a cgroup's "
+		                "events never take turns; count fewer events at once");
+	return tool_format("%s", error->text);
+}
+
 static struct tool_set *new_set(struct tool_subject *subject, size_t bundle, bool is_closed)
 {
 	struct tool_set *set = tool_need(malloc(sizeof *set));
@@ -95,7 +110,7 @@ static int watch_pinned(struct tool_subject *subject, struct tool_track *track, 
 /* A cgroup's times stand still while it is idle, as they do for good once their CPU has been offline. */
 static int watch_cpus(struct tool_subject *subject, const struct ps_plan *plan, struct ps_error *error)
 {
-	if (subject->options.pid >= -1)
+	if (!is_cgroup(subject))
 		return PS_OK;
 
 	struct tool_subject all = *subject;
@@ -123,7 +138,7 @@ int tool_subject_add(struct tool_subject *subject, const struct tool_event *even
 		if (subject->options.pid > 0 && !ps_task_lives(subject->options.pid))
 			return PS_OK; /* so it has nothing more to count */
 		track->set = new_set(subject, 0, true);
-		track->set->failure = tool_format("%s", error->text);
+		track->set->failure = reason_for(subject, error);
 		return (int)error->cause;
 	}
 	track->set = set;
@@ -140,7 +155,7 @@ void tool_subject_start(struct tool_subject *subject)
 	subject->has_started = !subject->has_ended;
 	for (struct tool_set *set = subject->sets; set; set = set->next)
 		if (set->set && !set->failure && ps_set_start(set->set, &error))
-			set->failure = tool_format("%s", error.text);
+			set->failure = reason_for(subject, &error);
 }
 
 void tool_subject_fail(struct tool_subject *subject, const char *why)
@@ -198,7 +213,7 @@ void tool_subject_read(struct tool_subject *subject, const struct tool_event *ev
 	for (struct tool_set *set = subject->sets; set; set = set->next)
 		if (set->set && !set->failure &&
 		    ps_set_read(set->set, set == subject->witness ? unused : values, &error))
-			set->failure = tool_format("%s", error.text);
+			set->failure = reason_for(subject, &error);
 	if (subject->witness && subject->witness->failure)
 		tool_subject_fail(subject, subject->witness->failure);
 	for (size_t i = 0; i < subject->track_count; i++)
