@@ -79,6 +79,8 @@ pmuscope_SOURCES = \
 	src/tool/report/forms.h \
 	src/tool/report/job.c \
 	src/tool/report/job.h \
+	src/tool/report/lookup.c \
+	src/tool/report/lookup.h \
 	src/tool/report/members.c \
 	src/tool/report/members.h \
 	src/tool/report/page/heat.c \

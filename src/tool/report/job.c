@@ -221,3 +221,17 @@ bool report_holds_counts(FILE *stream)
 	report_document_free(&document);
 	return holds;
 }
+
+size_t report_node_count(const struct report_job *job)
+{
+	if (job->roster.names_hosts)
+		return json_object_size(job->roster.hosts);
+	if (job->given_nodes || job->sums.process_count == 1)
+		return job->given_nodes ? job->given_nodes : 1;
+	for (const struct report_column *column = job->columns.at;
+	     column < job->columns.at + job->columns.count; column++)
+		if (column->event.sharing == REPORT_ONCE && column->processes &&
+		    !report_names_local(column->event.name))
+			return column->processes;
+	return 0;
+}

@@ -27,6 +27,9 @@ void report_job_read(struct report_job *job, FILE *stream, const char *file);
 /* Whether a stream starts like a file that a job is read from. */
 bool report_holds_counts(FILE *stream);
 
+/* From the hosts' names, --nodes, or the processes that have a :once count. 0 if nothing tells. */
+size_t report_node_count(const struct report_job *job);
+
 /* After the last file: the report, as doc/formats.md describes it. */
 json_t *report_job_json(struct report_job *job);
 

@@ -4,39 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "tool/report/lookup.h"
 #include "tool/text.h"
-
-double report_real_at(const json_t *object, const char *key)
-{
-	const json_t *number = json_object_get(object, key);
-
-	return json_is_number(number) ? json_number_value(number) : NAN;
-}
-
-const json_t *report_metric_named(const json_t *metrics, const char *name, const char *qualifiers)
-{
-	json_t *metric;
-
-	tool_each (metric, metrics)
-		if (!strcmp(tool_text_at(metric, "name"), name) && !isnan(report_real_at(metric, "value")) &&
-		    (!qualifiers || !strcmp(tool_text_at(metric, "qualifiers"), qualifiers)))
-			return metric;
-	return NULL;
-}
-
-size_t report_node_count(const struct report_job *job)
-{
-	if (job->roster.names_hosts)
-		return json_object_size(job->roster.hosts);
-	if (job->given_nodes || job->sums.process_count == 1)
-		return job->given_nodes ? job->given_nodes : 1;
-	for (const struct report_column *column = job->columns.at;
-	     column < job->columns.at + job->columns.count; column++)
-		if (column->event.sharing == REPORT_ONCE && column->processes &&
-		    !report_names_local(column->event.name))
-			return column->processes;
-	return 0;
-}
 
 static void note_ceilings(struct report_job *job, size_t nodes)
 {

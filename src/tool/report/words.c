@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "tool/metric/print.h"
-#include "tool/report/roofline.h"
+#include "tool/report/lookup.h"
+#include "tool/report/remarks.h"
 #include "tool/text.h"
 
 enum {
@@ -150,7 +151,7 @@ static json_t *totals_table(const json_t *report, const json_t *items)
 
 static char *outlier_of(const json_t *spread, bool names_rank)
 {
-	const json_t *who = json_object_get(spread, tool_text_at(spread, "outlier"));
+	const json_t *who = report_outlier(spread);
 	double mean = report_real_at(spread, "mean");
 	char *text = tool_format("%s", "");
 

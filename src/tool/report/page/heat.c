@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "tool/report/lookup.h"
 #include "tool/report/page/pictures.h"
-#include "tool/report/roofline.h"
 #include "tool/report/words.h"
 #include "tool/text.h"
 
@@ -64,7 +64,7 @@ static void put_cell(FILE *stream, struct page_box box, const json_t *group, con
 static void put_row(FILE *stream, double y, const json_t *row, const json_t *groups)
 {
 	const json_t *item = json_object_get(row, "item"), *spread = json_object_get(item, "ranks"),
-	             *outlier = json_object_get(spread, tool_text_at(spread, "outlier"));
+	             *outlier = report_outlier(spread);
 	double width = cell_width(groups), mean = report_real_at(spread, "mean");
 	json_t *cell;
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "tool/report/forms.h"
+#include "tool/report/lookup.h"
 #include "tool/report/page/pictures.h"
-#include "tool/report/roofline.h"
 #include "tool/report/words.h"
 #include "tool/text.h"
 

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Each region's FLOP rate over its arithmetic intensity, below the ceilings. Both axes are logarithmic. */
-#include "tool/report/roofline.h"
-
 #include <math.h>
 #include <stdlib.h>
 
 #include "tool/metric/print.h"
+#include "tool/report/lookup.h"
 #include "tool/report/page/pictures.h"
 #include "tool/report/words.h"
 #include "tool/text.h"

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "tool/report/lookup.h"
 #include "tool/report/page/pictures.h"
-#include "tool/report/roofline.h"
 #include "tool/report/words.h"
 #include "tool/text.h"
 
