@@ -661,6 +661,15 @@ class Forms(Job):
         self.assertIn("flop_rate, GFLOP/s", [text.text for text in timeline.iter("text")])
         self.assertEqual({path.get("d").count("H") for path in timeline.iter("path")}, {3})
 
+    def test_a_top_down_bar_holds_one_core_types_shares(self):
+        small = {"SLOTS": 100, "SLOTS_BACKEND": 20}
+        big = {"SLOTS": 100, "SLOTS_BACKEND": 90, "SLOTS_MEMORY_BOUND": 80}
+        self.stats(stat(0, [count(f"concept::{name}:pmu={pmu}", value)
+                            for pmu, slots in [("small", small), ("big", big)]
+                            for name, value in slots.items()]))
+        tips = [title.text for title in self.page("job").findall(".//section[@id='top-down']//title")]
+        self.assertEqual(tips, ["backend_bound", "the job: backend_bound:pmu=small 20.0%"])
+
     def test_one_slow_rank_shows_among_10000(self):
         self.write("all", lines(*(stat(rank, [count(INS, 1)], end=3.0 if rank == 7777 else 1.0)
                                   for rank in range(10000))))

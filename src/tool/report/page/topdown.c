@@ -31,19 +31,30 @@ static const struct kind {
         {{"backend_bound", 0xf0ad45}, {{"memory_bound", 0xfae3be}, {"core_bound", 0xf5cb87}}},
 };
 
+/* Of the first share at level 1 that the region has, or NULL. A bar shows only the shares that have them. */
+static const char *qualifiers_of(const json_t *region)
+{
+	for (size_t i = 0; i < PS_COUNT(kinds); i++) {
+		const json_t *metric =
+		        report_metric_named(json_object_get(region, "metrics"), kinds[i].whole.metric, NULL);
+
+		if (metric)
+			return tool_text_at(metric, "qualifiers");
+	}
+	return NULL;
+}
+
 /* NAN if the region lacks it. */
 static double percent_of(const json_t *region, const struct share *share)
 {
-	return report_real_at(report_metric_named(json_object_get(region, "metrics"), share->metric, NULL),
-	                      "value");
+	const json_t *metrics = json_object_get(region, "metrics");
+
+	return report_real_at(report_metric_named(metrics, share->metric, qualifiers_of(region)), "value");
 }
 
 static bool has_bar(const json_t *region)
 {
-	for (size_t i = 0; i < PS_COUNT(kinds); i++)
-		if (!isnan(percent_of(region, &kinds[i].whole)))
-			return true;
-	return false;
+	return qualifiers_of(region) != NULL;
 }
 
 /* Estimates can be negative or add up to too much; the bar stays in its room. Returns its width. */
@@ -55,8 +66,8 @@ static double put_share(FILE *stream, struct page_box room, const json_t *region
 	if (isnan(percent))
 		return 0;
 	room.width = width;
-	page_rectangle(stream, room, share->colour, "%s: %s %.1f%%", report_region_name(region),
-	               share->metric, percent);
+	page_rectangle(stream, room, share->colour, "%s: %s%s %.1f%%", report_region_name(region),
+	               share->metric, qualifiers_of(region), percent);
 	if (width > (double)(CHARACTER * (strlen(share->metric) + sizeof " 100%")))
 		page_text(stream, room.x + width / 2, room.y + room.height / 2, "middle inside", "%s %.0f%%",
 		          share->metric, percent);
