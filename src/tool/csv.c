@@ -30,7 +30,7 @@ static void put_text(FILE *stream, const char *text)
 	free(printable);
 }
 
-void tool_csv_cell(FILE *stream, const json_t *value)
+static void put_cell(FILE *stream, const json_t *value)
 {
 	if (json_is_integer(value))
 		fprintf(stream, "%lld", (long long)json_integer_value(value));
@@ -40,4 +40,26 @@ void tool_csv_cell(FILE *stream, const json_t *value)
 		fputc(json_is_true(value) ? '1' : '0', stream);
 	else if (json_string_length(value))
 		put_text(stream, json_string_value(value));
+}
+
+static char separator_after(const struct tool_csv_column *column)
+{
+	return column[1].heading ? ',' : '\n';
+}
+
+char *tool_csv_heading(const struct tool_csv_column *columns)
+{
+	char *heading = NULL;
+
+	for (; columns->heading; columns++)
+		tool_append(&heading, "%s%c", columns->heading, separator_after(columns));
+	return heading;
+}
+
+void tool_csv_row(FILE *stream, const struct tool_csv_column *columns, const json_t *const *objects)
+{
+	for (; columns->heading; columns++) {
+		put_cell(stream, json_object_get(objects[columns->object], columns->key));
+		fputc(separator_after(columns), stream);
+	}
 }

@@ -4,75 +4,74 @@
 
 #include <stdlib.h>
 
-#include "base/memory.h"
 #include "tool/report/forms.h"
+#include "tool/report/lookup.h"
 #include "tool/report/remarks.h"
 #include "tool/report/words.h"
 #include "tool/text.h"
 
-enum holder {
+enum object {
 	ROW,
 	REPORT,
 	PLACE, /* a region, or a step of the timeline */
 	ITEM,
+	RANKS, /* the item's SPREADs, and their parts */
+	RANKS_LEAST,
+	RANKS_MOST,
+	RANKS_OUTLIER,
+	THREADS,
+	THREADS_LEAST,
+	THREADS_MOST,
+	THREADS_OUTLIER,
 };
 
-/* A path's steps are members' names; OUTLIER stands for the one that a SPREAD's "outlier" names. */
-static const char OUTLIER[] = "outlier";
-
-static const struct column {
-	const char *heading;
-	enum holder holder;
-	const char *path[4];
-} columns[] = {
-        {"kind", ROW, {"kind"}},
-        {"region", PLACE, {"region"}},
-        {"start", PLACE, {"start"}},
-        {"end", PLACE, {"end"}},
-        {"name", ROW, {"name"}},
-        {"value", ITEM, {"value"}},
-        {"units", ITEM, {"units"}},
-        {"scope", ITEM, {"scope"}},
-        {"exact", ITEM, {"exact"}},
-        {"estimated", ITEM, {"estimated"}},
-        {"partial", ITEM, {"partial"}},
-        {"complete", REPORT, {"complete"}},
-        {"ranks_least", ITEM, {"ranks", "least", "value"}},
-        {"ranks_mean", ITEM, {"ranks", "mean"}},
-        {"ranks_most", ITEM, {"ranks", "most", "value"}},
-        {"ranks_outlier", ITEM, {"ranks", OUTLIER, "rank"}},
-        {"ranks_outlier_host", ITEM, {"ranks", OUTLIER, "host"}},
-        {"threads_least", ITEM, {"threads", "least", "value"}},
-        {"threads_mean", ITEM, {"threads", "mean"}},
-        {"threads_most", ITEM, {"threads", "most", "value"}},
-        {"threads_outlier", ITEM, {"threads", OUTLIER, "thread"}},
-        {"threads_outlier_rank", ITEM, {"threads", OUTLIER, "rank"}},
-        {"reason", ITEM, {"reason"}},
+static const struct tool_csv_column columns[] = {
+        {"kind", ROW, "kind"},
+        {"region", PLACE, "region"},
+        {"start", PLACE, "start"},
+        {"end", PLACE, "end"},
+        {"name", ROW, "name"},
+        {"value", ITEM, "value"},
+        {"units", ITEM, "units"},
+        {"scope", ITEM, "scope"},
+        {"exact", ITEM, "exact"},
+        {"estimated", ITEM, "estimated"},
+        {"partial", ITEM, "partial"},
+        {"complete", REPORT, "complete"},
+        {"ranks_least", RANKS_LEAST, "value"},
+        {"ranks_mean", RANKS, "mean"},
+        {"ranks_most", RANKS_MOST, "value"},
+        {"ranks_outlier", RANKS_OUTLIER, "rank"},
+        {"ranks_outlier_host", RANKS_OUTLIER, "host"},
+        {"threads_least", THREADS_LEAST, "value"},
+        {"threads_mean", THREADS, "mean"},
+        {"threads_most", THREADS_MOST, "value"},
+        {"threads_outlier", THREADS_OUTLIER, "thread"},
+        {"threads_outlier_rank", THREADS_OUTLIER, "rank"},
+        {"reason", ITEM, "reason"},
+        {0},
 };
-
-static char separator_after(size_t column)
-{
-	return column + 1 < PS_COUNT(columns) ? ',' : '\n';
-}
-
-static const json_t *follow(const json_t *value, const char *const *path)
-{
-	for (; *path; path++)
-		value = json_object_get(value, *path == OUTLIER ? tool_text_at(value, OUTLIER) : *path);
-	return value;
-}
 
 /* Frees the name. */
 static void print_row(FILE *stream, const json_t *report, const json_t *place, const char *kind, char *name,
                       const json_t *item)
 {
 	json_t *row = json_pack("{ss so}", "kind", kind, "name", tool_json_take(name));
-	const json_t *holders[] = {[ROW] = row, [REPORT] = report, [PLACE] = place, [ITEM] = item};
+	const json_t *ranks = json_object_get(item, "ranks"), *threads = json_object_get(item, "threads");
+	const json_t *objects[] = {[ROW] = row,
+	                           [REPORT] = report,
+	                           [PLACE] = place,
+	                           [ITEM] = item,
+	                           [RANKS] = ranks,
+	                           [RANKS_LEAST] = json_object_get(ranks, "least"),
+	                           [RANKS_MOST] = json_object_get(ranks, "most"),
+	                           [RANKS_OUTLIER] = report_outlier(ranks),
+	                           [THREADS] = threads,
+	                           [THREADS_LEAST] = json_object_get(threads, "least"),
+	                           [THREADS_MOST] = json_object_get(threads, "most"),
+	                           [THREADS_OUTLIER] = report_outlier(threads)};
 
-	for (size_t i = 0; i < PS_COUNT(columns); i++) {
-		tool_csv_cell(stream, follow(holders[columns[i].holder], columns[i].path));
-		fputc(separator_after(i), stream);
-	}
+	tool_csv_row(stream, columns, objects);
 	json_decref(row);
 }
 
@@ -110,10 +109,11 @@ static void print_remarks(FILE *stream, const json_t *report)
 
 void report_print_csv(FILE *stream, const json_t *report)
 {
+	char *heading = tool_csv_heading(columns);
 	json_t *place;
 
-	for (size_t i = 0; i < PS_COUNT(columns); i++)
-		fprintf(stream, "%s%c", columns[i].heading, separator_after(i));
+	fputs(heading, stream);
+	free(heading);
 	tool_each (place, json_object_get(report, "regions")) {
 		const json_t *time = json_object_get(place, "time");
 

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "tool/csv.h"
 #include "tool/metric/print.h"
 #include "tool/terminal.h"
@@ -284,7 +283,7 @@ void tool_report_table(FILE *stream, const json_t *report)
 		print_notes(stream, report);
 }
 
-enum holder {
+enum object {
 	REPORT,
 	COUNT,
 	RATIO,
@@ -292,11 +291,7 @@ enum holder {
 	METRIC,
 };
 
-static const struct column {
-	const char *heading;
-	enum holder holder;
-	const char *key;
-} columns[] = {
+static const struct tool_csv_column columns[] = {
         {"period", REPORT, "period"},
         {"start", REPORT, "start"},
         {"end", REPORT, "end"},
@@ -325,36 +320,25 @@ static const struct column {
         {"spread", COUNT, "spread"},
         {"version", REPORT, "version"},
         {"processor", REPORT, "processor"},
+        {0},
 };
-
-static char separator_after(size_t column)
-{
-	return column + 1 < PS_COUNT(columns) ? ',' : '\n';
-}
 
 char *tool_report_csv_heading(void)
 {
-	char *heading = NULL;
-
-	for (size_t i = 0; i < PS_COUNT(columns); i++)
-		tool_append(&heading, "%s%c", columns[i].heading, separator_after(i));
-	return heading;
+	return tool_csv_heading(columns);
 }
 
 /* A metric's row has those columns of a count that it has members for. */
 static void put_row(FILE *stream, const json_t *report, const json_t *command, const json_t *row,
                     bool is_metric)
 {
-	const json_t *holders[] = {[REPORT] = report,
+	const json_t *objects[] = {[REPORT] = report,
 	                           [COUNT] = row,
 	                           [RATIO] = json_object_get(row, "ratio"),
 	                           [COMMAND] = command,
 	                           [METRIC] = is_metric ? row : NULL};
 
-	for (size_t i = 0; i < PS_COUNT(columns); i++) {
-		tool_csv_cell(stream, json_object_get(holders[columns[i].holder], columns[i].key));
-		fputc(separator_after(i), stream);
-	}
+	tool_csv_row(stream, columns, objects);
 }
 
 void tool_report_csv(FILE *stream, const json_t *report)
