@@ -46,7 +46,7 @@ static void add_event(struct ps_names *events, const char *event, const char *mo
 		tool_append(&name, "%s", ours);
 	if (perfs && length)
 		tool_append(&name, TOOL_LABEL_QUALIFIER "%.*s", (int)length, perfs);
-	tool_need(ps_names_add(events, name) ? name : NULL);
+	tool_add_name(events, name);
 	free(name);
 }
 
@@ -61,7 +61,7 @@ static const char *take_group(const char **list, struct ps_names *events)
 
 		if (*member == '{')
 			mistake = "a group cannot hold another";
-		tool_need(ps_names_add(&members, member) ? member : NULL);
+		tool_add_name(&members, member);
 		free(member);
 	} while (**list == ',' && ++*list);
 	if (**list)

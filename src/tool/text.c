@@ -56,6 +56,11 @@ void tool_add_name(struct ps_names *names, const char *name)
 	tool_need(ps_names_add(names, name) ? names : NULL);
 }
 
+const char *tool_keep(struct ps_arena **arena, const char *text)
+{
+	return text ? tool_need(ps_arena_string(arena, text)) : NULL;
+}
+
 char *tool_grouped(long long number)
 {
 	char digits[32], grouped[48], *end = grouped;
@@ -222,6 +227,13 @@ void tool_json_add_once(json_t *array, const char *text)
 	if (!other)
 		json_array_append(array, string);
 	json_decref(string);
+}
+
+void tool_json_add_under(json_t *object, const char *key, const char *text)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_array());
+	tool_json_add_once(json_object_get(object, key), text);
 }
 
 const char *tool_text_at(const json_t *object, const char *key)

@@ -22,6 +22,9 @@ void tool_append(char **text, const char *format, ...) __attribute__((format(pri
 
 void tool_add_name(struct ps_names *names, const char *name);
 
+/* A copy that the arena owns; NULL for NULL. */
+const char *tool_keep(struct ps_arena **arena, const char *text);
+
 /* "1,234,567" */
 char *tool_grouped(long long number);
 
@@ -42,6 +45,9 @@ json_t *tool_json_cpus(const struct ps_cpuset *cpus);
 
 /* Adds a string to an array that does not have it yet. */
 void tool_json_add_once(json_t *array, const char *text);
+
+/* The same for the array that is an object's member, which it makes if there is none. */
+void tool_json_add_under(json_t *object, const char *key, const char *text);
 
 /* An object's members. One that is absent or null reads as "", 0 or false. */
 const char *tool_text_at(const json_t *object, const char *key);

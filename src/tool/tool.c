@@ -82,6 +82,19 @@ bool tool_move_to(int cpu)
 	return tool_move_within(&cpus);
 }
 
+double tool_clock(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+double tool_now(void)
+{
+	return tool_clock(CLOCK_MONOTONIC);
+}
+
 /* On one line, as logs and grep need it. */
 __attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
 {

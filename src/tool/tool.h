@@ -7,6 +7,7 @@
 #define PS_TOOL_TOOL_H
 
 #include <jansson.h>
+#include <time.h>
 
 #include "event/catalog.h"
 #include "probe/capability.h"
@@ -70,13 +71,16 @@ bool tool_can(const struct tool_call *call, const char *capability);
 /* Whether the machine shows a sign of a hypervisor. */
 bool tool_is_virtual(const struct tool_call *call);
 
-/* Binds this thread to those CPUs, or to one. */
 /* The processor's model, or else its core types or its architecture. */
 json_t *tool_json_processor(const struct tool_call *call);
 
-/* Binds this process to those CPUs, or to one. */
+/* Binds this thread to those CPUs, or to one. */
 bool tool_move_within(const struct ps_cpuset *cpus);
 bool tool_move_to(int cpu);
+
+/* In seconds. The second is CLOCK_MONOTONIC. */
+double tool_clock(clockid_t clock);
+double tool_now(void);
 
 /* These explain on standard error, and return the verb's exit status. */
 int tool_fail(const struct tool_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -62,6 +62,9 @@ bool tool_formula_value(const struct tool_formula *formula, const double *counts
  */
 json_t *tool_formula_json(const struct tool_formula *formula, const json_t *counts, double seconds);
 
+/* Takes a METRIC's value away, and says why. */
+void tool_metric_withdraw(json_t *metric, const char *reason);
+
 /* The same for all spellings of one event, with its qualifiers but for :once. The caller frees it. */
 char *tool_event_key(const char *event);
 

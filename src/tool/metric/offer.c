@@ -191,17 +191,19 @@ static void unite(struct union_of_counters *all, const struct ps_counter *counte
 	all->at[at] = *counter;
 }
 
+struct ps_plan *tool_plan_copy(const struct ps_plan *plan, bool in_parts)
+{
+	return tool_need(in_parts && ps_plan_has_parts(plan) ? ps_plan_in_parts(plan) : ps_plan_copy(plan));
+}
+
 static void unite_plan(struct union_of_counters *all, const struct ps_plan *plan, bool in_parts)
 {
-	struct ps_plan *parts =
-	        in_parts && ps_plan_has_parts(plan) ? tool_need(ps_plan_in_parts(plan)) : NULL;
+	struct ps_plan *copy = tool_plan_copy(plan, in_parts);
 
-	if (parts)
-		plan = parts;
-	for (size_t i = 0; i < plan->count; i++)
-		if (plan->counters[i].pmu->kind != PS_PMU_TASK)
-			unite(all, &plan->counters[i]);
-	ps_plan_free(parts);
+	for (size_t i = 0; i < copy->count; i++)
+		if (copy->counters[i].pmu->kind != PS_PMU_TASK)
+			unite(all, &copy->counters[i]);
+	ps_plan_free(copy);
 }
 
 static bool fits(const struct tool_offer *offer, const bool *marks, bool in_parts)

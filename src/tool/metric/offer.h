@@ -46,4 +46,7 @@ enum tool_fit {
 /* Whether the inputs that are marked can all count at once. */
 enum tool_fit tool_offer_fit(const struct tool_offer *offer, const bool *marks);
 
+/* The plan as it is counted, for the caller to free: in parts if that is asked for and it has any. */
+struct ps_plan *tool_plan_copy(const struct ps_plan *plan, bool in_parts);
+
 #endif

@@ -215,7 +215,7 @@ static int parse_line(struct reader *reader, const char *at)
 
 int tool_metrics_parse(struct tool_metrics *metrics, const struct ps_table *table, struct ps_error *error)
 {
-	struct reader reader = {metrics, tool_need(ps_arena_string(&metrics->arena, table->path)), 0, error};
+	struct reader reader = {metrics, tool_keep(&metrics->arena, table->path), 0, error};
 
 	for (size_t i = 0; i < table->metric_line_count; i++) {
 		reader.line = table->metric_lines[i].number;

@@ -79,3 +79,10 @@ json_t *tool_formula_json(const struct tool_formula *formula, const json_t *coun
 	        "units", tool_json_text(formula->metric->units), "exact", is_exact, "estimated",
 	        has_value && is_estimated, "scope", tool_json_text(scope), "reason", tool_json_take(reason));
 }
+
+void tool_metric_withdraw(json_t *metric, const char *reason)
+{
+	json_object_set_new(metric, "value", json_null());
+	json_object_set_new(metric, "estimated", json_false());
+	json_object_set_new(metric, "reason", json_string(reason));
+}

@@ -30,11 +30,8 @@ static json_t *metric_json(const struct report_job *job, const struct report_reg
 	const char *refusal = shared && shared < formula->input_count ? why_not_mixed(job, region) : NULL;
 	json_t *metric = tool_formula_json(formula, counts, region->time.ranks.most);
 
-	if (refusal && json_is_number(json_object_get(metric, "value"))) {
-		json_object_set_new(metric, "value", json_null());
-		json_object_set_new(metric, "estimated", json_false());
-		json_object_set_new(metric, "reason", json_string(refusal));
-	}
+	if (refusal && json_is_number(json_object_get(metric, "value")))
+		tool_metric_withdraw(metric, refusal);
 	report_spreads_set(metric, shared ? NULL : &region->metrics[job->columns.slots[index]]);
 	return metric;
 }

@@ -54,16 +54,11 @@ static size_t find(const struct report_columns *columns, const struct report_eve
 	return columns->count;
 }
 
-static const char *keep(struct report_columns *columns, const char *text)
-{
-	return text ? tool_need(ps_arena_string(&columns->arena, text)) : NULL;
-}
-
 static void add(struct report_columns *columns, const struct report_event *event)
 {
 	columns->at[columns->count++] = (struct report_column){
-	        .event = {.label = keep(columns, event->label),
-	                  .name = keep(columns, event->name),
+	        .event = {.label = tool_keep(&columns->arena, event->label),
+	                  .name = tool_keep(&columns->arena, event->name),
 	                  .units = ""},
 	        .hosts = json_object(),
 	};
@@ -74,9 +69,9 @@ static void learn(struct report_columns *columns, struct report_event *known,
                   const struct report_event *event)
 {
 	if (!*known->units && *event->units)
-		known->units = keep(columns, event->units);
+		known->units = tool_keep(&columns->arena, event->units);
 	if (!known->scope)
-		known->scope = keep(columns, event->scope);
+		known->scope = tool_keep(&columns->arena, event->scope);
 	if (event->sharing > known->sharing)
 		known->sharing = event->sharing;
 	known->is_level |= event->is_level;

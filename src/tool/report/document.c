@@ -17,7 +17,7 @@ void *report_lengthen(void *array, size_t *count, size_t wanted, size_t item_siz
 
 const char *report_keep(struct report_document *document, const char *text)
 {
-	return text ? tool_need(ps_arena_string(&document->arena, text)) : NULL;
+	return tool_keep(&document->arena, text);
 }
 
 bool report_add_event(struct report_document *document, struct scanner *scanner, struct report_event event)

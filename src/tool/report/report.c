@@ -7,7 +7,6 @@
 #include "tool/report/files.h"
 #include "tool/report/forms.h"
 #include "tool/stat/output.h"
-#include "tool/terminal.h"
 #include "tool/text.h"
 
 static void print(const struct tool_call *call, FILE *stream, json_t *report)
@@ -20,19 +19,6 @@ static void print(const struct tool_call *call, FILE *stream, json_t *report)
 		report_print_page(stream, report);
 	else
 		report_print_text(stream, report);
-}
-
-static void put(const struct tool_call *call, struct tool_output *output, json_t *report)
-{
-	char *text;
-	size_t size;
-	FILE *stream = tool_need(open_memstream(&text, &size));
-
-	tool_terminal_aim(output->fd);
-	print(call, stream, report);
-	text = tool_need(fclose(stream) ? NULL : text);
-	tool_output_put(output, text, true);
-	free(text);
 }
 
 static int complain(const struct tool_call *call, const char *verdict, const json_t *problem, size_t all)
@@ -69,10 +55,9 @@ static int answer(const struct tool_call *call, struct report_job *job, struct t
 		                 job->given_nodes, job->roster.member_count);
 
 	json_t *report = report_job_json(job);
+	print(call, output ? tool_output_begin_report(output) : stdout, report);
 	if (output)
-		put(call, output, report);
-	else
-		print(call, stdout, report);
+		tool_output_end_report(output, true);
 	json_decref(report);
 	fflush(stdout);
 	if (!job->remarks.first_fault)

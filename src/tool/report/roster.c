@@ -22,11 +22,6 @@ static bool is_same(const char *a, const char *b)
 	return a && b ? !strcmp(a, b) : a == b;
 }
 
-static const char *keep(struct report_roster *roster, const char *text)
-{
-	return text ? tool_need(ps_arena_string(&roster->arena, text)) : NULL;
-}
-
 static void begin(struct report_roster *roster, const struct report_document *document, const char *file)
 {
 	*roster = (struct report_roster){
@@ -40,9 +35,9 @@ static void begin(struct report_roster *roster, const struct report_document *do
 	        .targets = json_object(),
 	        .hosts = json_object(),
 	};
-	roster->job = keep(roster, document->job);
-	roster->target = keep(roster, document->target);
-	roster->processor = keep(roster, document->processor);
+	roster->job = tool_keep(&roster->arena, document->job);
+	roster->target = tool_keep(&roster->arena, document->target);
+	roster->processor = tool_keep(&roster->arena, document->processor);
 }
 
 static char *folder_of(const char *file)
@@ -163,7 +158,7 @@ static bool take_total(struct report_roster *roster, struct report_member *membe
 	if (file != member->file || (member->has_total && hash == member->total_hash))
 		return false;
 	if (!roster->command)
-		roster->command = keep(roster, document->command);
+		roster->command = tool_keep(&roster->arena, document->command);
 	count_odd(&roster->shares_rank, member->has_total, file);
 	count_odd(&roster->other_command, !is_same(document->command, roster->command), file);
 	count_odd(&roster->other_processor, !is_same(document->processor, roster->processor), file);

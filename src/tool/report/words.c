@@ -242,13 +242,11 @@ static void gather_reasons(json_t *reasons, const json_t *items, const json_t *c
 
 	tool_each (item, items) {
 		const char *reason = tool_text_at(item, "reason");
+		char *name = report_item_name(item);
 
-		if (!*reason || follows_from(reason, causes))
-			continue;
-		if (!json_object_get(reasons, reason))
-			json_object_set_new(reasons, reason, json_array());
-		json_array_append_new(json_object_get(reasons, reason),
-		                      tool_json_take(report_item_name(item)));
+		if (*reason && !follows_from(reason, causes))
+			tool_json_add_under(reasons, reason, name);
+		free(name);
 	}
 }
 

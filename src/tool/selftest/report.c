@@ -41,15 +41,6 @@ static void add_concept(struct tool_table *table, const json_t *concept)
 }
 
 /* Concepts without a check share a line for each reason. */
-static void add_unchecked(json_t *by_reason, const json_t *concept)
-{
-	const char *reason = tool_text_at(concept, "reason");
-
-	if (!json_object_get(by_reason, reason))
-		json_object_set_new(by_reason, reason, json_array());
-	tool_json_add_once(json_object_get(by_reason, reason), tool_text_at(concept, "concept"));
-}
-
 static void print_concepts(const json_t *concepts)
 {
 	struct tool_table *table = NULL;
@@ -58,7 +49,8 @@ static void print_concepts(const json_t *concepts)
 
 	tool_each (concept, concepts) {
 		if (!json_array_size(json_object_get(concept, "checks"))) {
-			add_unchecked(unchecked, concept);
+			tool_json_add_under(unchecked, tool_text_at(concept, "reason"),
+			                    tool_text_at(concept, "concept"));
 			continue;
 		}
 		if (!table)

@@ -30,34 +30,21 @@ struct selftest_team {
 	struct member members[];
 };
 
-static double seconds_on(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-double selftest_now(void)
-{
-	return seconds_on(CLOCK_MONOTONIC);
-}
-
 static void work(struct member *member)
 {
 	struct selftest_team *team = member->team;
 	const struct selftest_task *task = team->task;
 	size_t index = (size_t)(member - team->members);
-	double cpu_start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+	double cpu_start = tool_clock(CLOCK_THREAD_CPUTIME_ID);
 	uint64_t steps = 0, done = 0;
 
 	do {
 		done += task->step(task->context, index, member->steps + steps);
 		if (++steps == MAX(task->least_steps, 1))
 			team->behind--;
-	} while (team->behind || selftest_now() < team->deadline);
-	member->cpu_seconds = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
-	member->end = selftest_now();
+	} while (team->behind || tool_now() < team->deadline);
+	member->cpu_seconds = tool_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
+	member->end = tool_now();
 	member->steps += steps;
 	member->work = (double)done;
 }
@@ -145,7 +132,7 @@ void selftest_team_end(struct selftest_team *team)
 struct selftest_round selftest_team_run(struct selftest_team *team, const struct selftest_task *task)
 {
 	struct selftest_round round = {0};
-	double start = selftest_now(), cpu_seconds = 0;
+	double start = tool_now(), cpu_seconds = 0;
 
 	team->task = task;
 	team->deadline = start + task->seconds;

@@ -31,6 +31,4 @@ void selftest_team_end(struct selftest_team *team);
 
 struct selftest_round selftest_team_run(struct selftest_team *team, const struct selftest_task *task);
 
-double selftest_now(void);
-
 #endif

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "tool/selftest/verdict.h"
 #include "tool/text.h"
+#include "tool/tool.h"
 
 #define RUN_SECONDS 0.1 /* many turns, where the counters are multiplexed */
 
@@ -52,10 +53,10 @@ static int count_idle(struct ps_set *set, double *per_second, struct ps_error *e
 	if (ps_set_start(set, error))
 		return (int)error->cause;
 
-	double start = selftest_now();
+	double start = tool_now();
 	nanosleep(&pause, NULL);
 
-	double seconds = selftest_now() - start;
+	double seconds = tool_now() - start;
 	if (ps_set_stop(set, &count, error))
 		return (int)error->cause;
 	*per_second = (double)count / seconds;

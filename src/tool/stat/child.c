@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "tool/stat/relay.h"
+#include "tool/tool.h"
 
 static struct rlimit their_files;
 
@@ -85,14 +86,6 @@ int tool_child_release(struct tool_child *child)
 	child->gate = -1;
 	tool_relay_begin(child->pid);
 	return 0;
-}
-
-double tool_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static struct timespec time_until(double deadline)

@@ -31,10 +31,7 @@ int tool_child_release(struct tool_child *child);
 /* Ends a child that was never released, without running its command. */
 void tool_child_cancel(struct tool_child *child);
 
-/* Seconds on the clock of the deadlines. */
-double tool_now(void);
-
-/* Waits until the child ends (true), or until the deadline, if that is not 0 (false). */
+/* Waits until the child ends (true), or until tool_now() reaches a deadline that is not 0 (false). */
 bool tool_child_wait(struct tool_child *child, double deadline);
 
 /* The child's exit status. If a signal killed it, the same one kills us. */

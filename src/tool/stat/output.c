@@ -18,6 +18,7 @@
 #include "tool/stat/joint.h"
 #include "tool/stat/relay.h"
 #include "tool/stream.h"
+#include "tool/terminal.h"
 #include "tool/text.h"
 
 enum {
@@ -222,7 +223,7 @@ static void fall_back(struct tool_output *output, const char *why, const char *r
 	free(name);
 }
 
-void tool_output_put(struct tool_output *output, const char *report, bool is_last)
+static void put(struct tool_output *output, const char *report, bool is_last)
 {
 	if (output->has_failed) {
 		write_to_stderr(output, report);
@@ -246,6 +247,19 @@ void tool_output_put(struct tool_output *output, const char *report, bool is_las
 		output->has_lost = true;
 	else if (why)
 		fall_back(output, why, report);
+}
+
+FILE *tool_output_begin_report(struct tool_output *output)
+{
+	tool_terminal_aim(output->fd);
+	output->stream = tool_need(open_memstream(&output->text, &output->size));
+	return output->stream;
+}
+
+void tool_output_end_report(struct tool_output *output, bool is_last)
+{
+	put(output, tool_need(fclose(output->stream) ? NULL : output->text), is_last);
+	free(output->text);
 }
 
 int tool_output_close(struct tool_output *output)

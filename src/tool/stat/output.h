@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Where the reports of stat go. What cannot be written there goes to standard error. */
+/* Where the reports of stat and report go. What cannot be written there goes to standard error. */
 #ifndef PS_TOOL_STAT_OUTPUT_H
 #define PS_TOOL_STAT_OUTPUT_H
+
+#include <stdio.h>
 
 #include "machine/launch.h"
 #include "tool/stat/file.h"
@@ -15,6 +17,11 @@ struct tool_output {
 	int fd;              /* of a stream, or -1 for the file */
 	bool owns_fd, has_file, has_heading, has_failed, has_lost;
 	struct tool_file file;
+
+	/* The report that is being printed. */
+	FILE *stream;
+	char *text;
+	size_t size;
 };
 
 /*
@@ -25,6 +32,8 @@ int tool_output_open(struct tool_output *output, const struct tool_call *call, c
                      const char *heading);
 int tool_output_close(struct tool_output *output);
 
-void tool_output_put(struct tool_output *output, const char *report, bool is_last);
+/* A report is printed to a stream in memory. Its end closes that stream, and writes the report whole. */
+FILE *tool_output_begin_report(struct tool_output *output);
+void tool_output_end_report(struct tool_output *output, bool is_last);
 
 #endif

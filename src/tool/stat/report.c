@@ -175,13 +175,9 @@ static void print_reasons(FILE *stream, const json_t *rows, const char *key, con
 	json_t *reasons = json_object(), *count, *events;
 	const char *reason;
 
-	tool_each (count, rows) {
-		if (!*(reason = tool_text_at(count, "reason")))
-			continue;
-		if (!json_object_get(reasons, reason))
-			json_object_set_new(reasons, reason, json_array());
-		tool_json_add_once(json_object_get(reasons, reason), tool_text_at(count, key));
-	}
+	tool_each (count, rows)
+		if (*tool_text_at(count, "reason"))
+			tool_json_add_under(reasons, tool_text_at(count, "reason"), tool_text_at(count, key));
 	json_object_foreach (reasons, reason, events) {
 		char *names = tool_joined(events, ", ");
 

@@ -202,13 +202,6 @@ struct supplied {
 	const struct tool_name *names[PS_MAX_STEPS];
 };
 
-static void withdraw(json_t *metric, const char *reason)
-{
-	json_object_set_new(metric, "value", json_null());
-	json_object_set_new(metric, "estimated", json_false());
-	json_object_set_new(metric, "reason", json_string(reason));
-}
-
 static json_t *metric_in(const struct tool_session *session, const struct supplied *metric,
                          struct tool_place place, struct tool_span span)
 {
@@ -228,9 +221,9 @@ static json_t *metric_in(const struct tool_session *session, const struct suppli
 
 	json_t *row = tool_formula_json(formula, counts, tool_seconds(session, span));
 	if (has_own && has_shared && session->launch->rank >= 0 && session->launch->size != 1)
-		withdraw(row, MIXED);
+		tool_metric_withdraw(row, MIXED);
 	else if (is_ceded)
-		withdraw(row, "another of the job's processes counts some of its shared units");
+		tool_metric_withdraw(row, "another of the job's processes counts some of its shared units");
 	json_decref(counts);
 	return row;
 }

@@ -5,7 +5,6 @@
 
 #include "machine/latecomer.h"
 #include "tool/name.h"
-#include "tool/stat/child.h"
 #include "tool/text.h"
 
 #define LEFT                                                                                                 \
@@ -134,10 +133,8 @@ static int add_event(struct tool_session *session, const struct tool_request *re
                      const struct ps_plan *plan, struct ps_error *error)
 {
 	struct tool_event event = {.bundle = plan->counters->unit ? 0 : request->bundle};
-	bool in_parts = request->in_parts && ps_plan_has_parts(plan);
 
-	if (tool_event_make(&event, &session->view,
-	                    tool_need(in_parts ? ps_plan_in_parts(plan) : ps_plan_copy(plan)), error))
+	if (tool_event_make(&event, &session->view, tool_plan_copy(plan, request->in_parts), error))
 		return (int)error->cause;
 	event.sharing = tool_share(session->launch, event.plan);
 	session->events = tool_need(ps_make_room(session->events, session->count, sizeof event));

@@ -15,7 +15,6 @@
 #include "tool/stat/rows.h"
 #include "tool/stat/target.h"
 #include "tool/stat/tracer.h"
-#include "tool/terminal.h"
 #include "tool/text.h"
 
 enum {
@@ -96,8 +95,9 @@ static json_t *make_report(const struct run *run, bool interval)
 	return report;
 }
 
-static void print_report(const struct run *run, FILE *stream, bool interval)
+static void put_report(struct run *run, bool interval)
 {
+	FILE *stream = tool_output_begin_report(&run->output);
 	json_t *report = make_report(run, interval);
 
 	if (run->call->json)
@@ -107,19 +107,7 @@ static void print_report(const struct run *run, FILE *stream, bool interval)
 	else
 		tool_report_table(stream, report);
 	json_decref(report);
-}
-
-static void put_report(struct run *run, bool interval)
-{
-	char *text;
-	size_t size;
-	FILE *stream = tool_need(open_memstream(&text, &size));
-
-	tool_terminal_aim(run->output.fd);
-	print_report(run, stream, interval);
-	text = tool_need(fclose(stream) ? NULL : text);
-	tool_output_put(&run->output, text, !interval);
-	free(text);
+	tool_output_end_report(&run->output, !interval);
 }
 
 static int refuse_event(const struct run *run, const char *name, const struct ps_error *error)

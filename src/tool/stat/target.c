@@ -17,7 +17,6 @@
 #include "kernel/syscall.h"
 #include "kernel/tasks.h"
 #include "probe/trial.h"
-#include "tool/stat/child.h"
 #include "tool/stat/relay.h"
 #include "tool/text.h"
 
