@@ -291,8 +291,9 @@ int tool_list_events(const struct tool_call *call, enum ps_origin origin, json_t
 	return TOOL_OK;
 }
 
-static int gather(const struct tool_call *call, size_t part, const json_t *metrics, json_t *events)
+static int gather(const struct tool_offer *offer, size_t part, json_t *events)
 {
+	const struct tool_call *call = offer->call;
 	json_t *all = json_array(), *event;
 	int status =
 	        part == DEFINED ? list_defined(call, all) : tool_list_events(call, (enum ps_origin)part, all);
@@ -300,7 +301,7 @@ static int gather(const struct tool_call *call, size_t part, const json_t *metri
 
 	tool_each (event, all)
 		if (!pattern || matches(event, pattern) ||
-		    tool_metrics_use(metrics, tool_text_at(event, "name")))
+		    tool_offer_uses(offer, tool_text_at(event, "name")))
 			json_array_append(events, event);
 	free(pattern);
 	json_decref(all);
@@ -318,7 +319,7 @@ static int list(struct tool_offer *offer)
 	json_object_update_new(document, tool_metrics_matching(offer, call->operands[0]));
 	for (size_t part = 0; !status && part < PARTS; part++) {
 		parts[part] = json_array();
-		status = gather(call, part, document, parts[part]);
+		status = gather(offer, part, parts[part]);
 		json_array_extend(events, parts[part]);
 	}
 	ps_prober_end_batch(call->prober);
@@ -330,8 +331,7 @@ static int list(struct tool_offer *offer)
 		json_decref(parts[part]);
 	if (!status && ps_catalog_check_lists(call->catalog, &(size_t){0}, &error))
 		status = tool_fail(call, "no imported events are listed: %s", error.text);
-	if (!status && call->operands[0] && !json_array_size(events) && !offer->chosen_count &&
-	    !json_array_size(json_object_get(document, "groups")))
+	if (!status && call->operands[0] && !json_array_size(events) && !offer->chosen_count)
 		status = tool_fail(call, "no event matches '%s'", call->operands[0]);
 	if (!call->json)
 		say_what_is_missing(call);

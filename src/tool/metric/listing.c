@@ -150,23 +150,6 @@ json_t *tool_metrics_called(struct tool_offer *offer, const char *name)
 	return with_chosen(offer, groups);
 }
 
-bool tool_metrics_use(const json_t *listing, const char *event)
-{
-	char *key = tool_event_key(event);
-	json_t *metric, *used;
-	bool is_used = false;
-
-	tool_each (metric, json_object_get(listing, "metrics"))
-		tool_each (used, json_object_get(metric, "events")) {
-			char *other = tool_event_key(json_string_value(used));
-
-			is_used |= !strcmp(key, other);
-			free(other);
-		}
-	free(key);
-	return is_used;
-}
-
 static void list_groups(const json_t *groups)
 {
 	struct tool_table *table = tool_table_new("Group|>Available|About");

@@ -12,9 +12,6 @@
 json_t *tool_metrics_matching(struct tool_offer *offer, const char *pattern);
 json_t *tool_metrics_called(struct tool_offer *offer, const char *name);
 
-/* Whether one of such an object's metrics takes that event. */
-bool tool_metrics_use(const json_t *listing, const char *event);
-
 void tool_metrics_list(const json_t *listing, bool is_long);
 void tool_metrics_explain(const json_t *listing);
 

@@ -156,6 +156,18 @@ int tool_offer_choose_named(struct tool_offer *offer, const char *list)
 	return status;
 }
 
+bool tool_offer_uses(const struct tool_offer *offer, const char *event)
+{
+	char *key = tool_event_key(event);
+	bool is_used = false;
+
+	for (size_t i = 0; i < offer->chosen_count; i++)
+		for (size_t k = 0; k < offer->chosen[i]->input_count; k++)
+			is_used |= !strcmp(offer->inputs[offer->chosen[i]->inputs[k]].key, key);
+	free(key);
+	return is_used;
+}
+
 bool tool_input_is_shared(const struct tool_input *input)
 {
 	for (size_t i = 0; i < input->meaning.count; i++)

@@ -35,6 +35,9 @@ size_t tool_offer_input(struct tool_offer *offer, const char *event);
 void tool_offer_choose(struct tool_offer *offer, const struct tool_metric *metric);
 int tool_offer_choose_named(struct tool_offer *offer, const char *list);
 
+/* Whether a chosen metric takes that event. */
+bool tool_offer_uses(const struct tool_offer *offer, const char *event);
+
 bool tool_input_is_shared(const struct tool_input *input);
 
 enum tool_fit {
