@@ -62,23 +62,18 @@ static struct best add_streams(const struct selftest_node *node, json_t *streams
 	return fastest;
 }
 
-static void set_members(json_t *object, json_t *members)
-{
-	json_object_update(object, members);
-	json_decref(members);
-}
-
 /* Returns the share of the time in which the threads ran. */
 static double add_bandwidth(const struct selftest_node *node, json_t *ceilings)
 {
 	json_t *streams = json_object();
 	struct best best = add_streams(node, streams);
 
-	set_members(ceilings,
-	            json_pack("{sfsosssIsI}", "bandwidth", best.rate, "streams", streams, "traffic",
-	                      "bytes read and written, as MEM_BYTES counts them; write-allocate adds none",
-	                      "array_bytes", (json_int_t)node->arrays * (json_int_t)node->threads,
-	                      "cache_bytes", (json_int_t)node->caches * (json_int_t)node->threads));
+	json_object_update_new(
+	        ceilings,
+	        json_pack("{sfsosssIsI}", "bandwidth", best.rate, "streams", streams, "traffic",
+	                  "bytes read and written, as MEM_BYTES counts them; write-allocate adds none",
+	                  "array_bytes", (json_int_t)node->arrays * (json_int_t)node->threads, "cache_bytes",
+	                  (json_int_t)node->caches * (json_int_t)node->threads));
 	return best.cpu_share;
 }
 
@@ -98,9 +93,10 @@ json_t *selftest_ceilings(const struct selftest_node *node)
 	struct best doubles = best_arithmetic(node, false), singles = best_arithmetic(node, true);
 	double streaming = node->arrays ? add_bandwidth(node, ceilings) : 1;
 
-	set_members(ceilings, json_pack("{sfsfsisssi}", "flop_rate", doubles.rate, "single_flop_rate",
-	                                singles.rate, "threads", (int)node->threads, "vector",
-	                                node->unit->name, "vector_bits", 8 * (int)node->unit->width()));
+	json_object_update_new(ceilings,
+	                       json_pack("{sfsfsisssi}", "flop_rate", doubles.rate, "single_flop_rate",
+	                                 singles.rate, "threads", (int)node->threads, "vector",
+	                                 node->unit->name, "vector_bits", 8 * (int)node->unit->width()));
 	add_cpu_share(ceilings, MIN(streaming, MIN(doubles.cpu_share, singles.cpu_share)));
 	return ceilings;
 }

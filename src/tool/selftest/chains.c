@@ -1,66 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Chains of pointers or jumps through memory, in an order that no prefetcher of strides can follow. */
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <unistd.h>
 
-#include "kernel/file.h"
 #include "tool/selftest/loops.h"
 #include "tool/selftest/system.h"
-#include "tool/text.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
 enum {
-	LEAST_LINE = 64,
 	BEYOND_TLB = 1 << 14,           /* pages */
 	BEYOND_DECODED_CACHE = 1 << 15, /* jumps */
 };
-
-/* A cache's file that holds a number, or a size such as "48K"; 0 if there is none. */
-static size_t read_number(const char *folder, const char *file)
-{
-	char text[32], *unit;
-
-	if (ps_file_read(folder, file, text, sizeof text))
-		return 0;
-
-	size_t number = strtoul(text, &unit, 10);
-	return *unit == 'K' ? number * KIB : number;
-}
-
-static bool read_cache(struct selftest_caches *caches, const char *folder)
-{
-	size_t *sizes[] = {&caches->level1, &caches->level2, &caches->level3};
-	size_t level = read_number(folder, "level");
-	char type[32];
-
-	if (ps_file_read(folder, "type", type, sizeof type))
-		return false;
-	if (strcmp(type, "Instruction") && level >= 1 && level <= PS_COUNT(sizes)) {
-		size_t line = read_number(folder, "coherency_line_size");
-
-		*sizes[level - 1] = read_number(folder, "size");
-		caches->line = MAX(caches->line, line);
-	}
-	return true;
-}
-
-void selftest_read_caches(struct selftest_caches *caches, const char *root, int cpu)
-{
-	bool exists = true;
-
-	*caches = (struct selftest_caches){.line = LEAST_LINE};
-	for (int index = 0; exists; index++) {
-		char *folder = tool_format("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root, cpu, index);
-
-		exists = read_cache(caches, folder);
-		free(folder);
-	}
-}
 
 const char *selftest_map(struct selftest_work *work, size_t size, bool huge)
 {
@@ -83,11 +35,6 @@ void selftest_release(struct selftest_work *work)
 #ifdef SELFTEST_HAS_LOOPS
 static const char unknown_size[] = "the kernel does not tell the size of that cache";
 static const char too_close[] = "that cache is not much larger than the one before it";
-
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
 
 /* A link sits at another line in each stride, so that links a page apart do not all share a cache set. */
 static char **link_at(const struct selftest_work *work, size_t stride, size_t line, size_t index)
@@ -159,7 +106,8 @@ const char *selftest_in_memory(struct selftest_work *work, const struct selftest
 /* Some TLBs join neighbouring small pages into one entry, hence the least size. */
 const char *selftest_across_pages(struct selftest_work *work, const struct selftest_caches *caches)
 {
-	return chain(work, MAX(256 * MIB, BEYOND_TLB * page_size()), page_size(), caches->line);
+	return chain(work, MAX(256 * MIB, BEYOND_TLB * selftest_page_size()), selftest_page_size(),
+	             caches->line);
 }
 
 /* Turns each pointer into a jump, and the one that closes the cycle into a return. */
@@ -189,6 +137,6 @@ const char *selftest_code_lines(struct selftest_work *work, const struct selftes
 
 const char *selftest_code_pages(struct selftest_work *work, const struct selftest_caches *caches)
 {
-	return chain_of_code(work, BEYOND_TLB, page_size(), caches->line);
+	return chain_of_code(work, BEYOND_TLB, selftest_page_size(), caches->line);
 }
 #endif

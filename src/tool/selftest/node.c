@@ -3,7 +3,6 @@
 
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "machine/topology.h"
 #include "tool/selftest/system.h"
@@ -55,11 +54,6 @@ static size_t most_caches(struct ps_machine *machine, const struct ps_cpuset *cp
 		most = MAX(most, caches);
 	}
 	return most;
-}
-
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
 static char *arrays_of(const struct selftest_node *node, size_t member)
@@ -125,12 +119,13 @@ static int make_arrays(struct selftest_node *node, size_t room, struct ps_error 
 		               "is %zu MiB",
 		               least * node->threads / MIB, room / MIB);
 
-	const char *refusal = selftest_map(&node->mapping, node->threads * (size + page_size()), true);
+	const char *refusal =
+	        selftest_map(&node->mapping, node->threads * (size + selftest_page_size()), true);
 	if (refusal)
 		return ps_fail(error, PS_NO_MEMORY, "%s for %zu MiB of arrays", refusal,
 		               size * node->threads / MIB);
 	for (size_t i = 0; i < node->threads; i++)
-		mprotect(arrays_of(node, i) + size, page_size(), PROT_NONE);
+		mprotect(arrays_of(node, i) + size, selftest_page_size(), PROT_NONE);
 	node->arrays = size;
 	run_pass(&(struct pass){node, fill, sizeof(double)}, 0);
 	return PS_OK;

@@ -11,7 +11,8 @@
 #include "tool/text.h"
 
 enum {
-	MAX_TEXT = 16384
+	MAX_TEXT = 16384,
+	LEAST_LINE = 64,
 };
 
 /* Version 2 of cgroups, and version 1. */
@@ -119,7 +120,7 @@ static uint64_t left_by_line(const char *root, char *line)
 
 size_t selftest_room(const char *root)
 {
-	uint64_t free_kib = (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
+	uint64_t free_kib = (uint64_t)sysconf(_SC_AVPHYS_PAGES) * selftest_page_size() / 1024;
 	uint64_t least = 1024 * field_or(root, "proc/meminfo", "MemAvailable", free_kib);
 	char text[MAX_TEXT];
 	char *rest = ps_file_read(root, "proc/self/cgroup", text, sizeof text) ? NULL : text;
@@ -130,4 +131,51 @@ size_t selftest_room(const char *root)
 		least = MIN(least, left);
 	}
 	return (size_t)MIN(least, SIZE_MAX) / 2;
+}
+
+size_t selftest_page_size(void)
+{
+	return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* A cache's size such as "48K", or 0. */
+static size_t cache_size(const char *folder)
+{
+	char text[32], *unit;
+
+	if (ps_file_read(folder, "size", text, sizeof text))
+		return 0;
+
+	size_t number = strtoul(text, &unit, 10);
+	return *unit == 'K' ? number * 1024 : number;
+}
+
+static bool read_cache(struct selftest_caches *caches, const char *folder)
+{
+	size_t *sizes[] = {&caches->level1, &caches->level2, &caches->level3};
+	size_t level = (size_t)file_or(folder, "level", 0);
+	char type[32];
+
+	if (ps_file_read(folder, "type", type, sizeof type))
+		return false;
+	if (strcmp(type, "Instruction") && level >= 1 && level <= PS_COUNT(sizes)) {
+		size_t line = (size_t)file_or(folder, "coherency_line_size", 0);
+
+		*sizes[level - 1] = cache_size(folder);
+		caches->line = MAX(caches->line, line);
+	}
+	return true;
+}
+
+void selftest_read_caches(struct selftest_caches *caches, const char *root, int cpu)
+{
+	bool exists = true;
+
+	*caches = (struct selftest_caches){.line = LEAST_LINE};
+	for (int index = 0; exists; index++) {
+		char *folder = tool_format("%s/sys/devices/system/cpu/cpu%d/cache/index%d", root, cpu, index);
+
+		exists = read_cache(caches, folder);
+		free(folder);
+	}
 }

@@ -61,8 +61,8 @@ static const char *result_of(double counted, double low, double high, bool appro
 
 void selftest_judge(const json_t *concept, json_t *check, double counted)
 {
-	double low = json_real_value(json_object_get(check, "low"));
-	double high = json_real_value(json_object_get(check, "high"));
+	double low = tool_real_at(check, "low");
+	double high = tool_real_at(check, "high");
 
 	json_object_set_new(check, "counted", json_real(counted));
 	selftest_conclude(check, result_of(counted, low, high, *tool_text_at(concept, "approximation")),
@@ -71,7 +71,7 @@ void selftest_judge(const json_t *concept, json_t *check, double counted)
 
 static bool allows_zero(const json_t *check)
 {
-	return json_real_value(json_object_get(check, "low")) <= 0;
+	return tool_real_at(check, "low") <= 0;
 }
 
 /* A dead counter would pass every check that allows zero, so those need another that it would fail. */

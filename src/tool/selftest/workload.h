@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Small programs whose counts are known in advance. */
-#ifndef PS_TOOL_SELFTEST_H
-#define PS_TOOL_SELFTEST_H
+#ifndef PS_TOOL_SELFTEST_WORKLOAD_H
+#define PS_TOOL_SELFTEST_WORKLOAD_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* A CPU's data caches, in bytes; 0 for what the kernel does not tell. */
-struct selftest_caches {
-	size_t line, level1, level2, level3;
-};
+#include "tool/selftest/system.h"
 
 /* What a workload runs on. It starts as zeros. */
 struct selftest_work {
@@ -44,8 +41,6 @@ struct selftest_workload {
 
 /* Ended by a NULL name, which comes first on an architecture that has no loops. */
 extern const struct selftest_workload selftest_workloads[];
-
-void selftest_read_caches(struct selftest_caches *caches, const char *root, int cpu);
 
 /* Gives the work its memory, untouched. Returns NULL, or why not. */
 const char *selftest_map(struct selftest_work *work, size_t size, bool huge);
