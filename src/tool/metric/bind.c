@@ -25,7 +25,7 @@ static void push(struct tool_formula *formula, struct tool_step step)
 
 	formula->steps = tool_need(ps_make_room(formula->steps, formula->step_count, sizeof step));
 	formula->steps[formula->step_count++] = step;
-	formula->uses_seconds |= step.kind == 's';
+	formula->uses_seconds |= step.kind == TOOL_STEP_SECONDS;
 	while (known < formula->input_count && formula->inputs[known] != step.input)
 		known++;
 	if (step.kind != PS_STEP_OPERAND || known < formula->input_count)
@@ -68,7 +68,7 @@ static char *push_operand(struct tool_binder *binder, struct tool_formula *formu
 		push(formula, (struct tool_step){.kind = PS_STEP_NUMBER, .number = strtod(operand, NULL)});
 		return NULL;
 	case TOOL_SECONDS:
-		push(formula, (struct tool_step){.kind = 's'});
+		push(formula, (struct tool_step){.kind = TOOL_STEP_SECONDS});
 		return NULL;
 	case TOOL_OTHER_METRIC:
 		return push_metric(binder, formula, operand);

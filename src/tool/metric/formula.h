@@ -7,8 +7,12 @@
 
 #include "tool/metric/table.h"
 
+enum {
+	TOOL_STEP_SECONDS = 's' /* the elapsed time */
+};
+
 struct tool_step {
-	char kind; /* as in an expression, or 's' for the elapsed time */
+	char kind; /* that, or as in an expression */
 	double number;
 	size_t input;
 };

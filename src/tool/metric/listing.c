@@ -26,10 +26,11 @@ static char *written_out(const struct tool_offer *offer, const struct tool_formu
 		tool_add_name(&numbers, number);
 		if (step->kind == PS_STEP_OPERAND)
 			cause = ps_push_operand(expression, offer->inputs[step->input].name, &error);
-		else if (step->kind == PS_STEP_NUMBER || step->kind == 's')
+		else if (step->kind == PS_STEP_NUMBER || step->kind == TOOL_STEP_SECONDS)
 			cause = ps_push_operand(expression,
-			                        step->kind == 's' ? TOOL_SECONDS_NAME
-			                                          : numbers.names[numbers.count - 1],
+			                        step->kind == TOOL_STEP_SECONDS
+			                                ? TOOL_SECONDS_NAME
+			                                : numbers.names[numbers.count - 1],
 			                        &error);
 		else
 			cause = ps_push_operator(expression, step->kind, &error);

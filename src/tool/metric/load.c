@@ -10,8 +10,7 @@
 
 extern const struct ps_built_in tool_built_ins[];
 
-/* Follows what each definition uses, to find unknown names, circles, and what is too long when written out.
- */
+/* Follows what each definition uses, to find unknown names, circles, and formulas that get too long. */
 struct review {
 	const struct tool_metrics *metrics;
 	size_t *sizes; /* of each: its longest formula's steps, or its members */

@@ -26,8 +26,8 @@ bool tool_formula_value(const struct tool_formula *formula, const double *counts
 	     step++)
 		if (step->kind == PS_STEP_OPERAND) {
 			*++top = counts[step->input];
-		} else if (step->kind == PS_STEP_NUMBER || step->kind == 's') {
-			*++top = step->kind == 's' ? seconds : step->number;
+		} else if (step->kind == PS_STEP_NUMBER || step->kind == TOOL_STEP_SECONDS) {
+			*++top = step->kind == TOOL_STEP_SECONDS ? seconds : step->number;
 		} else if (top - stack > 1) {
 			top[-1] = operate(step->kind, top[-1], *top);
 			top--;

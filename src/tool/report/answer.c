@@ -7,7 +7,7 @@
 #include "tool/report/total.h"
 #include "tool/text.h"
 
-/* A node's count goes with the work of all its ranks and threads, and of no fewer. */
+/* A node's shared count can be set only against the own counts of all its ranks and threads. */
 static const char *why_not_mixed(const struct report_job *job, const struct report_region *region)
 {
 	if (job->remarks.is_incomplete)
@@ -17,8 +17,7 @@ static const char *why_not_mixed(const struct report_job *job, const struct repo
 		       "this region";
 	if (region->thread_count < job->sums.thread_count)
 		return "it sets the nodes' shared counts against the threads' own, and not all threads "
-		       "entered "
-		       "this region";
+		       "entered this region";
 	return NULL;
 }
 
@@ -36,8 +35,8 @@ static json_t *metric_json(const struct report_job *job, const struct report_reg
 	return metric;
 }
 
-/* PAPI's files cannot vouch for either. */
-static void doubt(const json_t *items)
+/* PAPI's files do not say that a formula is exact, or that a count was not multiplexed. */
+static void clear_unknown_flags(const json_t *items)
 {
 	json_t *item;
 
@@ -60,7 +59,7 @@ static json_t *time_json(const struct report_job *job, struct report_region *reg
 	return time;
 }
 
-static json_t *known(size_t number)
+static json_t *null_if_zero(size_t number)
 {
 	return number ? json_integer((json_int_t)number) : json_null();
 }
@@ -75,15 +74,15 @@ static json_t *region_json(struct report_job *job, struct report_region *region,
 	for (size_t i = 0; i < job->columns.formulas.count; i++)
 		json_array_append_new(metrics, metric_json(job, region, counts, i));
 	if (job->roster.source == REPORT_PAPI) {
-		doubt(counts);
-		doubt(metrics);
+		clear_unknown_flags(counts);
+		clear_unknown_flags(metrics);
 	}
 	return json_pack("{so so so so so so so so so}", "region", tool_json_text(region->name), "parent",
 	                 tool_json_text(region->has_many_parents ? NULL : region->parent), "executions",
-	                 known((size_t)region->executions), "rank_count", known(region->time.ranks.count),
-	                 "thread_count", known(region->thread_count), "time", time_json(job, region),
-	                 "counts", counts, "metrics", metrics, "roofline",
-	                 report_roofline_json(metrics, ceilings));
+	                 null_if_zero((size_t)region->executions), "rank_count",
+	                 null_if_zero(region->time.ranks.count), "thread_count",
+	                 null_if_zero(region->thread_count), "time", time_json(job, region), "counts", counts,
+	                 "metrics", metrics, "roofline", report_roofline_json(metrics, ceilings));
 }
 
 static void note_timeline(struct report_job *job)
@@ -182,8 +181,8 @@ static void note_assumptions(struct report_job *job)
 	if (job->roster.source == REPORT_PAPI) {
 		report_note(remarks,
 		            "A region holds only the threads that entered it, with their regions inside it. "
-		            "Threads and "
-		            "ranks are taken to run side by side, so its time is the longest of a thread.");
+		            "Threads and ranks are taken to run side by side, so its time is the longest of "
+		            "a thread.");
 		report_note(remarks,
 		            "PAPI's files name no host or units, and do not say if a count is approximate or "
 		            "multiplexed. Units, and whether an event is shared, are taken from its name.");
@@ -217,13 +216,13 @@ json_t *report_job_json(struct report_job *job)
 	json_t *ceilings = report_ceilings_json(job);
 	for (size_t i = 0; i < job->sums.region_count; i++)
 		json_array_append_new(regions, region_json(job, &job->sums.regions[i], ceilings));
-	return json_pack("{ss ss so so so sI so so sb sO sO so so so so}", "version", PMUSCOPE_VERSION,
-	                 "source", roster->source == REPORT_PAPI ? "papi" : "stat", "job",
-	                 tool_json_text(roster->job), "command_line", tool_json_text(roster->command),
-	                 "processor", tool_json_text(roster->processor), "rank_count",
-	                 (json_int_t)job->sums.process_count, "thread_count", known(job->sums.thread_count),
-	                 "node_count", known(report_node_count(job)), "complete", !job->remarks.is_incomplete,
-	                 "problems", job->remarks.problems, "notes", job->remarks.notes, "ceilings", ceilings,
-	                 "regions", regions, "rank_groups", report_groups_json(job->sums.ranks), "timeline",
-	                 timeline_json(job, regions));
+	return json_pack(
+	        "{ss ss so so so sI so so sb sO sO so so so so}", "version", PMUSCOPE_VERSION, "source",
+	        roster->source == REPORT_PAPI ? "papi" : "stat", "job", tool_json_text(roster->job),
+	        "command_line", tool_json_text(roster->command), "processor",
+	        tool_json_text(roster->processor), "rank_count", (json_int_t)job->sums.process_count,
+	        "thread_count", null_if_zero(job->sums.thread_count), "node_count",
+	        null_if_zero(report_node_count(job)), "complete", !job->remarks.is_incomplete, "problems",
+	        job->remarks.problems, "notes", job->remarks.notes, "ceilings", ceilings, "regions", regions,
+	        "rank_groups", report_groups_json(job->sums.ranks), "timeline", timeline_json(job, regions));
 }

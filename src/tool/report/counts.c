@@ -8,6 +8,7 @@
 #include "tool/report/members.h"
 #include "tool/text.h"
 
+/* A part of both reasons that stat gives for an uncore event which another rank counts. */
 #define LEFT_TO_ANOTHER "counts this shared event for the job"
 
 struct row {

@@ -16,7 +16,7 @@
 #include "tool/text.h"
 
 enum {
-	ITERATIONS = 1 << 18 /* enough to drown what starting and reading count */
+	ITERATIONS = 1 << 18 /* so many that the start and the read add next to nothing */
 };
 
 /* The test of one core type or, with a NULL core, of the shared units. */
@@ -318,7 +318,7 @@ static bool misses_a_name(const struct tool_call *call, const json_t *concepts)
 	return call->operands[0] && selftest_count(concepts, SELFTEST_UNMEASURED);
 }
 
-/* The refusal is why no core could be tested, or NULL. The ceilings have no say. */
+/* The refusal is why no core could be tested, or NULL. The ceilings do not affect the result. */
 static void conclude_all(const struct tool_call *call, json_t *document, const char *refusal)
 {
 	json_t *concepts = selftest_all_concepts(document);
@@ -383,10 +383,9 @@ const struct tool_verb tool_selftest = {
         .name = "selftest",
         .operands = "[CONCEPT]...",
         .summary = "Check the formulas against known work, and measure the roofline's ceilings",
-        .details =
-                "Each core type within the affinity is tested; keep the machine otherwise idle. Naming "
-                "concepts leaves out the ceilings. The exit "
-                "status is 0 only if something passed, nothing failed, and every concept named was measured.",
+        .details = "Each core type within the affinity is tested; keep the machine otherwise idle. Naming "
+                   "concepts leaves out the ceilings. The exit status is 0 only if something passed, "
+                   "nothing failed, and every concept named was measured.",
         .most = INT_MAX,
         .counts = true,
         .run = run,

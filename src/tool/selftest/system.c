@@ -71,7 +71,7 @@ static uint64_t file_or(const char *folder, const char *path, uint64_t otherwise
 	                                                              : otherwise;
 }
 
-/* The page cache counts as used, but gives way. */
+/* The page cache counts as used, but the kernel reclaims it. */
 static uint64_t left_in_group(const struct hierarchy *hierarchy, const char *folder)
 {
 	uint64_t used = file_or(folder, hierarchy->usage, 0), limit = UINT64_MAX;

@@ -21,7 +21,7 @@ struct member {
 
 struct selftest_team {
 	struct ps_cpuset cpus;
-	pthread_mutex_t hiring; /* held until the barrier knows how many came */
+	pthread_mutex_t starting; /* held until the barrier has been made for the threads that started */
 	pthread_barrier_t barrier;
 	const struct selftest_task *task; /* NULL ends the threads */
 	double deadline;
@@ -64,8 +64,8 @@ static void *serve(void *argument)
 {
 	struct member *member = argument;
 
-	pthread_mutex_lock(&member->team->hiring);
-	pthread_mutex_unlock(&member->team->hiring);
+	pthread_mutex_lock(&member->team->starting);
+	pthread_mutex_unlock(&member->team->starting);
 	while (join_round(member))
 		continue;
 	return NULL;
@@ -79,7 +79,7 @@ static int move_to(int cpu, struct ps_error *error)
 }
 
 /* A thread inherits its creator's CPU. */
-static int hire(struct selftest_team *team, int cpu, struct ps_error *error)
+static int start_member(struct selftest_team *team, int cpu, struct ps_error *error)
 {
 	struct member *member = &team->members[team->count];
 
@@ -103,12 +103,12 @@ int selftest_team_start(struct selftest_team **out, const struct ps_cpuset *cpus
 
 	team->cpus = *cpus;
 	team->members[team->count++].team = team;
-	pthread_mutex_init(&team->hiring, NULL);
-	pthread_mutex_lock(&team->hiring);
+	pthread_mutex_init(&team->starting, NULL);
+	pthread_mutex_lock(&team->starting);
 	for (int cpu = first; !cause && (cpu = ps_cpuset_next(cpus, cpu)) >= 0;)
-		cause = hire(team, cpu, error);
+		cause = start_member(team, cpu, error);
 	pthread_barrier_init(&team->barrier, NULL, (unsigned)team->count);
-	pthread_mutex_unlock(&team->hiring);
+	pthread_mutex_unlock(&team->starting);
 	if (cause || move_to(first, error)) {
 		selftest_team_end(team);
 		return (int)error->cause;
@@ -124,7 +124,7 @@ void selftest_team_end(struct selftest_team *team)
 	for (size_t i = 1; i < team->count; i++)
 		pthread_join(team->members[i].thread, NULL);
 	pthread_barrier_destroy(&team->barrier);
-	pthread_mutex_destroy(&team->hiring);
+	pthread_mutex_destroy(&team->starting);
 	tool_move_within(&team->cpus);
 	free(team);
 }

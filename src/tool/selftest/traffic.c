@@ -96,7 +96,7 @@ static int measure(const struct selftest_node *node, struct ps_set *set, enum se
 	return PS_OK;
 }
 
-/* The caches may keep a part of the arrays for good. Other jobs can excuse any count but one too low. */
+/* The caches may keep a part of the arrays for good. Other jobs can only make a count too high. */
 static void run_check(const struct selftest_node *node, struct ps_set *set, enum selftest_stream_kind kind,
                       json_t *concept)
 {

@@ -56,7 +56,8 @@ struct records {
 struct tool_execs {
 	struct ring *rings;
 	size_t ring_count;
-	int epoll, bell; /* which tells the reader to end */
+	int epoll;
+	int stop_fd; /* an eventfd that ends the reader */
 	pthread_t reader;
 	bool has_reader;
 
@@ -196,7 +197,7 @@ static void *keep_reading(void *argument)
 	struct tool_execs *execs = argument;
 	struct epoll_event event = {.data.fd = -1};
 
-	while (event.data.fd != execs->bell &&
+	while (event.data.fd != execs->stop_fd &&
 	       (epoll_wait(execs->epoll, &event, 1, -1) >= 0 || errno == EINTR))
 		tool_execs_findings(execs);
 	return NULL;
@@ -267,7 +268,7 @@ static int add_ring(struct tool_execs *execs, pid_t pid, int cpu)
 static int start(struct tool_execs *execs, pid_t pid, const struct ps_cpuset *cpus)
 {
 	if ((execs->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-	    (execs->bell = eventfd(0, EFD_CLOEXEC)) < 0 || await(execs, execs->bell))
+	    (execs->stop_fd = eventfd(0, EFD_CLOEXEC)) < 0 || await(execs, execs->stop_fd))
 		return -errno;
 	ps_cpuset_each (cpu, cpus) {
 		int result = add_ring(execs, pid, cpu);
@@ -296,7 +297,7 @@ int tool_execs_open(struct tool_execs **out, struct ps_machine *machine, pid_t p
 		return (int)error->cause;
 
 	struct tool_execs *execs = tool_need(malloc(sizeof *execs));
-	*execs = (struct tool_execs){.epoll = -1, .bell = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+	*execs = (struct tool_execs){.epoll = -1, .stop_fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 	int result = count ? start(execs, pid, &system->cpus) : -ENODEV;
 	if (result) {
@@ -312,15 +313,15 @@ void tool_execs_close(struct tool_execs *execs)
 	if (!execs)
 		return;
 	if (execs->has_reader) {
-		eventfd_write(execs->bell, 1);
+		eventfd_write(execs->stop_fd, 1);
 		pthread_join(execs->reader, NULL);
 	}
 	for (size_t i = 0; i < execs->ring_count; i++) {
 		ps_sys_unmap(execs->rings[i].page, ring_pages());
 		ps_sys_close(execs->rings[i].fd);
 	}
-	if (execs->bell >= 0)
-		close(execs->bell);
+	if (execs->stop_fd >= 0)
+		close(execs->stop_fd);
 	if (execs->epoll >= 0)
 		close(execs->epoll);
 	free(execs->unmapped.at);

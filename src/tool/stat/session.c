@@ -7,6 +7,7 @@
 #include "tool/name.h"
 #include "tool/text.h"
 
+/* report knows this reason by its words: see LEFT_TO_ANOTHER. */
 #define LEFT                                                                                                 \
 	"the node's first rank counts this shared event for the job; with :once the first to ask does, and " \
 	"with :once=0 each"
@@ -123,9 +124,9 @@ static int open_event(struct tool_session *session, struct tool_event *event, st
 			event->is_dropped = true;
 			cause = (int)error->cause;
 		}
+	/* The user did not ask for :once, so its failure costs only the event's row. */
 	if (event->sharing == TOOL_ELECTED && (cause == PS_NO_PERMISSION || cause == PS_UNSUPPORTED))
-		return (int)(error->cause =
-		                     PS_NO_COUNTER); /* the election was our idea, so it stops no command */
+		cause = (int)(error->cause = PS_NO_COUNTER);
 	return cause;
 }
 
@@ -266,8 +267,10 @@ static void check_late_cpus(const struct tool_session *session)
 	                                  ps_cpuset_next(&late, -1)));
 }
 
-/* The shared units come last, and are read first, so that their time is the nearest to the clock's. Whole
- * CPUs count our own starts and reads too, so there the elapsed time includes those. */
+/*
+ * Uncore units are started last and read first, so that their time_enabled is nearest to the elapsed time.
+ * Whole CPUs count our own starts and reads too, so there the elapsed time includes those.
+ */
 void tool_session_start(struct tool_session *session)
 {
 	double before = tool_now();

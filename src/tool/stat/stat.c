@@ -230,7 +230,7 @@ static bool await(struct run *run, double deadline)
 }
 
 /* False if there is nothing left to count. */
-static bool sit_out_delay(struct run *run)
+static bool wait_for_delay(struct run *run)
 {
 	double began = tool_now();
 	bool has_ended = await(run, began + (double)run->options.delay / 1000);
@@ -245,7 +245,7 @@ static bool sit_out_delay(struct run *run)
 
 static void watch(struct run *run)
 {
-	for (bool has_ended = run->options.delay && !sit_out_delay(run); !has_ended;) {
+	for (bool has_ended = run->options.delay && !wait_for_delay(run); !has_ended;) {
 		has_ended = await(run, may_spend_time(run) ? next_deadline(run) : 0);
 		tool_session_read(&run->session);
 		if (run->options.interval)
@@ -375,8 +375,7 @@ const struct tool_verb tool_stat = {
         .details =
                 "The report goes to standard error. Signals are passed to the command, and its exit status "
                 "becomes ours; 125 means that it was not run, or its report not written. With --pid, "
-                "--cgroup "
-                "or --all, a command only sets the time; without one, Ctrl-C ends the count.",
+                "--cgroup or --all, a command only sets the time; without one, Ctrl-C ends the count.",
         .options =
                 (const struct tool_option[]){
                         {"events", 'e', "LIST",

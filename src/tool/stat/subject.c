@@ -107,7 +107,7 @@ static int watch_pinned(struct tool_subject *subject, struct tool_track *track, 
 	return PS_OK;
 }
 
-/* A cgroup's times stand still while it is idle, as they do for good once their CPU has been offline. */
+/* A cgroup's time_enabled stops while it is idle, so only a CPU-wide clock shows that a CPU went offline. */
 static int watch_cpus(struct tool_subject *subject, const struct ps_plan *plan, struct ps_error *error)
 {
 	if (!is_cgroup(subject))
@@ -115,9 +115,9 @@ static int watch_cpus(struct tool_subject *subject, const struct ps_plan *plan, 
 
 	struct tool_subject all = *subject;
 	all.options.pid = -1;
-	if (!subject->witness)
-		subject->witness = new_set(subject, 0, true);
-	return add_clock(&all, (struct tool_set *)subject->witness, plan, &(size_t){0}, error);
+	if (!subject->cpu_clocks)
+		subject->cpu_clocks = new_set(subject, 0, true);
+	return add_clock(&all, subject->cpu_clocks, plan, &(size_t){0}, error);
 }
 
 int tool_subject_add(struct tool_subject *subject, const struct tool_event *event, struct ps_error *error)
@@ -212,10 +212,10 @@ void tool_subject_read(struct tool_subject *subject, const struct tool_event *ev
 	/* A clock is read before its event: so it is never ahead, and the event's value replaces its own. */
 	for (struct tool_set *set = subject->sets; set; set = set->next)
 		if (set->set && !set->failure &&
-		    ps_set_read(set->set, set == subject->witness ? unused : values, &error))
+		    ps_set_read(set->set, set == subject->cpu_clocks ? unused : values, &error))
 			set->failure = reason_for(subject, &error);
-	if (subject->witness && subject->witness->failure)
-		tool_subject_fail(subject, subject->witness->failure);
+	if (subject->cpu_clocks && subject->cpu_clocks->failure)
+		tool_subject_fail(subject, subject->cpu_clocks->failure);
 	for (size_t i = 0; i < subject->track_count; i++)
 		if (subject->tracks[i].set && !subject->tracks[i].set->failure)
 			take_parts(&subject->tracks[i], events[i].plan, i, values[i]);

@@ -37,8 +37,8 @@ struct tool_subject {
 	bool has_started, has_ended;
 	bool is_past; /* it ended before this interval */
 	struct tool_set *sets;
-	const struct tool_set *witness; /* of a cgroup: it fails if a CPU goes offline */
-	struct tool_track *tracks;      /* of each event */
+	struct tool_set *cpu_clocks; /* beside a cgroup: they fail if a CPU goes offline */
+	struct tool_track *tracks;   /* of each event */
 	size_t track_count;
 	struct tool_subject *next_living;
 };

@@ -22,7 +22,7 @@
 
 enum {
 	MAX_PIDS = 4096,
-	GLANCE_MS = 10 /* only a parent is told when a process ends */
+	POLL_MS = 10 /* only a parent is told when a process ends */
 };
 
 static bool is_thread(const struct ps_tasks *tasks, pid_t pid, size_t index)
@@ -33,7 +33,7 @@ static bool is_thread(const struct ps_tasks *tasks, pid_t pid, size_t index)
 	return !access(path, F_OK) && ps_task_lives(tasks->ids[index]);
 }
 
-/* The first thread may end before the others. Whether all has gone is known without a descriptor. */
+/* The first thread may end before the others. getpgid() works even with no descriptor left for /proc. */
 static bool lives(pid_t pid)
 {
 	if (getpgid(pid) < 0 && errno == ESRCH)
@@ -69,8 +69,7 @@ static int add_pids(struct tool_target *target, const struct tool_call *call, co
 	}
 }
 
-/* The hierarchy that has the perf_event controller: its own, or else the unified one. NULL if there is none.
- */
+/* The mount of the cgroup v1 hierarchy with the perf_event controller, or else of cgroup v2; or NULL. */
 static char *cgroup_root(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -159,9 +158,9 @@ void tool_target_free(struct tool_target *target)
 		close(target->cgroup);
 }
 
-/* Counts the threads that the run does not follow yet, and follows them if it may change the session. */
-static size_t meet_threads(const struct tool_target *target, const struct tool_session *session,
-                           struct tool_session *follower)
+/* Counts the threads that the run does not follow yet, and has the follower follow them unless NULL. */
+static size_t find_new_threads(const struct tool_target *target, const struct tool_session *session,
+                               struct tool_session *follower)
 {
 	size_t count = 0;
 
@@ -186,7 +185,7 @@ static size_t meet_threads(const struct tool_target *target, const struct tool_s
 void tool_target_follow(const struct tool_target *target, struct tool_session *session)
 {
 	if (target->kind == TOOL_PROCESSES)
-		meet_threads(target, session, session);
+		find_new_threads(target, session, session);
 	else
 		tool_session_follow(session,
 		                    (struct ps_set_options){.pid = target->kind == TOOL_CGROUP
@@ -196,7 +195,7 @@ void tool_target_follow(const struct tool_target *target, struct tool_session *s
 
 bool tool_target_has_newcomers(const struct tool_target *target, const struct tool_session *session)
 {
-	return meet_threads(target, session, NULL);
+	return find_new_threads(target, session, NULL);
 }
 
 static bool has_ended(const struct tool_target *target)
@@ -210,11 +209,11 @@ static bool has_ended(const struct tool_target *target)
 bool tool_target_wait(const struct tool_target *target, double deadline)
 {
 	while (!tool_relay_was_told_to_end() && !has_ended(target)) {
-		double left = deadline > 0 ? 1000 * (deadline - tool_now()) : GLANCE_MS;
+		double left = deadline > 0 ? 1000 * (deadline - tool_now()) : POLL_MS;
 
 		if (left <= 0)
 			return false;
-		poll(NULL, 0, (int)ceil(fmin(left, GLANCE_MS)));
+		poll(NULL, 0, (int)ceil(fmin(left, POLL_MS)));
 	}
 	return true;
 }

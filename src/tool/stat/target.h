@@ -26,7 +26,7 @@ void tool_target_free(struct tool_target *target);
 /* Gives the session's run the subjects of any target but a command. */
 void tool_target_follow(const struct tool_target *target, struct tool_session *session);
 
-/* Whether the processes have a thread that the run does not follow. It may or may not have inherited. */
+/* Whether the processes have a thread that is not followed, and may or may not have inherited counters. */
 bool tool_target_has_newcomers(const struct tool_target *target, const struct tool_session *session);
 
 /* Waits until the processes have ended or a signal tells us to (true), or until a deadline that is not 0. */
