@@ -7,8 +7,12 @@
 
 #include "tool/metric/table.h"
 
+enum {
+	TOOL_STEP_SECONDS = 's' /* the elapsed time */
+};
+
 struct tool_step {
-	char kind; /* as in an expression, or 's' for the elapsed time */
+	char kind; /* that, or as in an expression */
 	double number;
 	size_t input;
 };
@@ -61,6 +65,9 @@ bool tool_formula_value(const struct tool_formula *formula, const double *counts
  * and scope. Gives a METRIC: name, qualifiers, value?, units, exact, estimated, scope, reason?.
  */
 json_t *tool_formula_json(const struct tool_formula *formula, const json_t *counts, double seconds);
+
+/* Takes a METRIC's value away, and says why. */
+void tool_metric_withdraw(json_t *metric, const char *reason);
 
 /* The same for all spellings of one event, with its qualifiers but for :once. The caller frees it. */
 char *tool_event_key(const char *event);

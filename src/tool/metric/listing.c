@@ -26,10 +26,11 @@ static char *written_out(const struct tool_offer *offer, const struct tool_formu
 		tool_add_name(&numbers, number);
 		if (step->kind == PS_STEP_OPERAND)
 			cause = ps_push_operand(expression, offer->inputs[step->input].name, &error);
-		else if (step->kind == PS_STEP_NUMBER || step->kind == 's')
+		else if (step->kind == PS_STEP_NUMBER || step->kind == TOOL_STEP_SECONDS)
 			cause = ps_push_operand(expression,
-			                        step->kind == 's' ? TOOL_SECONDS_NAME
-			                                          : numbers.names[numbers.count - 1],
+			                        step->kind == TOOL_STEP_SECONDS
+			                                ? TOOL_SECONDS_NAME
+			                                : numbers.names[numbers.count - 1],
 			                        &error);
 		else
 			cause = ps_push_operator(expression, step->kind, &error);
@@ -148,23 +149,6 @@ json_t *tool_metrics_called(struct tool_offer *offer, const char *name)
 	if (metric && metric->kind == TOOL_GROUP)
 		json_array_append_new(groups, describe_group(offer, metric));
 	return with_chosen(offer, groups);
-}
-
-bool tool_metrics_use(const json_t *listing, const char *event)
-{
-	char *key = tool_event_key(event);
-	json_t *metric, *used;
-	bool is_used = false;
-
-	tool_each (metric, json_object_get(listing, "metrics"))
-		tool_each (used, json_object_get(metric, "events")) {
-			char *other = tool_event_key(json_string_value(used));
-
-			is_used |= !strcmp(key, other);
-			free(other);
-		}
-	free(key);
-	return is_used;
 }
 
 static void list_groups(const json_t *groups)

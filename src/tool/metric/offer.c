@@ -156,6 +156,18 @@ int tool_offer_choose_named(struct tool_offer *offer, const char *list)
 	return status;
 }
 
+bool tool_offer_uses(const struct tool_offer *offer, const char *event)
+{
+	char *key = tool_event_key(event);
+	bool is_used = false;
+
+	for (size_t i = 0; i < offer->chosen_count; i++)
+		for (size_t k = 0; k < offer->chosen[i]->input_count; k++)
+			is_used |= !strcmp(offer->inputs[offer->chosen[i]->inputs[k]].key, key);
+	free(key);
+	return is_used;
+}
+
 bool tool_input_is_shared(const struct tool_input *input)
 {
 	for (size_t i = 0; i < input->meaning.count; i++)
@@ -191,17 +203,19 @@ static void unite(struct union_of_counters *all, const struct ps_counter *counte
 	all->at[at] = *counter;
 }
 
+struct ps_plan *tool_plan_copy(const struct ps_plan *plan, bool in_parts)
+{
+	return tool_need(in_parts && ps_plan_has_parts(plan) ? ps_plan_in_parts(plan) : ps_plan_copy(plan));
+}
+
 static void unite_plan(struct union_of_counters *all, const struct ps_plan *plan, bool in_parts)
 {
-	struct ps_plan *parts =
-	        in_parts && ps_plan_has_parts(plan) ? tool_need(ps_plan_in_parts(plan)) : NULL;
+	struct ps_plan *copy = tool_plan_copy(plan, in_parts);
 
-	if (parts)
-		plan = parts;
-	for (size_t i = 0; i < plan->count; i++)
-		if (plan->counters[i].pmu->kind != PS_PMU_TASK)
-			unite(all, &plan->counters[i]);
-	ps_plan_free(parts);
+	for (size_t i = 0; i < copy->count; i++)
+		if (copy->counters[i].pmu->kind != PS_PMU_TASK)
+			unite(all, &copy->counters[i]);
+	ps_plan_free(copy);
 }
 
 static bool fits(const struct tool_offer *offer, const bool *marks, bool in_parts)

@@ -26,8 +26,8 @@ bool tool_formula_value(const struct tool_formula *formula, const double *counts
 	     step++)
 		if (step->kind == PS_STEP_OPERAND) {
 			*++top = counts[step->input];
-		} else if (step->kind == PS_STEP_NUMBER || step->kind == 's') {
-			*++top = step->kind == 's' ? seconds : step->number;
+		} else if (step->kind == PS_STEP_NUMBER || step->kind == TOOL_STEP_SECONDS) {
+			*++top = step->kind == TOOL_STEP_SECONDS ? seconds : step->number;
 		} else if (top - stack > 1) {
 			top[-1] = operate(step->kind, top[-1], *top);
 			top--;
@@ -78,4 +78,11 @@ json_t *tool_formula_json(const struct tool_formula *formula, const json_t *coun
 	        tool_json_text(formula->qualifiers), "value", has_value ? json_real(value) : json_null(),
 	        "units", tool_json_text(formula->metric->units), "exact", is_exact, "estimated",
 	        has_value && is_estimated, "scope", tool_json_text(scope), "reason", tool_json_take(reason));
+}
+
+void tool_metric_withdraw(json_t *metric, const char *reason)
+{
+	json_object_set_new(metric, "value", json_null());
+	json_object_set_new(metric, "estimated", json_false());
+	json_object_set_new(metric, "reason", json_string(reason));
 }

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "tool/metric/print.h"
-#include "tool/report/roofline.h"
+#include "tool/report/lookup.h"
+#include "tool/report/remarks.h"
 #include "tool/text.h"
 
 enum {
@@ -150,7 +151,7 @@ static json_t *totals_table(const json_t *report, const json_t *items)
 
 static char *outlier_of(const json_t *spread, bool names_rank)
 {
-	const json_t *who = json_object_get(spread, tool_text_at(spread, "outlier"));
+	const json_t *who = report_outlier(spread);
 	double mean = report_real_at(spread, "mean");
 	char *text = tool_format("%s", "");
 
@@ -241,13 +242,11 @@ static void gather_reasons(json_t *reasons, const json_t *items, const json_t *c
 
 	tool_each (item, items) {
 		const char *reason = tool_text_at(item, "reason");
+		char *name = report_item_name(item);
 
-		if (!*reason || follows_from(reason, causes))
-			continue;
-		if (!json_object_get(reasons, reason))
-			json_object_set_new(reasons, reason, json_array());
-		json_array_append_new(json_object_get(reasons, reason),
-		                      tool_json_take(report_item_name(item)));
+		if (*reason && !follows_from(reason, causes))
+			tool_json_add_under(reasons, reason, name);
+		free(name);
 	}
 }
 

@@ -21,7 +21,7 @@ struct member {
 
 struct selftest_team {
 	struct ps_cpuset cpus;
-	pthread_mutex_t hiring; /* held until the barrier knows how many came */
+	pthread_mutex_t starting; /* held until the barrier has been made for the threads that started */
 	pthread_barrier_t barrier;
 	const struct selftest_task *task; /* NULL ends the threads */
 	double deadline;
@@ -30,34 +30,21 @@ struct selftest_team {
 	struct member members[];
 };
 
-static double seconds_on(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-double selftest_now(void)
-{
-	return seconds_on(CLOCK_MONOTONIC);
-}
-
 static void work(struct member *member)
 {
 	struct selftest_team *team = member->team;
 	const struct selftest_task *task = team->task;
 	size_t index = (size_t)(member - team->members);
-	double cpu_start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+	double cpu_start = tool_clock(CLOCK_THREAD_CPUTIME_ID);
 	uint64_t steps = 0, done = 0;
 
 	do {
 		done += task->step(task->context, index, member->steps + steps);
 		if (++steps == MAX(task->least_steps, 1))
 			team->behind--;
-	} while (team->behind || selftest_now() < team->deadline);
-	member->cpu_seconds = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
-	member->end = selftest_now();
+	} while (team->behind || tool_now() < team->deadline);
+	member->cpu_seconds = tool_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
+	member->end = tool_now();
 	member->steps += steps;
 	member->work = (double)done;
 }
@@ -77,8 +64,8 @@ static void *serve(void *argument)
 {
 	struct member *member = argument;
 
-	pthread_mutex_lock(&member->team->hiring);
-	pthread_mutex_unlock(&member->team->hiring);
+	pthread_mutex_lock(&member->team->starting);
+	pthread_mutex_unlock(&member->team->starting);
 	while (join_round(member))
 		continue;
 	return NULL;
@@ -92,7 +79,7 @@ static int move_to(int cpu, struct ps_error *error)
 }
 
 /* A thread inherits its creator's CPU. */
-static int hire(struct selftest_team *team, int cpu, struct ps_error *error)
+static int start_member(struct selftest_team *team, int cpu, struct ps_error *error)
 {
 	struct member *member = &team->members[team->count];
 
@@ -116,12 +103,12 @@ int selftest_team_start(struct selftest_team **out, const struct ps_cpuset *cpus
 
 	team->cpus = *cpus;
 	team->members[team->count++].team = team;
-	pthread_mutex_init(&team->hiring, NULL);
-	pthread_mutex_lock(&team->hiring);
+	pthread_mutex_init(&team->starting, NULL);
+	pthread_mutex_lock(&team->starting);
 	for (int cpu = first; !cause && (cpu = ps_cpuset_next(cpus, cpu)) >= 0;)
-		cause = hire(team, cpu, error);
+		cause = start_member(team, cpu, error);
 	pthread_barrier_init(&team->barrier, NULL, (unsigned)team->count);
-	pthread_mutex_unlock(&team->hiring);
+	pthread_mutex_unlock(&team->starting);
 	if (cause || move_to(first, error)) {
 		selftest_team_end(team);
 		return (int)error->cause;
@@ -137,7 +124,7 @@ void selftest_team_end(struct selftest_team *team)
 	for (size_t i = 1; i < team->count; i++)
 		pthread_join(team->members[i].thread, NULL);
 	pthread_barrier_destroy(&team->barrier);
-	pthread_mutex_destroy(&team->hiring);
+	pthread_mutex_destroy(&team->starting);
 	tool_move_within(&team->cpus);
 	free(team);
 }
@@ -145,7 +132,7 @@ void selftest_team_end(struct selftest_team *team)
 struct selftest_round selftest_team_run(struct selftest_team *team, const struct selftest_task *task)
 {
 	struct selftest_round round = {0};
-	double start = selftest_now(), cpu_seconds = 0;
+	double start = tool_now(), cpu_seconds = 0;
 
 	team->task = task;
 	team->deadline = start + task->seconds;

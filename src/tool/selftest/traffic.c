@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "tool/selftest/verdict.h"
 #include "tool/text.h"
+#include "tool/tool.h"
 
 #define RUN_SECONDS 0.1 /* many turns, where the counters are multiplexed */
 
@@ -52,10 +53,10 @@ static int count_idle(struct ps_set *set, double *per_second, struct ps_error *e
 	if (ps_set_start(set, error))
 		return (int)error->cause;
 
-	double start = selftest_now();
+	double start = tool_now();
 	nanosleep(&pause, NULL);
 
-	double seconds = selftest_now() - start;
+	double seconds = tool_now() - start;
 	if (ps_set_stop(set, &count, error))
 		return (int)error->cause;
 	*per_second = (double)count / seconds;
@@ -95,7 +96,7 @@ static int measure(const struct selftest_node *node, struct ps_set *set, enum se
 	return PS_OK;
 }
 
-/* The caches may keep a part of the arrays for good. Other jobs can excuse any count but one too low. */
+/* The caches may keep a part of the arrays for good. Other jobs can only make a count too high. */
 static void run_check(const struct selftest_node *node, struct ps_set *set, enum selftest_stream_kind kind,
                       json_t *concept)
 {

@@ -15,7 +15,6 @@
 #include "tool/stat/rows.h"
 #include "tool/stat/target.h"
 #include "tool/stat/tracer.h"
-#include "tool/terminal.h"
 #include "tool/text.h"
 
 enum {
@@ -96,8 +95,9 @@ static json_t *make_report(const struct run *run, bool interval)
 	return report;
 }
 
-static void print_report(const struct run *run, FILE *stream, bool interval)
+static void put_report(struct run *run, bool interval)
 {
+	FILE *stream = tool_output_begin_report(&run->output);
 	json_t *report = make_report(run, interval);
 
 	if (run->call->json)
@@ -107,19 +107,7 @@ static void print_report(const struct run *run, FILE *stream, bool interval)
 	else
 		tool_report_table(stream, report);
 	json_decref(report);
-}
-
-static void put_report(struct run *run, bool interval)
-{
-	char *text;
-	size_t size;
-	FILE *stream = tool_need(open_memstream(&text, &size));
-
-	tool_terminal_aim(run->output.fd);
-	print_report(run, stream, interval);
-	text = tool_need(fclose(stream) ? NULL : text);
-	tool_output_put(&run->output, text, !interval);
-	free(text);
+	tool_output_end_report(&run->output, !interval);
 }
 
 static int refuse_event(const struct run *run, const char *name, const struct ps_error *error)
@@ -242,7 +230,7 @@ static bool await(struct run *run, double deadline)
 }
 
 /* False if there is nothing left to count. */
-static bool sit_out_delay(struct run *run)
+static bool wait_for_delay(struct run *run)
 {
 	double began = tool_now();
 	bool has_ended = await(run, began + (double)run->options.delay / 1000);
@@ -257,7 +245,7 @@ static bool sit_out_delay(struct run *run)
 
 static void watch(struct run *run)
 {
-	for (bool has_ended = run->options.delay && !sit_out_delay(run); !has_ended;) {
+	for (bool has_ended = run->options.delay && !wait_for_delay(run); !has_ended;) {
 		has_ended = await(run, may_spend_time(run) ? next_deadline(run) : 0);
 		tool_session_read(&run->session);
 		if (run->options.interval)
@@ -387,8 +375,7 @@ const struct tool_verb tool_stat = {
         .details =
                 "The report goes to standard error. Signals are passed to the command, and its exit status "
                 "becomes ours; 125 means that it was not run, or its report not written. With --pid, "
-                "--cgroup "
-                "or --all, a command only sets the time; without one, Ctrl-C ends the count.",
+                "--cgroup or --all, a command only sets the time; without one, Ctrl-C ends the count.",
         .options =
                 (const struct tool_option[]){
                         {"events", 'e', "LIST",

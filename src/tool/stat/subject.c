@@ -10,6 +10,21 @@
 
 #define EVICTED "no free counter: it is pinned, and the kernel stopped it when others held the counters"
 
+static bool is_cgroup(const struct tool_subject *subject)
+{
+	return subject->options.pid < -1;
+}
+
+/* Where the counters do not suffice, the library advises multiplexing, which a cgroup cannot have. */
+static char *reason_for(const struct tool_subject *subject, struct ps_error *error)
+{
+	if (is_cgroup(subject) && strstr(error->text, "multiplex the set"))
+		ps_fail_plainly(error, error->cause,
+		                "no free counter: other events or the NMI watchdog hold them, and a cgroup's "
+		                "events never take turns; count fewer events at once");
+	return tool_format("%s", error->text);
+}
+
 static struct tool_set *new_set(struct tool_subject *subject, size_t bundle, bool is_closed)
 {
 	struct tool_set *set = tool_need(malloc(sizeof *set));
@@ -92,17 +107,17 @@ static int watch_pinned(struct tool_subject *subject, struct tool_track *track, 
 	return PS_OK;
 }
 
-/* A cgroup's times stand still while it is idle, as they do for good once their CPU has been offline. */
+/* A cgroup's time_enabled stops while it is idle, so only a CPU-wide clock shows that a CPU went offline. */
 static int watch_cpus(struct tool_subject *subject, const struct ps_plan *plan, struct ps_error *error)
 {
-	if (subject->options.pid >= -1)
+	if (!is_cgroup(subject))
 		return PS_OK;
 
 	struct tool_subject all = *subject;
 	all.options.pid = -1;
-	if (!subject->witness)
-		subject->witness = new_set(subject, 0, true);
-	return add_clock(&all, (struct tool_set *)subject->witness, plan, &(size_t){0}, error);
+	if (!subject->cpu_clocks)
+		subject->cpu_clocks = new_set(subject, 0, true);
+	return add_clock(&all, subject->cpu_clocks, plan, &(size_t){0}, error);
 }
 
 int tool_subject_add(struct tool_subject *subject, const struct tool_event *event, struct ps_error *error)
@@ -123,7 +138,7 @@ int tool_subject_add(struct tool_subject *subject, const struct tool_event *even
 		if (subject->options.pid > 0 && !ps_task_lives(subject->options.pid))
 			return PS_OK; /* so it has nothing more to count */
 		track->set = new_set(subject, 0, true);
-		track->set->failure = tool_format("%s", error->text);
+		track->set->failure = reason_for(subject, error);
 		return (int)error->cause;
 	}
 	track->set = set;
@@ -140,7 +155,7 @@ void tool_subject_start(struct tool_subject *subject)
 	subject->has_started = !subject->has_ended;
 	for (struct tool_set *set = subject->sets; set; set = set->next)
 		if (set->set && !set->failure && ps_set_start(set->set, &error))
-			set->failure = tool_format("%s", error.text);
+			set->failure = reason_for(subject, &error);
 }
 
 void tool_subject_fail(struct tool_subject *subject, const char *why)
@@ -148,6 +163,13 @@ void tool_subject_fail(struct tool_subject *subject, const char *why)
 	for (struct tool_set *set = subject->sets; set; set = set->next)
 		if (!set->failure)
 			set->failure = tool_format("%s", why);
+}
+
+void tool_subject_mark_partial(struct tool_subject *subject, const char *why)
+{
+	for (struct tool_set *set = subject->sets; set; set = set->next)
+		if (!set->gap)
+			set->gap = tool_format("%s", why);
 }
 
 static void check_pinned(const struct tool_track *track, const struct ps_plan *plan, size_t position)
@@ -158,8 +180,8 @@ static void check_pinned(const struct tool_track *track, const struct ps_plan *p
 		wanted += (double)ps_set_part(track->clock->set, position, i).counted;
 	for (size_t i = 0; i < plan->count; i += ps_counters_together(&plan->counters[i], plan->count - i))
 		counted += (double)track->now[i].counted;
-	if (wanted - counted > TOOL_NEGLIGIBLE * wanted && !track->set->escape)
-		track->set->escape = tool_format("%s", EVICTED);
+	if (wanted - counted > TOOL_NEGLIGIBLE * wanted && !track->set->gap)
+		track->set->gap = tool_format("%s", EVICTED);
 }
 
 static void take_parts(struct tool_track *track, const struct ps_plan *plan, size_t position, long long value)
@@ -190,10 +212,10 @@ void tool_subject_read(struct tool_subject *subject, const struct tool_event *ev
 	/* A clock is read before its event: so it is never ahead, and the event's value replaces its own. */
 	for (struct tool_set *set = subject->sets; set; set = set->next)
 		if (set->set && !set->failure &&
-		    ps_set_read(set->set, set == subject->witness ? unused : values, &error))
-			set->failure = tool_format("%s", error.text);
-	if (subject->witness && subject->witness->failure)
-		tool_subject_fail(subject, subject->witness->failure);
+		    ps_set_read(set->set, set == subject->cpu_clocks ? unused : values, &error))
+			set->failure = reason_for(subject, &error);
+	if (subject->cpu_clocks && subject->cpu_clocks->failure)
+		tool_subject_fail(subject, subject->cpu_clocks->failure);
 	for (size_t i = 0; i < subject->track_count; i++)
 		if (subject->tracks[i].set && !subject->tracks[i].set->failure)
 			take_parts(&subject->tracks[i], events[i].plan, i, values[i]);
@@ -225,7 +247,7 @@ void tool_subject_free(struct tool_subject *subject)
 	for (struct tool_set *set = subject->sets, *next; set; set = next) {
 		next = set->next;
 		free(set->failure);
-		free(set->escape);
+		free(set->gap);
 		free(set);
 	}
 	for (size_t i = 0; i < subject->track_count; i++) {
