@@ -34,6 +34,10 @@ AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs
 	PAPI_TREE='$(PAPI_TREE)' PAPI_STAGE='$(PAPI_STAGE)' STOCK_STAGE='$(STOCK_STAGE)' \
 	PAPI_CPPFLAGS='$(PAPI_CPPFLAGS)' PAPI_LIBS='$(PAPI_LIBS)' PAPI_STATIC_LIBS='$(PAPI_STATIC_LIBS)';
 
+# $(call run_test,NAME,COMMAND): for a test outside "make check". It prints a verdict, and leaves NAME.log.
+run_test = { $(MKDIR_P) "$$(dirname $(1))"; $(AM_TESTS_ENVIRONMENT) $(SHELL) $(srcdir)/build-aux/test-driver \
+	--test-name $(1) --log-file $(1).log --trs-file $(1).trs -- $(2); grep -qE '^:test-result: (PASS|SKIP)' $(1).trs; }
+
 .PHONY: check-programs check-threads
 check-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_LTLIBRARIES) $(check_PROGRAMS) all

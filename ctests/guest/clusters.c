@@ -2,8 +2,10 @@
 /* Counts on Arm's real PMU driver, with two core types. */
 #include "arm.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Besides the loops, a region has a part of PAPI_start and PAPI_stop, and the calls that move the thread. */
@@ -13,18 +15,23 @@ enum {
 };
 #define CHECK_INSTRUCTIONS(got, expected) CHECK_RANGE(got, expected, (expected) + STRAY_INSTRUCTIONS)
 
-/* The emulator now and then adds another CPU's instructions, so a count is the median of several. */
-static long long median_count(int set, void (*region)(void))
+/*
+ * The emulator adds some of another CPU's instructions, at times to most runs, so the least count stands.
+ * The median would show a stale baseline, which adds a whole region.
+ */
+static long long least_count(int set, void (*region)(void))
 {
-	long long counts[5];
+	long long counts[7], least = LLONG_MAX;
 
 	for (int run = 0; run < LENGTH(counts); run++) {
 		usleep(50000);
 		OK(PAPI_start(set));
 		region();
 		counts[run] = stop_first(set);
+		least = MIN(least, counts[run]);
 	}
-	return median(counts, LENGTH(counts));
+	CHECK_RANGE(median(counts, LENGTH(counts)), least, least + MILLION / 2);
+	return least;
 }
 
 static void one_million_on_little(void)
@@ -57,7 +64,7 @@ TEST(instructions_on_either_cluster)
 	for (int cpu = 0; cpu < 4; cpu++) {
 		context("CPU %d", cpu);
 		pin_to_cpu(cpu);
-		CHECK_INSTRUCTIONS(median_count(set, three_million_here), 3 * MILLION);
+		CHECK_INSTRUCTIONS(least_count(set, three_million_here), 3 * MILLION);
 	}
 }
 
@@ -70,7 +77,7 @@ TEST(every_kind_of_name_across_a_migration)
 	for (int i = 0; i < LENGTH(names); i++) {
 		context("%s", names[i]);
 		int set = SET_OF(names[i]);
-		CHECK_INSTRUCTIONS(median_count(set, four_million_on_both), 4 * MILLION);
+		CHECK_INSTRUCTIONS(least_count(set, four_million_on_both), 4 * MILLION);
 		destroy_set(set);
 	}
 }
@@ -78,19 +85,19 @@ TEST(every_kind_of_name_across_a_migration)
 TEST(a_name_with_a_pmu_counts_its_share)
 {
 	init_verbose();
-	CHECK_INSTRUCTIONS(median_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), four_million_on_both),
+	CHECK_INSTRUCTIONS(least_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), four_million_on_both),
 	                   3 * MILLION);
-	CHECK_INSTRUCTIONS(median_count(SET_OF("perf::INSTRUCTIONS:pmu=" LITTLE_PMU), four_million_on_both),
+	CHECK_INSTRUCTIONS(least_count(SET_OF("perf::INSTRUCTIONS:pmu=" LITTLE_PMU), four_million_on_both),
 	                   MILLION);
-	CHECK_INSTRUCTIONS(median_count(SET_OF(LITTLE_PMU "::inst_retired"), four_million_on_both), MILLION);
-	CHECK_INSTRUCTIONS(median_count(SET_OF(BIG_PMU "::event=0x8"), four_million_on_both), 3 * MILLION);
+	CHECK_INSTRUCTIONS(least_count(SET_OF(LITTLE_PMU "::inst_retired"), four_million_on_both), MILLION);
+	CHECK_INSTRUCTIONS(least_count(SET_OF(BIG_PMU "::event=0x8"), four_million_on_both), 3 * MILLION);
 }
 
 TEST(a_share_that_never_ran_is_zero)
 {
 	pin_to_cpu(LITTLE_CPU);
 	init_verbose();
-	CHECK_EQ(median_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), one_million_on_little), 0);
+	CHECK_EQ(least_count(SET_OF("concept::TOT_INS:pmu=" BIG_PMU), one_million_on_little), 0);
 }
 
 TEST(kernel_privilege_leaves_the_loop_out)
@@ -99,14 +106,14 @@ TEST(kernel_privilege_leaves_the_loop_out)
 	int set = empty_set(0);
 	OK(set_privilege(set, PAPI_DOM_KERNEL));
 	ADD(set, "PAPI_TOT_INS");
-	CHECK_RANGE(median_count(set, four_million_on_both), 1000, MILLION / 2);
+	CHECK_RANGE(least_count(set, four_million_on_both), 1000, MILLION / 2);
 }
 
 TEST(an_ordinary_user_counts_across_a_migration)
 {
 	become_ordinary_user();
 	init_verbose();
-	CHECK_INSTRUCTIONS(median_count(SET_OF("PAPI_TOT_INS"), four_million_on_both), 4 * MILLION);
+	CHECK_INSTRUCTIONS(least_count(SET_OF("PAPI_TOT_INS"), four_million_on_both), 4 * MILLION);
 }
 
 /* The kernel's own check leaves out a disabled leader, and so lets one event too many through. */
@@ -125,7 +132,7 @@ TEST(one_event_too_many)
 		CHECK_PAPI(status, event < GENERAL_COUNTERS ? PAPI_OK : PAPI_ECNFLCT);
 	}
 	ADD(set, "PAPI_TOT_CYC"); /* which has a counter of its own */
-	CHECK_INSTRUCTIONS(median_count(set, four_million_on_both), 4 * MILLION);
+	CHECK_INSTRUCTIONS(least_count(set, four_million_on_both), 4 * MILLION);
 }
 
 TEST(counters_lost_on_one_cluster_fail_the_read)
@@ -138,7 +145,7 @@ TEST(counters_lost_on_one_cluster_fail_the_read)
 	four_million_on_both();
 	CHECK_CONTAINS(failed_read(set), "counter");
 	pin_to_cpu(BIG_CPU + 1);
-	CHECK_INSTRUCTIONS(median_count(set, three_million_here), 3 * MILLION);
+	CHECK_INSTRUCTIONS(least_count(set, three_million_here), 3 * MILLION);
 }
 
 /* On the big cluster much of the time goes to the kernel, so user instructions come at another rate. */
@@ -192,7 +199,7 @@ TEST(inherit_follows_a_thread_across_clusters)
 	init_verbose();
 	int set = inheriting_set();
 	ADD(set, "PAPI_TOT_INS");
-	CHECK_RANGE(median_count(set, four_million_in_a_thread), 4 * MILLION,
+	CHECK_RANGE(least_count(set, four_million_in_a_thread), 4 * MILLION,
 	            4 * MILLION + STRAY_INSTRUCTIONS + THREAD_INSTRUCTIONS);
 }
 
@@ -201,7 +208,7 @@ TEST(cpu_attach_uses_the_pmu_of_that_cpu)
 	init_verbose();
 	int set = whole_cpu_set(BIG_CPU);
 	ADD(set, "PAPI_TOT_INS");
-	CHECK_INSTRUCTIONS(median_count(set, four_million_on_both), 3 * MILLION);
+	CHECK_INSTRUCTIONS(least_count(set, four_million_on_both), 3 * MILLION);
 }
 
 TEST(a_cluster_without_a_pmu_is_not_counted_as_zero)
@@ -210,7 +217,7 @@ TEST(a_cluster_without_a_pmu_is_not_counted_as_zero)
 	pin_to_cpu(LITTLE_CPU);
 	init_verbose();
 	int set = SET_OF("PAPI_TOT_INS");
-	CHECK_INSTRUCTIONS(median_count(set, three_million_here), 3 * MILLION);
+	CHECK_INSTRUCTIONS(least_count(set, three_million_here), 3 * MILLION);
 
 	OK(PAPI_start(set));
 	four_million_on_both();
@@ -218,5 +225,5 @@ TEST(a_cluster_without_a_pmu_is_not_counted_as_zero)
 	CHECK_CONTAINS(refusal(set, "perf::CYCLES"), ":pmu=armv8_cortex_a53");
 
 	int share = SET_OF("concept::TOT_INS:pmu=armv8_cortex_a53");
-	CHECK_INSTRUCTIONS(median_count(share, four_million_on_both), MILLION);
+	CHECK_INSTRUCTIONS(least_count(share, four_million_on_both), MILLION);
 }

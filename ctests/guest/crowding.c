@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static int full_set(void)
@@ -267,7 +269,7 @@ TEST(a_rival_of_a_child_fails_an_inherited_read)
 	CHECK_CONTAINS(failed_read(set), "counter");
 }
 
-TEST(a_rival_of_a_child_fails_an_inherited_read_on_one_cpu)
+static int start_inheriting_on_atom(void)
 {
 	pin_to_cpu(CORE_CPU);
 	init_verbose();
@@ -275,8 +277,27 @@ TEST(a_rival_of_a_child_fails_an_inherited_read_on_one_cpu)
 	OK(PAPI_set_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu = {set, ATOM_CPU}}));
 	with_events(set, ATOM_COUNTERS);
 	OK(PAPI_start(set));
+	return set;
+}
+
+TEST(an_inherited_set_counts_a_child_on_one_cpu)
+{
+	struct utsname system;
+
+	CHECK_EQ(uname(&system), 0);
+	if (strverscmp(system.release, "6.2") < 0)
+		skip("this kernel times hardware and software events apart, which can look like a lost "
+		     "counter");
+
+	int set = start_inheriting_on_atom();
 	join_child(fork_child(work_on_atom, NULL));
 	CHECK(read_first(set) > 0);
+}
+
+TEST(a_rival_of_a_child_fails_an_inherited_read_on_one_cpu)
+{
+	int set = start_inheriting_on_atom();
+
 	hold_counters("cpu_atom", RIVAL_EVENT, ATOM_CPU, 1);
 	join_child(fork_child(work_on_atom, NULL));
 	CHECK_CONTAINS(failed_read(set), "counter");

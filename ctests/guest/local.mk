@@ -138,5 +138,5 @@ check-ctests-full: ctests-libraries
 
 CLEAN_HOOKS += clean-guest
 clean-guest:
-	rm -rf aarch64 aarch64.skipped powerpc64le powerpc64le.skipped ctests/guest/*.log ctests/guest/*.outcomes \
+	rm -rf aarch64 aarch64.skipped powerpc64le powerpc64le.skipped ctests/guest/*.log ctests/guest/*.trs ctests/guest/*.outcomes \
 		ctests/guest/libbench.la $(x86_guest_programs) $(arm_guest_programs) $(power_guest_programs)

@@ -23,5 +23,5 @@ check-guest-manual: guest-programs
 	$(AM_V_at)$(call boot_with_mpi,zen4,$(manual_files),manual/in-guest $(hydra) $(abs_srcdir))
 else
 check-guest-manual:
-	@echo "skipped: the manual's commands in a guest need MPI"
+	@echo 'SKIP: $@ (it needs MPI)'
 endif

@@ -118,16 +118,17 @@ ctests_papi_mpi_work_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
 # MPICH's launcher finds its proxy beside itself.
 hydra = $(realpath $(MPIEXEC))
 hydra_proxy = $(wildcard $(dir $(hydra))hydra_pmi_proxy)
-boot_with_mpi = $(if $(and $(findstring hydra,$(hydra)),$(hydra_proxy),$(2)),$(srcdir)/ctests/guest/boot -c $(1) \
-	$(addprefix -f ,$(hydra) $(hydra_proxy) pmuscope $(2)) $(srcdir)/ctests/$(3) || test $$? = 77,\
-	echo "skipped: MPI in a guest needs MPICH's mpiexec, and regions need OpenMP")
+# $(call boot_with_mpi,CPU,FILES,SCRIPT-AND-ARGUMENTS)
+boot_with_mpi = $(if $(and $(findstring hydra,$(hydra)),$(hydra_proxy),$(2)),$(call run_test,ctests/guest/mpi-$(1),\
+	$(srcdir)/ctests/guest/boot -c $(1) $(addprefix -f ,$(hydra) $(hydra_proxy) pmuscope $(2)) $(srcdir)/ctests/$(3)),\
+	echo "SKIP: ctests/guest/mpi-$(1) (it needs MPICH's mpiexec and OpenMP)")
 check-guest-mpi: guest-programs
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(mpi_jobs) $(high_level_mpi)
 	$(AM_V_at)$(call boot_with_mpi,cascadelake,$(mpi_jobs),papi/mpi-guest.sh $(hydra) 768)
 	$(AM_V_at)$(call boot_with_mpi,hybrid,$(high_level_mpi),papi/check-regions $(high_level_mpi) $(hydra))
 else
 check-guest-mpi:
-	@echo 'skipped: the MPI example in a guest needs MPI'
+	@echo 'SKIP: $@ (it needs MPI)'
 endif
 .PHONY: check-guest-mpi
 check-guest-full: check-guest-mpi

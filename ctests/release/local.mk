@@ -32,7 +32,5 @@ CLEANFILES += $(slow_release_tests:=.log) $(slow_release_tests:=.trs)
 .PHONY: check-release
 check-release: all
 	@status=0; for test in $(slow_release_tests); do \
-		$(MKDIR_P) $${test%/*}; $(AM_TESTS_ENVIRONMENT) \
-		$(SHELL) $(srcdir)/build-aux/test-driver --test-name $$test --log-file $$test.log --trs-file $$test.trs -- $(abs_srcdir)/$$test; \
-		grep -qE '^:test-result: (PASS|SKIP)' $$test.trs || status=1; \
+		$(call run_test,$$test,$(abs_srcdir)/$$test) || status=1; \
 	done; exit $$status

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -71,6 +72,13 @@ def drain(pid, terminal):
     return text.decode(), os.waitpid(pid, 0)[1]
 
 
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
 class Case(unittest.TestCase):
     maxDiff = 4000
 
@@ -101,8 +109,14 @@ class Case(unittest.TestCase):
             )
 
     def need(self, capability):
-        if run("caps", capability).returncode:
+        status = run("caps", capability).returncode
+        self.assertIn(status, (0, 1))
+        if status:
             self.skipTest(f"this user lacks {capability}")
+
+    def need_perf(self):
+        if not shutil.which("perf") or subprocess.run(["perf", "--version"], capture_output=True).returncode:
+            self.skipTest("perf is not installed")
 
     def assert_refused(self, result, status, words):
         self.assertEqual(result.returncode, status, result.stderr)

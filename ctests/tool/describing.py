@@ -4,7 +4,6 @@
 import json
 import os
 import resource
-import shutil
 import socket
 import subprocess
 
@@ -306,8 +305,7 @@ class Explain(Case):
 
     def test_perf_takes_the_command(self):
         self.need("PERF_EVENTS")
-        if not shutil.which("perf") or subprocess.run(["perf", "--version"], capture_output=True).returncode:
-            self.skipTest("perf is not installed")
+        self.need_perf()
         for event in ask("list")["events"][:40]:
             if not event["needs_option"] and event["scope"] == "thread":
                 words = ask("explain", event["name"])["plan"]["perf"]

@@ -37,8 +37,7 @@ class BesidePerf(Case):
         return found
 
     def test_both_open_the_same_counters(self):
-        if not shutil.which("perf") or subprocess.run(["perf", "--version"], capture_output=True).returncode:
-            self.skipTest("perf is not installed")
+        self.need_perf()
         machine = self.machine("xeon")
         devices = machine["PMUSCOPE_SYSROOT"] / "sys/bus/event_source/devices"
         # perf takes the free-running units for members of these families, and this kernel has its own PMUs.

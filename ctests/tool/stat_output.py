@@ -13,10 +13,9 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-from command import COMMAND, Case, drain, environment, main, on_terminal, run
+from command import COMMAND, Case, drain, environment, main, on_terminal, run, wait_for
 
 OLD = "the results of last week\n"
 CSV = ["stat", "--csv", "-e", "page-faults"]
@@ -36,13 +35,6 @@ def after_complaint(result):
 
 def files_of_at_most(size):
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
 
 
 class Stat(Case):

@@ -8,9 +8,8 @@ import signal
 import statistics
 import subprocess
 import sys
-import time
 
-from command import COMMAND, WORK, Case, environment, main, run
+from command import COMMAND, WORK, Case, environment, main, run, wait_for
 
 # An interpreter's own faults, for a line of input or a new thread, are far fewer than the pages touched.
 NOISE = 400
@@ -164,8 +163,7 @@ class Targets(Case):
         self.assert_about(faults(stat("--pid", str(worker.pid), "-e", "faults", WORK, "pages"))[0], 0)
 
     def test_all_cpus(self):
-        if run("stat", "-a", "-e", "faults", "true").returncode:
-            self.skipTest("this user may not count whole CPUs")
+        self.need("SYSTEM_WIDE")
         report = stat("--all", "--per", "cpu", "-e", "faults", WORK, "pages")
         self.assertEqual(len(faults(report)), os.cpu_count())
         self.assertGreaterEqual(sum(count["value"] for count in faults(report)), 5000)
@@ -181,8 +179,7 @@ class Targets(Case):
         faked = "unshare", "--mount", "sh", "-c", f'mount --bind {online} {real} && exec "$@"', "-"
         if not {0, 1} <= os.sched_getaffinity(0) or subprocess.run([*faked, "true"]).returncode:
             self.skipTest("this needs CPUs 0 and 1, and the right to mount")
-        if run("stat", "-a", "-e", "faults", "true").returncode:
-            self.skipTest("this user may not count whole CPUs")
+        self.need("SYSTEM_WIDE")
 
         def count(options, cpus_at_the_end):
             online.write_text("0\n")
@@ -202,8 +199,10 @@ class Targets(Case):
         self.assertGreaterEqual(count([], "0-1")["value"], 5000)
 
     def test_a_cgroup_has_its_times_on_each_cpu(self):
-        if run("stat", "-G", "/", "-e", "faults", "true").returncode:
-            self.skipTest("this user may not count a cgroup")
+        self.need("SYSTEM_WIDE")
+        with open("/proc/self/mounts") as mounts:
+            if not any("cgroup2" in line or "perf_event" in line for line in mounts):
+                self.skipTest("no hierarchy of cgroups with perf events is mounted")
         rows = faults(stat("-G", "/", "--per", "cpu", "-e", "faults", WORK, "pages"))
         self.assertEqual({count["counted"] for count in rows if count["value"]}, {1})
 
@@ -265,8 +264,7 @@ class Targets(Case):
             self.tell(watcher, "old 5000")
             if (self.scratch / "report").exists():
                 self.skipTest("the machine is too busy to start a program within the delay")
-            while not (self.scratch / "report").exists():
-                time.sleep(0.02)
+            wait_for((self.scratch / "report").exists)
             self.tell(watcher, "old 1000")
             watcher.stdin.close()
             watcher.wait(60)
@@ -315,7 +313,7 @@ class Targets(Case):
         lines = subprocess.run(["sh", "-c", script], capture_output=True, text=True).stdout.splitlines()
         self.assertEqual(lines, lines[:3] * 3)
 
-    def test_csv_has_the_new_members(self):
+    def test_csv_names_the_thread_and_the_version(self):
         output = run("stat", "--csv", "--per", "thread", "-e", "faults", "true").stderr
         (row,) = csv.DictReader(output.splitlines())
         self.assertEqual((row["thread_name"], row["version"]), ("true", run("--version").stdout.split()[1]))

@@ -45,8 +45,7 @@ class Counts(Stat):
 
     def test_agrees_with_perf_over_the_same_run(self):
         self.need("KERNEL_COUNTING")
-        if not shutil.which("perf") or subprocess.run(["perf", "--version"], capture_output=True).returncode:
-            self.skipTest("perf is not installed")
+        self.need_perf()
         events = "page-faults,minor-faults,context-switches,task-clock"
         script = f"for i in $(seq 40); do {WORK} pages; sleep 0.001; done"
         ours = self.scratch / "ours"

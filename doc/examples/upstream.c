@@ -177,22 +177,24 @@ static bool removal(void)
 	return count < 1000 || signals < 10;
 }
 
+/* The second region's first signal should come long before the count at which the first region ended. */
 static bool deadlines(void)
 {
-	long long count = 0;
+	long long counts[2];
 
 	initialise();
 
 	int set = set_of(CLOCK, NULL);
 	need(PAPI_overflow(set, code_of(CLOCK), 20000000, PAPI_OVERFLOW_FORCE_SW, on_overflow));
-	for (long long length = 800000000; length >= 200000000; length /= 4) {
+	alarm(120);
+	for (int region = 0; region < 2; region++) {
 		signals = 0;
 		need(PAPI_start(set));
-		for (long long end = PAPI_get_virt_nsec() + length; PAPI_get_virt_nsec() < end;)
+		while (signals < (region ? 1 : 40))
 			continue;
-		need(PAPI_stop(set, &count));
+		need(PAPI_stop(set, &counts[region]));
 	}
-	return !signals;
+	return counts[1] > counts[0] / 2;
 }
 
 static bool failed_stop(void)
