@@ -101,6 +101,19 @@ class Ranks(Case):
             rows = csv.DictReader(io.StringIO(file.read_text()))
             self.assertEqual(sorted(row["rank"] for row in rows), list(map(str, range(ranks))))
 
+    def test_a_node_that_begins_after_another_has_ended_keeps_its_reports(self):
+        file = self.scratch / "same.json"
+        file.touch()
+        try:
+            os.setxattr(file, "user.trial", b"")
+        except OSError:
+            self.skipTest("this file system has no extended attributes")
+        for step, rank, expected in (0, 0, [0]), (0, 1, [0, 1]), (1, 1, [1]):
+            os.utime(file, (0, 0))
+            env = {**SLURM_STEP, "SLURM_STEP_ID": step, "SLURM_PROCID": rank}
+            run("stat", "--json", "-e", "page-faults", "-o", file, "true", env=env)
+            self.assertEqual([report["rank"] for report in documents(file.read_text())], expected)
+
     def test_a_lone_rank_replaces_its_file(self):
         for _ in range(2):
             run("stat", "--json", "-o", self.scratch / "f", "true", env={"PMI_RANK": 0, "PMI_SIZE": 1})

@@ -185,6 +185,7 @@ static void identify(struct ps_launch *launch, const struct launcher *launcher)
 	for (size_t i = 0; i < PS_COUNT(scheduler_ids); i++)
 		add_id(launch, text_of(scheduler_ids[i]));
 	add_id(launch, id);
+	launch->has_id = id;
 	if (id || (launch->job && is_slurms))
 		return;
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,6 +13,10 @@
 #include "tool/text.h"
 
 #define SECOND INT64_C(1000000000)
+
+/* The key of the launch that wrote the file. One node's ranks may end before another node's launcher begins.
+ */
+#define WRITER "user.pmuscope.launch"
 
 static int64_t nanoseconds(struct timespec time)
 {
@@ -59,20 +64,31 @@ static int append(int fd, off_t size, const char *text)
 	return errnum && ftruncate(fd, size) ? errno : errnum;
 }
 
-static int put(struct tool_file *file, int fd, int64_t launched, const char *heading, const char *report)
+static bool is_written_by(int fd, const struct ps_launch *launch)
 {
+	uint64_t key;
+
+	return launch->has_id && fgetxattr(fd, WRITER, &key, sizeof key) == sizeof key && key == launch->key;
+}
+
+static int put(struct tool_file *file, int fd, const struct ps_launch *launch, const char *heading,
+               const char *report)
+{
+	int64_t launched = launch_time(launch);
 	struct stat now;
 
 	if (fstat(fd, &now))
 		return errno;
 
-	bool is_stale =
-	        now.st_size && tool_file_is_as_found(file, &now) && nanoseconds(now.st_mtim) < launched;
+	bool is_stale = now.st_size && tool_file_is_as_found(file, &now) &&
+	                nanoseconds(now.st_mtim) < launched && !is_written_by(fd, launch);
 	char *text = tool_format("%s%s", is_stale || !now.st_size ? heading : "", report);
 	int errnum = is_stale ? tool_overwrite(fd, now.st_size, text) : append(fd, now.st_size, text);
 
-	if (!errnum)
+	if (!errnum) {
 		stamp(fd, launched);
+		fsetxattr(fd, WRITER, &launch->key, sizeof launch->key, 0);
+	}
 	free(text);
 	return errnum;
 }
@@ -87,7 +103,7 @@ const char *tool_joint_append(struct tool_file *file, const struct ps_launch *la
 
 	int errnum = tool_lock(fd);
 	const char *why = errnum ? "it cannot be locked against other ranks; put %r in its name" : NULL;
-	if (!errnum && (errnum = put(file, fd, launch_time(launch), heading, report)))
+	if (!errnum && (errnum = put(file, fd, launch, heading, report)))
 		why = strerror(errnum);
 	close(fd);
 	return why;
