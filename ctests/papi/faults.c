@@ -4,6 +4,7 @@
 #include "support.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -155,6 +156,8 @@ static void fail_each_call(step *const *steps)
 {
 	int call = 0;
 
+	/* Across core types an estimate goes by times, and an emulator's pause can pass for a lost turn. */
+	pin_to_cpu(sched_getcpu());
 	scenario.steps = steps;
 	do {
 		init_papi();
