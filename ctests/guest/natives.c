@@ -106,7 +106,7 @@ static bool is_erratum(const char *name)
 	        "gnr::EXE",
 	        "gnr::EXE:*",
 	        "gnr::FRONTEND_RETIRED:MISP_ANT",
-	        "gnr::TOPDOWN:BAD_SPEC_SLOTS",
+	        "*::TOPDOWN:BAD_SPEC_SLOTS",
 	        "adl_glc::CPU_CLK_UNHALTED:*",
 	        "adl_glc::INST_RETIRED:ANY",
 	        "adl_glc::INST_RETIRED:PREC_DIST",
