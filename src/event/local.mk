@@ -35,6 +35,7 @@ libpmuscope_la_SOURCES += \
 	src/event/source/pfm.c \
 	src/event/source/pfm.h \
 	src/event/source/pfm_errata.c \
+	src/event/source/pfm_list.c \
 	src/event/source/pfm_name.c \
 	src/event/source/pfm_users.c \
 	src/event/source/sysfs.c \

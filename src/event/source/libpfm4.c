@@ -13,7 +13,6 @@
 enum {
 	/* libpfm4 keeps 64, its defaults among them, and does not check that unit masks fit. */
 	MAX_ATTRIBUTES = 48,
-	MAX_MODIFIER = 32,
 };
 
 /* What is said to libpfm4 and of its event. It is on the heap, as libpfm4 takes most of a small stack. */
@@ -165,20 +164,10 @@ static int add_core(struct ps_builder *builder, struct ps_pmu *core, void *pmu)
 	return ps_builder_add(builder, &encoded, NULL);
 }
 
-static bool serves_any(const struct ps_pfm_pmu *pmu)
-{
-	const struct ps_machine *machine = pmu->pfm->context->machine;
-
-	for (size_t i = 0; i < ps_machine_core_count(machine); i++)
-		if (ps_pfm_serves(pmu, ps_machine_core(machine, i)))
-			return true;
-	return false;
-}
-
 static int plan_core(struct ps_builder *builder, struct ps_pfm *pfm)
 {
 	ps_pfm_each (pmu, pfm)
-		if (!ps_compare_caseless(pmu->name, builder->name.prefix) && serves_any(pmu)) {
+		if (!ps_compare_caseless(pmu->name, builder->name.prefix) && ps_pfm_serves_any(pmu)) {
 			builder->name.prefix = pmu->name;
 			return ps_builder_cores(builder, add_core, pmu);
 		}
@@ -379,77 +368,6 @@ static int plan(struct ps_builder *builder, void *state)
 	return cause == PS_UNCLAIMED && builder->pmu ? plan_under_kernels_prefix(builder, state) : cause;
 }
 
-/* A modifier is listed with the least value that libpfm4 takes for it on every processor. */
-static int least_value(const char *modifier)
-{
-	return !strcmp(modifier, "ldlat") ? 3 : !strcmp(modifier, "fe_thres");
-}
-
-static void offer_event(struct ps_listing *listing, const struct ps_pfm_pmu *pmu,
-                        const struct ps_pfm_event *event)
-{
-	struct ps_entry_option *options = calloc(event->count + 1, sizeof *options);
-	char(*modifiers)[MAX_MODIFIER] = calloc(event->count + 1, sizeof *modifiers);
-	struct ps_offer offer = {pmu->family, event->name,  event->description,
-	                         options,     event->count, event->mask_count};
-
-	if (!options || !modifiers)
-		ps_fail_memory(&listing->error);
-	for (size_t i = 0; options && modifiers && i < event->count; i++) {
-		const struct ps_pfm_attribute *attribute = &event->attributes[i];
-
-		if (!attribute->is_mask)
-			snprintf(modifiers[i], sizeof modifiers[i], "%s=%d", attribute->name,
-			         least_value(attribute->name));
-		options[i] = (struct ps_entry_option){attribute->is_mask ? attribute->name : modifiers[i],
-		                                      attribute->description};
-	}
-	if (!listing->error.cause && !ps_listing_offer(listing, &offer) &&
-	    strcmp(pmu->family, pmu->name) != 0) {
-		offer.prefix = pmu->name;
-		ps_listing_offer(listing, &offer);
-	}
-	free(options);
-	free((void *)modifiers);
-}
-
-static void list_pmu(struct ps_listing *listing, const struct ps_pfm_pmu *pmu)
-{
-	for (int number = pmu->first_event; number >= 0; number = ps_pfm_next(number)) {
-		struct ps_pfm_event event = {0};
-		struct ps_error error;
-
-		if (ps_listing_check(listing, ps_pfm_describe(number, &event, &error), &error))
-			offer_event(listing, pmu, &event);
-		free(event.attributes);
-	}
-}
-
-/* Where the names come from sysfs, the kernel's own are listed. */
-static bool is_listed(const struct ps_pfm_pmu *pmu)
-{
-	const struct ps_machine *machine = pmu->pfm->context->machine;
-
-	if (pmu->side == PS_SIDE_CORE)
-		return !pmu->is_superseded && serves_any(pmu);
-	for (const struct ps_pfm_pmu *earlier = pmu->pfm->pmus; earlier < pmu; earlier++)
-		if (!strcmp(earlier->family, pmu->family))
-			return false;
-	return ps_machine_first_in(machine, pmu->name) == ps_machine_pmu_count(machine);
-}
-
-static void list(struct ps_listing *listing, void *state)
-{
-	struct ps_pfm *pfm = state;
-	struct ps_error error;
-
-	if (!listing->has_hardware || !ps_listing_check(listing, ps_pfm_start(pfm, &error), &error))
-		return;
-	ps_pfm_each (pmu, pfm)
-		if (pmu->side == listing->side && is_listed(pmu))
-			list_pmu(listing, pmu);
-}
-
 /* The table spares us starting libpfm4, unless the user makes that play another PMU. */
 static int add_core_prefixes(struct ps_pfm *pfm, const struct ps_pmu *core, struct ps_prefixes *prefixes,
                              struct ps_error *error)
@@ -550,7 +468,7 @@ const struct ps_source ps_libpfm4_source = {.origin = PS_ORIGIN_VENDOR,
                                             .close = close_state,
                                             .plan = plan,
                                             .add_bare = add_bare,
-                                            .list = list,
+                                            .list = ps_pfm_list,
                                             .add_prefixes = add_prefixes,
                                             .has_pmu = has_pmu,
                                             .name_counter = name_counter};

@@ -165,6 +165,16 @@ bool ps_pfm_serves(const struct ps_pfm_pmu *pmu, const struct ps_pmu *core)
 	       (pmu->is_architectural || pmu->is_superseded || are_left_over(pmu->pfm, pmu, core));
 }
 
+bool ps_pfm_serves_any(const struct ps_pfm_pmu *pmu)
+{
+	const struct ps_machine *machine = pmu->pfm->context->machine;
+
+	for (size_t i = 0; i < ps_machine_core_count(machine); i++)
+		if (ps_pfm_serves(pmu, ps_machine_core(machine, i)))
+			return true;
+	return false;
+}
+
 int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event, int *number, struct ps_error *error)
 {
 	struct ps_text name;

@@ -54,6 +54,7 @@ int ps_pfm_start(struct ps_pfm *pfm, struct ps_error *error);
 
 /* Whether libpfm4's PMU is that core's. */
 bool ps_pfm_serves(const struct ps_pfm_pmu *pmu, const struct ps_pmu *core);
+bool ps_pfm_serves_any(const struct ps_pfm_pmu *pmu);
 
 /* Events go by libpfm4's numbers, which are negative where there is none. */
 int ps_pfm_find(const struct ps_pfm_pmu *pmu, const char *event, int *number, struct ps_error *error);
@@ -71,5 +72,8 @@ void ps_pfm_mend(const struct ps_pfm_pmu *pmu, const char *event, struct ps_name
 
 /* Looks among a core's PMU for an event, unit masks and modifiers that give that counter. */
 bool ps_pfm_name(const struct ps_pfm_pmu *pmu, const struct ps_counter *counter, struct ps_text *name);
+
+/* Offers the events of its PMUs on the listing's side. The state is a struct ps_pfm. */
+void ps_pfm_list(struct ps_listing *listing, void *state);
 
 #endif
