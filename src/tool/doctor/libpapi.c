@@ -14,6 +14,11 @@
 /* A text that only our libpapi holds. */
 #define OUR_MARK "PMUSCOPE_BACKEND"
 
+static bool is_ours(const char *path)
+{
+	return path && tool_file_holds(path, OUR_MARK);
+}
+
 /* Each minor version of PAPI has its own. */
 static char *our_soname(void)
 {
@@ -31,7 +36,7 @@ static char *our_folder(const char *soname)
 		int length = (int)(strrchr(self, '/') - self);
 		char *library = tool_format("%.*s/../lib/%s", length, self, soname);
 
-		if (tool_file_holds(library, OUR_MARK)) {
+		if (is_ours(library)) {
 			*strrchr(library, '/') = '\0';
 			folder = realpath(library, NULL);
 		}
@@ -39,11 +44,6 @@ static char *our_folder(const char *soname)
 		free(self);
 	}
 	return folder ? folder : tool_format("%s", PMUSCOPE_LIBDIR);
-}
-
-static bool is_ours(const char *path)
-{
-	return path && tool_file_holds(path, OUR_MARK);
 }
 
 /* By a text that every libpapi holds. It is put together here so that this command does not. */

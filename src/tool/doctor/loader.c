@@ -23,7 +23,7 @@ static void add_line(struct tool_libraries *libraries, char *line)
 	if (arrow)
 		*arrow = '\0';
 	libraries->items =
-	        tool_need(reallocarray(libraries->items, libraries->count + 1, sizeof *libraries->items));
+	        tool_need(ps_make_room(libraries->items, libraries->count, sizeof *libraries->items));
 	libraries->items[libraries->count++] = (struct tool_library){
 	        tool_format("%s", basename(name)), address ? tool_format("%s", path) : NULL};
 }
