@@ -30,7 +30,7 @@ static long long least_count(int set, void (*region)(void))
 		counts[run] = stop_first(set);
 		least = MIN(least, counts[run]);
 	}
-	CHECK_RANGE(median(counts, LENGTH(counts)), least, least + MILLION / 2);
+	CHECK_RANGE(median(counts, LENGTH(counts)), least, least ? least + MILLION / 2 : 0);
 	return least;
 }
 
