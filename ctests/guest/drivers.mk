@@ -10,8 +10,8 @@ EXTRA_DIST += \
 
 ctests_guest_libbench_la_SOURCES += ctests/guest/x86.c ctests/guest/x86.h
 
-x86_guest_programs += $(addprefix ctests/guest/,command counters formulas host-only lists metrics natives \
-	neighbours once packages registers sharing traffic)
+x86_guest_programs += $(addprefix ctests/guest/,command counters formulas host-only interrupts lists metrics \
+	natives neighbours once packages registers sharing traffic)
 arm_guest_programs += $(addprefix ctests/guest/,lockup odd-clusters)
 power_guest_programs = ctests/guest/power
 
@@ -26,6 +26,8 @@ ctests_guest_formulas_SOURCES = ctests/guest/formulas.c ctests/guest/formulas.h
 ctests_guest_formulas_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/host-only
 ctests_guest_host_only_LDADD = $(guest_libraries) -ldl
+EXTRA_PROGRAMS += ctests/guest/interrupts
+ctests_guest_interrupts_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/lists
 ctests_guest_lists_LDADD = $(guest_libraries)
 EXTRA_PROGRAMS += ctests/guest/lockup

@@ -166,7 +166,8 @@ static void count(struct core *core, struct work work)
 		core->value[counter] = sum & COUNTER_MASK;
 		if (sum > COUNTER_MASK) {
 			core->status |= BIT_ULL(counter);
-			core->interrupt_due |= setting.interrupts;
+			if (setting.interrupts)
+				core->interrupt_due = true;
 		}
 	}
 }
@@ -174,10 +175,8 @@ static void count(struct core *core, struct work work)
 /* Last in each access, because the handler uses these registers too. */
 static void raise_interrupt(struct core *core)
 {
-	if (core->interrupt_due) {
-		core->interrupt_due = false;
-		apic->send_IPI(raw_smp_processor_id(), NMI_VECTOR);
-	}
+	if (xchg(&core->interrupt_due, false))
+		apic->send_IPI(core - cores, NMI_VECTOR);
 }
 
 void core_work(struct work work)
@@ -186,15 +185,19 @@ void core_work(struct work work)
 	raise_interrupt(this_core());
 }
 
-bool core_take_interrupt(void)
+bool core_interrupt_is_due(void)
 {
 	unsigned long flags;
 
 	local_irq_save(flags);
 	count(this_core(), (struct work){0});
-	bool is_due = xchg(&this_core()->interrupt_due, false);
 	local_irq_restore(flags);
-	return is_due;
+	return this_core()->interrupt_due;
+}
+
+void core_raise_interrupt(int cpu)
+{
+	raise_interrupt(&cores[cpu]);
 }
 
 /* Registers that there is one of for each counter. */

@@ -13,7 +13,6 @@
 #include <linux/proc_fs.h>
 #include <linux/timer.h>
 #include <linux/uaccess.h>
-#include <asm/apic.h>
 #include <asm/nmi.h>
 
 #include "pmuregs.h"
@@ -40,8 +39,10 @@ static atomic_t clock_stoppers;
 static atomic64_t die_work[MAX_CPUS];
 static struct timer_list ticks[MAX_CPUS];
 
-/* An interrupt that a CPU raises in its own tick samples the kernel. One from CPU 0, a little later, does
- * not. */
+/*
+ * An interrupt that a CPU raises in its own tick samples the kernel. One from CPU 0, a little later, does
+ * not. If the tick ends the thread's turn, the switch raises it first.
+ */
 static struct relay {
 	call_single_data_t call;
 	struct hrtimer timer;
@@ -113,7 +114,7 @@ static int resume_clock(struct inode *inode, struct file *file)
 
 static enum hrtimer_restart interrupt_program(struct hrtimer *timer)
 {
-	apic->send_IPI(container_of(timer, struct relay, timer) - relays, NMI_VECTOR);
+	core_raise_interrupt(container_of(timer, struct relay, timer) - relays);
 	return HRTIMER_NORESTART;
 }
 
@@ -133,7 +134,7 @@ static void tick(struct timer_list *timer)
 {
 	if (!busy)
 		do_work((struct work){0});
-	else if (core_take_interrupt())
+	else if (core_interrupt_is_due())
 		smp_call_function_single_async(0, &relays[smp_processor_id()].call);
 	mod_timer(timer, jiffies + 1);
 }

@@ -59,7 +59,8 @@ struct work {
  */
 void core_reset(void);
 void core_work(struct work work);
-bool core_take_interrupt(void); /* whether one is due, for the caller to raise */
+bool core_interrupt_is_due(void);
+void core_raise_interrupt(int cpu); /* if it still is */
 bool core_read_msr(u32 msr, u64 *value);
 bool core_write_msr(u32 msr, u64 value);
 bool core_read_counter(u32 counter, u64 *value);
