@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Shared counters among threads, signal handlers, cancellations and forks, on this kernel. The unit is a
- * described one whose events are the page faults on CPU 0, so a count must be what the test's own counter
- * saw.
+ * described one whose events are the context switches on CPU 0, so a count must be what the test's own
+ * counter saw. Page faults would not do: a read can come when only some of their counters have seen one.
  */
 #include "support.h"
 
@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,8 +25,8 @@ enum {
 };
 
 /* The kernel ignores config1 here, so these are distinct counters of the same thing. */
-static const char *const names[] = {"uncore_faults::event=2", "uncore_faults::event=2:copy=1",
-                                    "uncore_faults::event=2:copy=2:once"};
+static const char *const names[] = {"uncore_switches::event=3", "uncore_switches::event=3:copy=1",
+                                    "uncore_switches::event=3:copy=2:once"};
 
 static struct ps_catalog *catalog;
 static struct ps_set *sets[THREADS], *handlers_sets[THREADS];
@@ -65,7 +65,7 @@ static bool move_to_cpu(size_t cpu)
 static void begin(void)
 {
 	const char *root = describe(
-	        "vm", "pmu uncore_faults type=1 cpumask=0 format/ event=config:0-7 copy=config1:0-7");
+	        "vm", "pmu uncore_switches type=1 cpumask=0 format/ event=config:0-7 copy=config1:0-7");
 
 	CHECK_OK(ps_catalog_open(&catalog, &(struct ps_settings){.sysroot = root}, &why));
 	for (unsigned i = 0; i < THREADS; i++) {
@@ -74,7 +74,7 @@ static void begin(void)
 	}
 
 	struct perf_event_attr attr = {
-	        .size = sizeof attr, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS};
+	        .size = sizeof attr, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
 	reference = (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0);
 	CHECK(reference >= 0);
 	if (!move_to_cpu(0))
@@ -90,20 +90,24 @@ AFTER_EACH
 	ps_catalog_close(catalog);
 }
 
+/* Neither this nor the next is a cancellation point. */
 static long long now(void)
 {
-	long long faults;
+	long long switches;
 
-	CHECK_EQ(ps_sys_read(reference, &faults, sizeof faults), sizeof faults); /* no cancellation point */
-	return faults;
+	CHECK_EQ(ps_sys_read(reference, &switches, sizeof switches), sizeof switches);
+	return switches;
 }
 
-static void fault(void)
+static void leave_cpu(void)
 {
-	char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct rusage before, after;
 
-	*(volatile char *)page = 1;
-	munmap(page, 1);
+	getrusage(RUSAGE_THREAD, &before);
+	do {
+		syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1}, NULL);
+		getrusage(RUSAGE_THREAD, &after);
+	} while (after.ru_nvcsw == before.ru_nvcsw);
 }
 
 static void must(int cause, const struct ps_error *error)
@@ -121,7 +125,7 @@ static bool count_a_region(struct ps_set *set, unsigned mask)
 	must(ps_set_start(set, &error), &error);
 
 	long long began = now();
-	fault();
+	leave_cpu();
 	must(ps_set_read(set, values, &error), &error);
 
 	bool holds = values[2] != 0;
