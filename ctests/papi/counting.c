@@ -14,11 +14,11 @@ TEST(counts_exactly)
 	init_papi();
 	int set = SET_OF("perf::PAGE-FAULTS", "perf::MAJOR-FAULTS", "perf::MINOR-FAULTS");
 
-	count_pages(set, 1); /* takes the stray faults */
-	const long long *counts = count_pages(set, 1024);
-	CHECK_EQ(counts[0], 1024);
-	CHECK_EQ(counts[1], 0);
-	CHECK_EQ(counts[2], 1024);
+	long strays;
+	const long long *counts = count_pages_closely(set, 1024, &strays);
+	CHECK_RANGE(counts[0], 1024, 1024 + strays);
+	CHECK_RANGE(counts[1], 0, strays);
+	CHECK_RANGE(counts[2], 1024, 1024 + strays);
 }
 
 TEST(read_reset_and_accumulate)

@@ -15,14 +15,22 @@
 #define FAULTS "perf::PAGE-FAULTS"
 #define MINOR "perf::MINOR-FAULTS"
 #define USER "perf::PAGE-FAULTS:u=1"
-#define NONE "perf::MAJOR-FAULTS"
+#define NONE "perf::EMULATION-FAULTS"
+
+static void check_count(long long count, int multiple, long pages, long strays)
+{
+	CHECK_EQ(count % multiple, 0);
+	CHECK_RANGE(count / multiple, pages, pages + strays);
+}
 
 static void check_multiple(const char *name, int of_faults)
 {
+	long strays;
+
 	context("%s", name);
 	int set = SET_OF(name);
-	count_pages(set, 1); /* takes the stray faults */
-	CHECK_EQ(count_pages(set, 1200)[0], 1200LL * of_faults);
+	long long count = count_pages_closely(set, 1200, &strays)[0];
+	check_count(count, of_faults, 1200, strays);
 	destroy_set(set);
 }
 
@@ -104,12 +112,12 @@ TEST(removing_a_user_event_leaves_the_others)
 		int set = set_of(names);
 		OK(PAPI_remove_named_event(set, names[removed]));
 		ADD(set, names[removed]);
-		count_pages(set, 1);
 
-		const long long *counts = count_pages(set, 1000);
+		long strays;
+		const long long *counts = count_pages_closely(set, 1000, &strays);
 		for (int i = 0; i < LENGTH(multiples); i++)
-			CHECK_EQ(counts[i == removed ? LENGTH(multiples) - 1 : i - (i > removed)],
-			         1000LL * multiples[i]);
+			check_count(counts[i == removed ? LENGTH(multiples) - 1 : i - (i > removed)],
+			            multiples[i], 1000, strays);
 		destroy_set(set);
 	}
 	PAPI_shutdown();

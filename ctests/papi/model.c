@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -80,10 +79,7 @@ static int random_below(int limit)
 
 static struct tally now(void)
 {
-	struct rusage usage;
-	CHECK_EQ(getrusage(RUSAGE_THREAD, &usage), 0);
-	return (struct tally){caused.user, caused.kernel, caused.instructions,
-	                      usage.ru_minflt + usage.ru_majflt + signals};
+	return (struct tally){caused.user, caused.kernel, caused.instructions, faults_so_far() + signals};
 }
 
 static void check_counts(const struct model *model, const long long *counts)

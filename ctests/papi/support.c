@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -62,6 +63,13 @@ UNSANITIZED static void fault_in(long pages, bool in_kernel)
 			*(volatile char *)address = 1; /* NOLINT(performance-no-int-to-ptr) */
 	}
 	syscall(SYS_munmap, start, size);
+}
+
+long faults_so_far(void)
+{
+	struct rusage usage;
+	CHECK_EQ(getrusage(RUSAGE_THREAD, &usage), 0);
+	return usage.ru_minflt + usage.ru_majflt;
 }
 
 void touch_pages(long pages)
@@ -228,6 +236,17 @@ const long long *count_pages(int set, long pages)
 	OK(PAPI_start(set));
 	touch_pages(pages);
 	OK(PAPI_stop(set, counts));
+	return counts;
+}
+
+const long long *count_pages_closely(int set, long pages, long *strays)
+{
+	count_pages(set, 1);
+
+	long before = faults_so_far();
+	const long long *counts = count_pages(set, pages);
+	*strays = faults_so_far() - before - pages;
+	CHECK_FAULTS(*strays, 0);
 	return counts;
 }
 

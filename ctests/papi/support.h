@@ -26,6 +26,9 @@ enum {
 
 #define MILLISECOND 1000000LL
 
+/* All of this thread's. Even a page that it has used faults again if the kernel moves or reclaims it. */
+long faults_so_far(void);
+
 /* Causes exactly that many minor page faults in user mode. */
 void touch_pages(long pages);
 
@@ -81,6 +84,10 @@ bool is_running(int set);
 
 /* Starts a set, touches the pages and stops it. The counts last until this thread's next call. */
 const long long *count_pages(int set, long pages);
+
+/* The same after a rehearsal, and with the number of other faults that the thread took. Mostly there is none.
+ */
+const long long *count_pages_closely(int set, long pages, long *strays);
 
 /* Sorts them. */
 long long median(long long *counts, int length);
