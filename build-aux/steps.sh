@@ -102,6 +102,7 @@ checked() {
 		record PASS "$1"
 	else
 		record FAIL "$1"
+		excerpt 30 <"$(log_of "$1")" >>"$results"
 		return 1
 	fi
 }
@@ -132,26 +133,32 @@ report() {
 		echo "  $verdict: $name $more"
 		record "$verdict" "$name [$title]${more:+ $more}"
 		case $verdict in
-		FAIL) test_output "$dir" "$name" 30 ;;
+		FAIL) test_output "$dir" "$name" 30 | tee -a "$results" ;;
 		SKIP) test_output "$dir" "$name" 1 ;;
 		esac
 	done
 }
 
-# The last lines that a test printed; automake adds one of its own to the log.
+# excerpt LINES: the end of its input, indented, without the cases that passed.
+excerpt() {
+	sed '/^pass /d' | tail -n "$1" | sed 's/^/        /'
+}
+
+# Automake adds a last line of its own to a test's log.
 test_output() {
 	local log
 	for log in "$1/$2.log" "$1/${2%.*}.log"; do
-		[ -f "$log" ] && sed '$d' "$log" | tail -n "$3" | sed 's/^/        /' && break
+		[ -f "$log" ] && sed '$d' "$log" | excerpt "$3" && break
 	done
 	return 0
 }
 
+# Repeats what each failure printed, since the end may be all that is kept of a long run.
 summary() {
 	local failed
 	failed=$(grep -c ^FAIL "$results") || true
 	echo
-	grep -E '^FAIL|RETRIED' "$results" || true
+	grep -E '^FAIL|^ |RETRIED' "$results" || true
 	echo "$(grep -c ^PASS "$results") passed, $failed failed, $(grep -c ^SKIP "$results") skipped"
 	((failed == 0))
 }
