@@ -3,6 +3,7 @@
 #include "../unit/support.h"
 #include "table/file.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -46,27 +47,22 @@ static double initialise(const char *root, const char *site)
 	return cpu_seconds() - start;
 }
 
-/* The quickest trial has the least of other programs' doings in it. */
-static double cost_of(void (*write_site)(const char *site, int size), int size)
-{
-	const char *root = describe("intel"), *site = scratch_folder();
-	double best = 0;
-
-	write_site(site, size);
-	for (int trial = 0; trial < TRIALS; trial++) {
-		double seconds = initialise(root, site);
-
-		best = !trial || seconds < best ? seconds : best;
-	}
-	note("size %d: %.1f ms", size, best * 1e3);
-	return best;
-}
-
+/* A shared machine's speed changes from moment to moment, so each trial times both sizes in a row. */
 static void check_linear(void (*write_site)(const char *site, int size), int largest)
 {
-	double once = cost_of(write_site, largest / FACTOR), many = cost_of(write_site, largest);
+	const char *root = describe("intel"), *small = scratch_folder(), *large = scratch_folder();
+	double least = INFINITY;
 
-	CHECK(many <= 2.5 * FACTOR * once); /* room for noise and caches: square growth would be 64 */
+	write_site(small, largest / FACTOR);
+	write_site(large, largest);
+	initialise(root, small); /* the first has the process's own start in it */
+	for (int trial = 0; trial < TRIALS; trial++) {
+		double once = initialise(root, small), many = initialise(root, large);
+
+		note("%.1f ms, and %.1f ms for %d times as much", once * 1e3, many * 1e3, FACTOR);
+		least = many / once < least ? many / once : least;
+	}
+	CHECK(least <= 4 * FACTOR); /* caches can double it; square growth would be 64 */
 }
 
 static void write_alternatives(const char *site, int count)
