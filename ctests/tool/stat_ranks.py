@@ -44,7 +44,8 @@ class Ranks(Case):
             capture_output=True,
             text=True,
             env=environment(OMPI_ALLOW_RUN_AS_ROOT=1, OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1,
-                            OMPI_MCA_rmaps_base_oversubscribe=1, **variables),
+                            OMPI_MCA_rmaps_base_oversubscribe=1,
+                            PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe", **variables),
         )
 
     def test_the_innermost_launcher_gives_rank_local_rank_and_job(self):
@@ -87,9 +88,11 @@ class Ranks(Case):
 
     def test_each_rank_gets_a_file_whatever_is_left_over(self):
         self.launch(4, COMMAND, "stat", "--json", "-o", self.scratch / "%r", "true", PMIX_RANK=0)
-        for rank in range(4):
-            report = json.loads((self.scratch / str(rank)).read_text())
-            self.assertEqual(place(report)[:2], (rank, rank))
+        reports = [json.loads((self.scratch / str(rank)).read_text()) for rank in range(4)]
+        self.assertEqual([report["rank"] for report in reports], [0, 1, 2, 3])
+        # Open MPI may number a node's ranks in another order.
+        self.assertEqual({report["local_rank"] for report in reports}, {0, 1, 2, 3})
+        for report in reports:
             self.assertEqual({count["scope"] for count in report["counts"]} - {"system"}, {"command"})
 
     def test_ranks_that_name_one_file_all_get_into_it_and_replace_an_earlier_launch(self):
