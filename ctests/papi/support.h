@@ -85,8 +85,7 @@ bool is_running(int set);
 /* Starts a set, touches the pages and stops it. The counts last until this thread's next call. */
 const long long *count_pages(int set, long pages);
 
-/* The same after a rehearsal, and with the number of other faults that the thread took. Mostly there is none.
- */
+/* The same after a rehearsal. Also tells how many other faults the thread took, which is mostly 0. */
 const long long *count_pages_closely(int set, long pages, long *strays);
 
 /* Sorts them. */
