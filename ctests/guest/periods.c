@@ -7,18 +7,10 @@
 
 #define SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
-static volatile long overflows;
-
-static void on_overflow(int set, void *address, long long vector, void *signal_context)
-{
-	(void)set, (void)address, (void)vector, (void)signal_context;
-	overflows++;
-}
-
 static int sampling_cycles(int set, int period)
 {
 	ADD(set, "PAPI_TOT_CYC");
-	OK(PAPI_overflow(set, PAPI_TOT_CYC, period, 0, on_overflow));
+	OK(PAPI_overflow(set, PAPI_TOT_CYC, period, 0, count_overflow));
 	return set;
 }
 
@@ -93,7 +85,7 @@ TEST_BOTH_MODES(tiny_periods_give_the_count_or_an_error)
 		context("period %d, two events", periods[i]);
 		int set = sampling_cycles(empty_set(0), periods[i]);
 		ADD(set, "PAPI_TOT_INS");
-		OK(PAPI_overflow(set, PAPI_TOT_INS, periods[i], 0, on_overflow));
+		OK(PAPI_overflow(set, PAPI_TOT_INS, periods[i], 0, count_overflow));
 		check_count_or_error(set, 5000, false);
 	}
 }

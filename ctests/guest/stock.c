@@ -255,14 +255,6 @@ TEST(sets_that_stock_runs)
 	CHECK_EQ(faults, 0);
 }
 
-static volatile int overflows;
-
-static void count_overflow(int set, void *address, long long vector, void *context)
-{
-	(void)set, (void)address, (void)vector, (void)context;
-	overflows++;
-}
-
 /* Every event happens at least once in a unit of work. */
 static bool samples(int preset)
 {

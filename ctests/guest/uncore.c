@@ -225,7 +225,7 @@ TEST(shared_events_refuse_overflow_and_inherit)
 
 	init_papi();
 	int set = SET_OF(name);
-	CHECK(PAPI_overflow(set, code_of(name), 1000, 0, ignore_overflow) != PAPI_OK);
+	CHECK(PAPI_overflow(set, code_of(name), 1000, 0, count_overflow) != PAPI_OK);
 	OK(PAPI_start(set));
 	work(1);
 	CHECK_EQ(stop_first(set), READ_BYTES(1));

@@ -26,14 +26,6 @@ enum kind {
 	KINDS
 };
 
-static volatile sig_atomic_t overflows;
-
-static void on_overflow(int set, void *address, long long vector, void *signal_context)
-{
-	(void)set, (void)address, (void)vector, (void)signal_context;
-	overflows++;
-}
-
 /* Both of its values are page faults. It has counted once. */
 static int used_set(enum kind kind)
 {
@@ -46,7 +38,7 @@ static int used_set(enum kind kind)
 	if (kind == INHERITED)
 		OK(set_inherit(set));
 	if (kind == SAMPLED)
-		OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 300, 0, on_overflow));
+		OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 300, 0, count_overflow));
 	count_pages(set, 1);
 	return set;
 }
@@ -353,7 +345,7 @@ TEST_BOTH_MODES(a_blocked_overflow_signal_does_not_kill)
 	CHECK_EQ(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){2000, 2000}), 0);
 	init_papi();
 	int set = used_set(ONE_GROUP);
-	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1, 0, on_overflow));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1, 0, count_overflow));
 	sigfillset(&all);
 	OK(PAPI_start(set));
 	for (int round = 1; round <= 3; round++) {

@@ -20,14 +20,7 @@ enum {
 	THRESHOLD = 200
 };
 
-static volatile sig_atomic_t signals;
 static bool is_starting;
-
-static void on_overflow(int set, void *address, long long vector, void *signal_context)
-{
-	(void)set, (void)address, (void)vector, (void)signal_context;
-	signals++;
-}
 
 /* Each step can be taken again after it has failed. Any value that comes with PAPI_OK must be right. */
 static int add_clock(int set)
@@ -52,7 +45,7 @@ static int remove_clock(int set)
 
 static int begin_sampling(int set)
 {
-	return PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), THRESHOLD, 0, on_overflow);
+	return PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), THRESHOLD, 0, count_overflow);
 }
 
 static int index_of_faults(int set)
@@ -86,9 +79,9 @@ static int measure(int set)
 
 static int measure_with_signals(int set)
 {
-	signals = 0;
+	overflows = 0;
 	TRY(measure(set));
-	CHECK_EQ(signals, 3 * FAULTS / THRESHOLD);
+	CHECK_EQ(overflows, 3 * FAULTS / THRESHOLD);
 	return PAPI_OK;
 }
 
@@ -284,7 +277,8 @@ TEST(a_lost_set_stops_papis_timer_too)
 	long long count = 0;
 	init_papi();
 	int set = SET_OF("perf::TASK-CLOCK");
-	OK(PAPI_overflow(set, code_of("perf::TASK-CLOCK"), MILLISECOND, PAPI_OVERFLOW_FORCE_SW, on_overflow));
+	OK(PAPI_overflow(set, code_of("perf::TASK-CLOCK"), MILLISECOND, PAPI_OVERFLOW_FORCE_SW,
+	                 count_overflow));
 
 	for (int round = 0; round < 2; round++) {
 		OK(PAPI_start(set));
@@ -294,14 +288,14 @@ TEST(a_lost_set_stops_papis_timer_too)
 		CHECK(PAPI_stop(set, &count) < 0);
 		CHECK(!is_running(set));
 		seam.interfere = NULL;
-		signals = 0;
+		overflows = 0;
 		spin_ticks_ms(100);
-		CHECK_EQ(signals, 0);
+		CHECK_EQ(overflows, 0);
 	}
 	OK(PAPI_start(set));
 	spin_ticks_ms(100);
 	OK(PAPI_stop(set, &count));
-	CHECK(signals > 0);
+	CHECK(overflows > 0);
 }
 
 /* Linux 4.18 knows 112 bytes of attributes, 29 flags, 4 read formats, and no PMU in a generic event. */

@@ -90,8 +90,8 @@ TEST(a_child_created_between_the_last_change_and_the_start_is_counted)
 	CHECK_FAULTS(count_both(set, &worker), 4000);
 	end_worker(&worker);
 
-	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, ignore_overflow));
-	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 0, 0, ignore_overflow));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, count_overflow));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 0, 0, count_overflow));
 	start_worker(&worker);
 	CHECK_EQ(pthread_create(&starter, NULL, start_from_outside, &set), 0);
 	CHECK_EQ(pthread_join(starter, NULL), 0);
@@ -117,15 +117,15 @@ TEST_BOTH_MODES(an_inherited_set_never_loses_a_child)
 	init_papi();
 	int set = SET_OF("perf::MAJOR-FAULTS", "perf::PAGE-FAULTS"), faults = code_of("perf::PAGE-FAULTS");
 	OK(set_inherit(set));
-	OK(PAPI_overflow(set, faults, 1000000, 0, ignore_overflow));
+	OK(PAPI_overflow(set, faults, 1000000, 0, count_overflow));
 	start_worker(&worker);
 
 	OK(PAPI_remove_named_event(set, "perf::MAJOR-FAULTS"));
 	check_workers_faults(set, &worker);
-	OK(PAPI_overflow(set, faults, 0, 0, ignore_overflow));
+	OK(PAPI_overflow(set, faults, 0, 0, count_overflow));
 	check_workers_faults(set, &worker);
 	CHECK_PAPI(PAPI_add_named_event(set, "perf::MINOR-FAULTS"), PAPI_EINVAL);
-	CHECK_PAPI(PAPI_overflow(set, faults, 1000, 0, ignore_overflow), PAPI_EINVAL);
+	CHECK_PAPI(PAPI_overflow(set, faults, 1000, 0, count_overflow), PAPI_EINVAL);
 	CHECK_PAPI(set_privilege(set, PAPI_DOM_USER | PAPI_DOM_SUPERVISOR), PAPI_EINVAL);
 	check_workers_faults(set, &worker);
 	OK(PAPI_remove_event(set, faults));

@@ -249,8 +249,8 @@ TEST(no_field_of_a_component_ever_changes)
 
 	int set = SET_OF("perf::PAGE-FAULTS", "perf::MINOR-FAULTS", "perf::TASK-CLOCK");
 	CHECK(PAPI_num_cmp_hwctrs(0) >= PAPI_num_events(set));
-	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, ignore_overflow));
-	OK(PAPI_overflow(set, code_of("perf::MINOR-FAULTS"), 1000, 0, ignore_overflow));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, count_overflow));
+	OK(PAPI_overflow(set, code_of("perf::MINOR-FAULTS"), 1000, 0, count_overflow));
 	for (int i = 0; i < count; i++) {
 		const PAPI_component_info_t *info = PAPI_get_component_info(i);
 		int code = PAPI_NATIVE_MASK, listed = 0;

@@ -4,8 +4,8 @@
 ctests/papi/%.o ctests/papi/%.lo: AM_CPPFLAGS += $(PAPI_CPPFLAGS)
 
 check_LTLIBRARIES += ctests/papi/libsupport.la
-ctests_papi_libsupport_la_SOURCES = ctests/papi/support.c ctests/papi/support.h \
-	ctests/papi/worker.c ctests/papi/worker.h
+ctests_papi_libsupport_la_SOURCES = ctests/papi/support.h ctests/papi/support-process.c \
+	ctests/papi/support-sets.c ctests/papi/support-work.c ctests/papi/worker.c ctests/papi/worker.h
 papi_support = ctests/papi/libsupport.la ctests/harness/libharness.la
 papi_test_libraries = $(papi_support) $(PAPI_LIBS)
 
@@ -22,6 +22,7 @@ papi_tests = \
 	ctests/papi/multiplex \
 	ctests/papi/openmp \
 	ctests/papi/process \
+	ctests/papi/profiles \
 	ctests/papi/readers \
 	ctests/papi/refusals \
 	ctests/papi/sampling \
@@ -48,6 +49,7 @@ ctests_papi_model_LDADD = $(papi_test_libraries)
 ctests_papi_multiplex_LDADD = $(papi_test_libraries)
 ctests_papi_openmp_LDADD = $(papi_test_libraries)
 ctests_papi_process_LDADD = $(papi_test_libraries)
+ctests_papi_profiles_LDADD = $(papi_test_libraries)
 ctests_papi_refusals_LDADD = $(papi_test_libraries)
 ctests_papi_sampling_LDADD = $(papi_test_libraries)
 ctests_papi_settings_LDADD = $(papi_test_libraries) -ldl

@@ -262,7 +262,7 @@ static void change_option(struct model *model)
 		/* A handler's own faults are not counted, and a sanitizer's would be many. */
 		model->is_sampled = !model->is_sampled;
 		OK(PAPI_overflow(model->set, code_of(events->name), model->is_sampled ? 50 : 0, 0,
-		                 ignore_overflow));
+		                 count_overflow));
 	}
 }
 

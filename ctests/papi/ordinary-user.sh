@@ -7,8 +7,8 @@ if [ "$(id -u)" != 0 ]; then
 fi
 
 result=77
-for program in clients company counting event-files faults inheritance layers listing multiplex process readers sampling \
-	settings targets; do
+for program in clients company counting event-files faults inheritance layers listing multiplex process profiles \
+	readers sampling settings targets; do
 	echo "== $program"
 	"${top_builddir:?}/ctests/papi/$program" --ordinary-user
 	case $?,$result in

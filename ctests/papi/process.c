@@ -142,21 +142,13 @@ TEST(a_child_may_close_the_descriptors_and_use_their_numbers)
 	join_child(fork_child(close_descriptors_and_count, &set));
 }
 
-static volatile sig_atomic_t signals;
-
-static void on_overflow(int set, void *address, long long vector, void *signal_context)
-{
-	(void)set, (void)address, (void)vector, (void)signal_context;
-	signals++;
-}
-
 static void sample_in_child(void *set)
 {
 	touch_pages(3000);
-	CHECK_EQ(signals, 0);
+	CHECK_EQ(overflows, 0);
 	CHECK_PAPI(PAPI_stop(*(int *)set, NULL), PAPI_ECLOST);
 	count_pages(*(int *)set, 3000);
-	CHECK_EQ(signals, 3);
+	CHECK_EQ(overflows, 3);
 	PAPI_shutdown();
 }
 
@@ -164,13 +156,13 @@ TEST(parent_and_child_sample_apart)
 {
 	init_papi();
 	int set = SET_OF("perf::PAGE-FAULTS");
-	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, on_overflow));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, count_overflow));
 
 	OK(PAPI_start(set));
 	join_child(fork_child(sample_in_child, &set));
 	touch_pages(5000);
 	OK(PAPI_stop(set, NULL));
-	CHECK_EQ(signals, 5);
+	CHECK_EQ(overflows, 5);
 }
 
 /* posix_spawn runs no fork handler, so only close-on-exec keeps the counters from the new program. */
@@ -200,7 +192,7 @@ static void live_once(void)
 
 	int kept = SET_OF("perf::PAGE-FAULTS"), running = SET_OF("perf::MINOR-FAULTS");
 	CHECK_FAULTS(count_pages(kept, 500)[0], 500);
-	OK(PAPI_overflow(running, code_of("perf::MINOR-FAULTS"), 1000, 0, on_overflow));
+	OK(PAPI_overflow(running, code_of("perf::MINOR-FAULTS"), 1000, 0, count_overflow));
 	OK(PAPI_start(running));
 	PAPI_shutdown();
 }

@@ -7,6 +7,7 @@
 #include "../harness/harness.h"
 
 #include <papi.h>
+#include <signal.h>
 #include <sys/types.h>
 
 #define CHECK_PAPI(call, code) check_papi(__FILE__, __LINE__, #call, call, code)
@@ -34,6 +35,14 @@ void touch_pages(long pages);
 
 /* The same in kernel mode, by having a system call fill the pages. */
 void touch_pages_in_kernel(long pages);
+
+/* Each faults in user mode at one place, between the bounds that the linker gives its section. */
+void fault_here(long faults);
+void fault_there(long faults);
+extern char fault_here_start[] __asm__("__start_fault_here_code");
+extern char fault_here_end[] __asm__("__stop_fault_here_code");
+extern char fault_there_start[] __asm__("__start_fault_there_code");
+extern char fault_there_end[] __asm__("__stop_fault_there_code");
 
 /* Retires that many instructions, half of them branches, plus a handful. Skips on other than x86-64,
  * arm64 and POWER. The x86 guest's PMU counts only the work that it is told of, as this does. */
@@ -94,7 +103,9 @@ long long median(long long *counts, int length);
 /* The set's first count, over several runs of that many instructions: an interrupt can add to one. */
 long long median_instructions(int set, long long instructions);
 
-void ignore_overflow(int set, void *address, long long vector, void *signal_context);
+/* A handler for PAPI_overflow, and its calls in all threads. */
+extern volatile sig_atomic_t overflows;
+void count_overflow(int set, void *address, long long vector, void *signal_context);
 
 /*
  * Names that differ in qualifiers which change no count in user mode, but make each a counter of its own.

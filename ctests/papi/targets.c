@@ -227,7 +227,7 @@ TEST_BOTH_MODES(an_overflow_is_never_signalled_to_another_process)
 	init_papi();
 	start_worker(&worker);
 	int set = SET_OF("perf::PAGE-FAULTS");
-	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 100, 0, ignore_overflow));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 100, 0, count_overflow));
 
 	CHECK_PAPI(PAPI_attach(set, (unsigned long)worker.id), PAPI_EINVAL);
 	OK(PAPI_start(set));
@@ -251,7 +251,7 @@ TEST(a_set_that_overflows_in_any_way_is_not_attached)
 		context("way %d", way);
 		if (way < 2)
 			OK(PAPI_overflow(set, faults, 100, is_polled ? PAPI_OVERFLOW_FORCE_SW : 0,
-			                 ignore_overflow));
+			                 count_overflow));
 		else
 			OK(PAPI_profil(buckets, sizeof buckets, NULL, 2, set, faults, 100,
 			               is_polled ? PAPI_PROFIL_FORCE_SW : PAPI_PROFIL_POSIX));

@@ -98,14 +98,6 @@ TEST(every_thread_gets_its_own_counts)
 	CHECK_EQ(open_counters(), 0);
 }
 
-static volatile sig_atomic_t signals;
-
-static void on_overflow(int set, void *address, long long vector, void *signal_context)
-{
-	(void)set, (void)address, (void)vector, (void)signal_context;
-	signals++;
-}
-
 static void *count_with(void *set)
 {
 	OK(PAPI_register_thread());
@@ -140,7 +132,7 @@ TEST(a_set_that_overflows_belongs_to_its_thread)
 {
 	init_papi_with_threads();
 	int set = SET_OF("perf::PAGE-FAULTS");
-	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, on_overflow));
+	OK(PAPI_overflow(set, code_of("perf::PAGE-FAULTS"), 1000, 0, count_overflow));
 
 	in_thread(fail_to_start, &set);
 	CHECK_FAULTS(count_pages(set, 3000)[0], 3000);
