@@ -239,6 +239,14 @@ class Stat(Job):
             self.report("one")
             self.assertEqual([word for word in ("--pid", "delay") if word in self.notes], notes)
 
+    def test_a_note_about_other_ranks_counts_is_not_the_jobs(self):
+        of_one_rank = [
+            f"{BYTES} leaves out the units that another of the job's processes counts.",
+            "What the node's ranks share, such as memory traffic, is in the report of its first rank.",
+        ]
+        self.stats(stat(0, [count(INS, 1)], notes=[*of_one_rank, "Only user mode was counted."]))
+        self.assertEqual(self.report()["notes"], ["Only user mode was counted."])
+
     def test_a_long_timeline_is_merged(self):
         self.write("job/long", lines(*self.intervals(0, [G] * 500 + [3 * G] * 501)))
         self.report()

@@ -67,6 +67,7 @@ pmuscope_SOURCES = \
 	src/tool/name.h \
 	src/tool/perf.c \
 	src/tool/perf.h \
+	src/tool/phrases.h \
 	src/tool/report/answer.c \
 	src/tool/report/columns.c \
 	src/tool/report/columns.h \

@@ -5,11 +5,9 @@
 #include <string.h>
 
 #include "machine/topology.h"
+#include "tool/phrases.h"
 #include "tool/report/members.h"
 #include "tool/text.h"
-
-/* A part of both reasons that stat gives for an uncore event which another rank counts. */
-#define LEFT_TO_ANOTHER "counts this shared event for the job"
 
 struct row {
 	struct report_event event;
@@ -145,7 +143,7 @@ static void add_row(struct report_document *document, struct scanner *scanner, c
 {
 	struct report_event *event = event_of(document, scanner, &row->event);
 
-	if (!event || (row->reason && strstr(row->reason, LEFT_TO_ANOTHER)))
+	if (!event || (row->reason && strstr(row->reason, TOOL_COUNTS_FOR_THE_JOB)))
 		return;
 
 	size_t index = (size_t)(event - document->events);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tool/phrases.h"
 #include "tool/report/members.h"
 #include "tool/text.h"
 
@@ -100,8 +101,8 @@ static void take_notes(struct report_job *job, const struct report_document *doc
 	tool_each (note, document->notes) {
 		const char *text = json_string_value(note);
 
-		if (json_array_size(job->remarks.notes) < MAX_NOTES &&
-		    !strstr(text, "of the job's processes") && !strstr(text, "its first rank"))
+		if (json_array_size(job->remarks.notes) < MAX_NOTES && !strstr(text, TOOL_ANOTHER_PROCESS) &&
+		    !strstr(text, TOOL_FIRST_RANKS_REPORT))
 			report_note(&job->remarks, "%s", text);
 	}
 }

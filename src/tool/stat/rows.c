@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tool/phrases.h"
 #include "tool/stat/places.h"
 #include "tool/stat/ratio.h"
 #include "tool/text.h"
@@ -131,7 +132,7 @@ static json_t *spread_of_count(const struct tool_session *session, const struct 
 
 static void note_ceded(const struct tool_session *session, const struct tool_name *name)
 {
-	char *note = tool_format("%s leaves out the units that another of the job's processes counts.",
+	char *note = tool_format("%s leaves out the units that " TOOL_ANOTHER_PROCESS " counts.",
 	                         name->request->label);
 
 	tool_json_add_once(session->notes, note);
@@ -223,7 +224,7 @@ static json_t *metric_in(const struct tool_session *session, const struct suppli
 	if (has_own && has_shared && session->launch->rank >= 0 && session->launch->size != 1)
 		tool_metric_withdraw(row, MIXED);
 	else if (is_ceded)
-		tool_metric_withdraw(row, "another of the job's processes counts some of its shared units");
+		tool_metric_withdraw(row, TOOL_ANOTHER_PROCESS " counts some of its shared units");
 	json_decref(counts);
 	return row;
 }

@@ -5,11 +5,11 @@
 
 #include "machine/latecomer.h"
 #include "tool/name.h"
+#include "tool/phrases.h"
 #include "tool/text.h"
 
-/* report knows this reason by its words: see LEFT_TO_ANOTHER. */
 #define LEFT                                                                                                 \
-	"the node's first rank counts this shared event for the job; with :once the first to ask does, and " \
+	"the node's first rank " TOOL_COUNTS_FOR_THE_JOB "; with :once the first to ask does, and "          \
 	"with :once=0 each"
 
 #define each_of_run(subject, session)                                                                        \
@@ -159,7 +159,7 @@ static int add_meaning(struct tool_session *session, struct tool_name *name, str
 	meaning->expression = NULL;
 	if (name->request->is_optional && tool_share(session->launch, meaning->plans[0]) == TOOL_LEFT) {
 		tool_json_add_once(session->notes, "What the node's ranks share, such as memory traffic, is "
-		                                   "in the report of its first rank.");
+		                                   "in " TOOL_FIRST_RANKS_REPORT ".");
 		name->is_omitted = true;
 		return PS_OK;
 	}

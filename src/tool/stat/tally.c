@@ -3,12 +3,13 @@
 
 #include <math.h>
 
+#include "tool/phrases.h"
+
 #define LACKING "this core type lacks one of the formula's events"
 #define STARVED                                                                                              \
 	"no free counter: a monitor, the command itself or another user of the PMU held them, or the time "  \
 	"was too short for a turn"
-/* report knows this reason by its words: see LEFT_TO_ANOTHER. */
-#define CEDED "another rank on this node counts this shared event for the job; with :once=0 each does"
+#define CEDED "another rank on this node " TOOL_COUNTS_FOR_THE_JOB "; with :once=0 each does"
 
 struct sums {
 	double value, wanted, counted, missed;
