@@ -4,6 +4,7 @@
  * PMUSCOPE_BACKEND=stock they only pass the call on.
  */
 #include "capabilities.h"
+#include "natives.h"
 #include "papi_compat.h"
 #include "terms.h"
 
@@ -74,9 +75,14 @@ int pmuscope_hook_native_name_to_code(const char *name, int *code)
 	return result && result != PAPI_EPERM ? refuse_native(name, result) : result;
 }
 
+/* 7.0 to 7.3: any code passes. TAU drops an event that fails here, but all its events if an add fails. */
 int pmuscope_hook_query_native_event(unsigned code)
 {
-	return know_thread() ? PAPI_ENOMEM : _papi_hwi_query_native_event(code);
+	int result = know_thread() ? PAPI_ENOMEM : _papi_hwi_query_native_event(code);
+
+	if (result || !is_serving())
+		return result;
+	return pmuscope_query((unsigned)_papi_hwi_eventcode_to_native((int)code), code);
 }
 
 void pmuscope_hook_set_papi_event_code(unsigned code, int update)

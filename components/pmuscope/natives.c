@@ -155,7 +155,10 @@ static int look_up(enum ps_side side, const char *name, struct pmuscope_native *
 	else if (!waits_for_add(name, cause))
 		return cause;
 	*out = pmuscope_native_intern(side, name);
-	return *out ? PS_OK : ps_fail_memory(error);
+	if (!*out)
+		return ps_fail_memory(error);
+	(*out)->was_refused = cause != PS_OK;
+	return PS_OK;
 }
 
 static void leave_native(void *native)
@@ -212,4 +215,20 @@ int pmuscope_code_to_name(unsigned id, char *name, int size)
 	if (!native)
 		return PAPI_ENOEVNT;
 	return length < size ? PAPI_OK : PAPI_EBUF;
+}
+
+/* A listed event passes, as in stock: a program may ask before it enumerates the unit masks. */
+int pmuscope_query(unsigned id, unsigned code)
+{
+	struct ps_plan *plan = NULL;
+	struct ps_error error;
+	int cause = PS_OK;
+
+	pmuscope_lock();
+	const struct pmuscope_native *native = pmuscope_native_at(id);
+	if (native && native->code == code && native->was_refused && !native->entry)
+		cause = plan_name(native->side, native->name, &plan, &error);
+	ps_plan_free(plan);
+	pmuscope_unlock();
+	return cause ? pmuscope_refuse(&error) : PAPI_OK;
 }

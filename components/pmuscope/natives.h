@@ -13,6 +13,7 @@ struct pmuscope_native {
 	unsigned code;         /* the one that programs see */
 	char *stands_for;      /* the name to plan, if it is another */
 	bool affinity_checked; /* a preset's: the process's affinity was checked at initialisation */
+	bool was_refused;      /* it got its code though it had no plan */
 
 	/* Where enumeration goes on from: 0, or one more than the index in the listing and in its options. */
 	size_t entry, option;
@@ -32,8 +33,9 @@ int pmuscope_native_plan(const struct pmuscope_native *native, int cpu, struct p
 
 void pmuscope_natives_forget(void);
 
-/* For the vectors. They take the lock. */
+/* For the vectors and hooks. They take the lock. */
 int pmuscope_name_to_code(enum ps_side side, const char *name, unsigned *code);
 int pmuscope_code_to_name(unsigned id, char *name, int size);
+int pmuscope_query(unsigned id, unsigned code); /* PAPI_OK for another component's code */
 
 #endif

@@ -290,6 +290,35 @@ TEST(tau_samples)
 	run_tau();
 }
 
+/* An event of this processor that has no default unit mask. */
+static int incomplete_event(void)
+{
+	static const char *const names[] = {"RESOURCE_STALLS", "LS_DISPATCH"};
+	int code;
+
+	for (int i = 0; i < LENGTH(names); i++)
+		if (!PAPI_event_name_to_code(names[i], &code) &&
+		    PAPI_add_event(new_set(), code) == PAPI_EATTR)
+			return code;
+	skip("we know of no event here that needs a unit mask");
+}
+
+/* A failed add would cost it every metric. */
+TEST(tau_learns_from_the_query_that_an_event_lacks_its_unit_mask)
+{
+	init_papi();
+	int event = incomplete_event(), with_mask = event;
+
+	CHECK_PAPI(PAPI_query_event(event), PAPI_EATTR);
+	OK(PAPI_enum_event(&with_mask, PAPI_NTV_ENUM_UMASKS));
+	OK(PAPI_query_event(with_mask));
+	OK(PAPI_add_event(new_set(), with_mask));
+
+	int listed = PAPI_NATIVE_MASK;
+	for (int how = PAPI_ENUM_FIRST; !PAPI_enum_cmp_event(&listed, how, 0); how = PAPI_ENUM_EVENTS)
+		OK(PAPI_query_event(listed));
+}
+
 TEST(tau_sets_the_domain_for_all_sets)
 {
 	need_kernel_counting();

@@ -148,6 +148,18 @@ TEST(kernel_events_name_the_missing_permission)
 		check_refused(set, "msr::tsc", PAPI_EPERM, "perf_event_paranoid");
 }
 
+TEST(a_query_names_the_missing_permission)
+{
+	init_without_kernel_counting();
+	capture_stderr();
+	int bare = PAPI_query_named_event("CONTEXT-SWITCHES");
+	int prefixed = PAPI_query_named_event("perf::CONTEXT-SWITCHES");
+
+	CHECK_CONTAINS(captured_stderr(), "perf_event_paranoid");
+	CHECK_PAPI(bare, PAPI_EPERM);
+	CHECK_PAPI(prefixed, PAPI_EPERM);
+}
+
 /* PAPI's core refuses this without asking the component, so the explanation comes at the start. */
 TEST(a_refused_privilege_leaves_the_old_one)
 {
@@ -189,13 +201,19 @@ static void check_no_descriptor_for(const char *name)
 	CHECK_PAPI(status, PAPI_ECOUNT);
 	check_intact(set);
 
-	ADD(set, name); /* the refusal was not remembered as "no such event" */
+	OK(PAPI_query_named_event(name)); /* the refusal was not remembered as "no such event" */
+	ADD(set, name);
 	CHECK(count_pages(set, 1000)[1] >= 1000);
 }
 
 TEST(no_descriptor_for_a_software_event)
 {
 	check_no_descriptor_for("perf::MINOR-FAULTS");
+}
+
+TEST(no_descriptor_for_a_bare_name)
+{
+	check_no_descriptor_for("MINOR-FAULTS");
 }
 
 TEST(no_descriptor_for_a_sysfs_event)
