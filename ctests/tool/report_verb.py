@@ -244,7 +244,7 @@ class Stat(Job):
             f"{BYTES} leaves out the units that another of the job's processes counts.",
             "What the node's ranks share, such as memory traffic, is in the report of its first rank.",
         ]
-        self.stats(stat(0, [count(INS, 1)], notes=[*of_one_rank, "Only user mode was counted."]))
+        self.stats(stat(0, [count(INS, 1)], size=1, notes=[*of_one_rank, "Only user mode was counted."]))
         self.assertEqual(self.report()["notes"], ["Only user mode was counted."])
 
     def test_a_long_timeline_is_merged(self):
