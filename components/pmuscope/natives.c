@@ -112,6 +112,15 @@ static int plan_name(enum ps_side side, const char *name, struct ps_plan **plan,
 	return PS_OK;
 }
 
+static int check_name(enum ps_side side, const char *name, struct ps_error *error)
+{
+	struct ps_plan *plan = NULL;
+	int cause = plan_name(side, name, &plan, error);
+
+	ps_plan_free(plan);
+	return cause;
+}
+
 int pmuscope_native_plan(const struct pmuscope_native *native, int cpu, struct ps_plan **plan,
                          struct ps_error *error)
 {
@@ -143,16 +152,12 @@ static bool waits_for_add(const char *name, int cause)
 /* An event that lacks only its unit mask gets a code, so that its masks can be listed. */
 static int look_up(enum ps_side side, const char *name, struct pmuscope_native **out, struct ps_error *error)
 {
-	struct ps_plan *plan = NULL;
-
 	*out = pmuscope_native_named(side, name);
 	if (*out)
 		return PS_OK;
 
-	int cause = plan_name(side, name, &plan, error);
-	if (!cause)
-		ps_plan_free(plan);
-	else if (!waits_for_add(name, cause))
+	int cause = check_name(side, name, error);
+	if (cause && !waits_for_add(name, cause))
 		return cause;
 	*out = pmuscope_native_intern(side, name);
 	if (!*out)
@@ -220,15 +225,13 @@ int pmuscope_code_to_name(unsigned id, char *name, int size)
 /* A listed event passes, as in stock: a program may ask before it enumerates the unit masks. */
 int pmuscope_query(unsigned id, unsigned code)
 {
-	struct ps_plan *plan = NULL;
 	struct ps_error error;
 	int cause = PS_OK;
 
 	pmuscope_lock();
 	const struct pmuscope_native *native = pmuscope_native_at(id);
 	if (native && native->code == code && native->was_refused && !native->entry)
-		cause = plan_name(native->side, native->name, &plan, &error);
-	ps_plan_free(plan);
+		cause = check_name(native->side, native->name, &error);
 	pmuscope_unlock();
 	return cause ? pmuscope_refuse(&error) : PAPI_OK;
 }

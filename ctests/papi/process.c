@@ -2,7 +2,6 @@
 /* A process's life: fork, exec, and initialising more than once. */
 #include "support.h"
 
-#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <unistd.h>
