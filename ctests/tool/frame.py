@@ -74,6 +74,12 @@ class Frame(Case):
         self.assertNotIn("\x1b", drain(*on_terminal("topology", "--json"))[0])
         self.assertNotIn("\x1b", run("topology", env={"TERM": "xterm"}).stdout)
 
+    def assert_fits(self, lines):
+        # A name or a path is never broken, and the prefix's length is the builder's choice.
+        breakable = [line for line in lines if not re.fullmatch(r"\S+|\S* +/\S+", line)]
+        self.assertEqual([line for line in breakable if len(line) > 80], [])
+        self.assertEqual([line for line in lines if line.endswith(" ")], [])
+
     def test_every_answer_fits_80_columns(self):
         questions = [
             ("caps", "-l"),
@@ -97,9 +103,15 @@ class Frame(Case):
                 with self.subTest(machine=name, question=question):
                     lines = run(*question, env=machine).stdout.splitlines()
                     self.assertGreater(len(lines), 2)
-                    # A name is never broken, however long.
-                    self.assertEqual([line for line in lines if " " in line and len(line) > 80], [])
-                    self.assertEqual([line for line in lines if line.endswith(" ")], [])
+                    self.assert_fits(lines)
+
+    def test_a_long_path_stays_whole(self):
+        tables = self.scratch / ("site" * 20)
+        tables.mkdir()
+        (tables / "misnamed.table.txt").write_text("format 1\n")
+        lines = run("doctor", env={**self.machine("xeon"), "PMUSCOPE_TABLES": tables}).stdout.splitlines()
+        self.assertIn(str(tables), "\n".join(lines))
+        self.assert_fits(lines)
 
     def test_the_manuals_have_every_verb_option_and_capability(self):
         page = (SOURCE / "man/pmuscope.1").read_text().replace("\\-", "-")
