@@ -3,6 +3,7 @@
 """doctor PROGRAM: which PAPI a program gets. Each remedy is carried out."""
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -92,6 +93,17 @@ class Libpapi(Case):
         (self.scratch / "bin/link").symlink_to(program)
         self.assert_cured(self.scratch / "bin/link", "LD_LIBRARY_PATH")
 
+    def test_another_preloaded_by_its_plain_name(self):
+        if SANITIZED:
+            self.skipTest("a sanitized libpapi cannot be preloaded into ldd")
+        program = self.build(self.soname)
+        (self.scratch / "libpapi.so").symlink_to(self.soname)
+        self.assert_cured(program, "LD_PRELOAD", LD_PRELOAD=self.scratch / "libpapi.so")
+
+    def test_a_remedy_leaves_the_current_folder_out_of_the_path(self):
+        found = checks(self.build(self.soname), env={"LD_LIBRARY_PATH": ""})["libpapi"]
+        self.assertEqual(shlex.split(found["command"]), ["export", f"LD_LIBRARY_PATH={STAGE}/lib"])
+
     def test_another_linked_statically(self):
         if SANITIZED or not shutil.which("cc"):
             self.skipTest("this takes cc, and a libpapi without sanitizers")
@@ -152,6 +164,27 @@ class Libpapi(Case):
         for rpath in self.scratch, "$ORIGIN/ours/lib":
             self.assert_cured_with_privilege(command, lambda: self.build(self.soname, RUNPATH + str(rpath)))
 
+    def test_a_privileged_program_behind_a_link(self):
+        command, link = self.install_for_all(), self.scratch / "link"
+        program = self.build(self.soname, RUNPATH + str(self.scratch))
+        link.symlink_to(program)
+        if self.shell('setcap cap_kill=ep "$1"', program).returncode:
+            self.skipTest("this file system takes no capabilities")
+        report = json.loads(self.as_nobody(command, "doctor", "--json", link).stdout)
+        self.assertEqual(self.shell(report["checks"][-1]["command"], link).returncode, 0)
+        self.assertIn("ours/lib", self.as_nobody(link).stdout)
+        self.assertIn("cap_kill", self.shell('getcap "$1"', program).stdout)
+
+    def test_grants_that_give_no_privilege(self):
+        command, ours = self.install_for_all(), {"LD_LIBRARY_PATH": self.scratch / "ours/lib"}
+        for grant in 'chmod 2745 "$1"', 'setcap -n 1000 cap_kill=ep "$1"':
+            program = self.build(self.soname, RUNPATH + str(self.scratch))
+            if self.shell(grant, program).returncode:
+                self.skipTest("this file system takes no capabilities")
+            self.assertIn("ours/lib", self.as_nobody(program, **ours).stdout)
+            report = json.loads(self.as_nobody(command, "doctor", "--json", program, **ours).stdout)
+            self.assertEqual(report["checks"][-1]["status"], "ok")
+
     def test_a_privileged_program_with_a_tool(self):
         command, other = self.install_for_all(), self.library(self.scratch / self.soname, OTHER_SOURCE)
         for papi, tool in [
@@ -198,9 +231,15 @@ class Libpapi(Case):
             (b"#!/bin/sh\n", "is a script"),
             (b"int main() {}\n" * 9, "not a program"),
             (start[:18] + b"\x02\x00" + start[20:], "not a program of this machine"),  # SPARC's
+            (start, "its file is cut off"),
         ]:
             file.write_bytes(content)
             self.assertIn(words, checks(file)["libpapi"]["finding"])
+
+    def test_a_program_without_its_loader(self):
+        program = self.build(self.soname, "-Wl,--dynamic-linker=/nowhere/ld.so")
+        found = checks(program, env={"LD_LIBRARY_PATH": STAGE / "lib"})["libpapi"]
+        self.assertIn("cannot start, as there is no /nowhere/ld.so", found["finding"])
 
     def test_ours(self):
         self.assertEqual(checks(STAGE / "bin/papi_avail")["libpapi"]["status"], "ok")

@@ -102,11 +102,13 @@ static const char *path_of(const struct tool_libraries *libraries, const char *n
 static struct tool_finding with_setting(struct tool_finding finding, const char *remedy, const char *variable,
                                         const char *value)
 {
+	const char *before = getenv(variable);
 	char *quoted = tool_quoted(value);
 
 	finding.remedy = tool_format("%s", remedy);
-	finding.command = tool_format("export %s=%s%s%s", variable, quoted, getenv(variable) ? ":$" : "",
-	                              getenv(variable) ? variable : "");
+	finding.command = tool_format("export %s=%s", variable, quoted);
+	if (before && *before) /* an empty entry would stand for the current folder */
+		tool_append(&finding.command, ":$%s", variable);
 	free(quoted);
 	return finding;
 }
@@ -164,16 +166,17 @@ static char *needed_search_path(struct tool_start start, const char *folder)
 
 /*
  * To write to a file takes its capabilities away. A tool's library would look for libpapi by a search path of
- * its own, unless the program has loaded it first.
+ * its own, unless the program has loaded it first. getcap does not follow a link.
  */
 static struct tool_finding with_new_rpath(struct tool_finding finding, const struct tool_start *start,
                                           const char *folder)
 {
 	char *needed = needed_search_path(*start, folder), *path = tool_quoted(needed),
-	     *program = tool_quoted(start->program);
+	     *real = realpath(start->program, NULL), *program = tool_quoted(real ? real : start->program);
 	bool has_capabilities = start->privilege == TOOL_HAS_CAPABILITIES;
 
-	finding.remedy = tool_format("It %s, so the loader ignores LD_LIBRARY_PATH, LD_PRELOAD and $ORIGIN. "
+	finding.remedy = tool_format("It %s, so for users who gain by that, the loader ignores "
+	                             "LD_LIBRARY_PATH, LD_PRELOAD and $ORIGIN. "
 	                             "If only root can write to these folders, as root name them in it:",
 	                             has_capabilities ? "has file capabilities" : "is set-ID");
 	if (has_capabilities)
@@ -184,6 +187,7 @@ static struct tool_finding with_new_rpath(struct tool_finding finding, const str
 	if (has_capabilities)
 		tool_append(&finding.command, " && setcap \"${rights#%s }\" %s", program, program);
 	free(program);
+	free(real);
 	free(path);
 	free(needed);
 	return finding;
@@ -320,6 +324,7 @@ struct tool_finding tool_check_libpapi(const struct tool_call *call)
 	struct tool_start start = {program, soname, program ? tool_privilege_of(program) : TOOL_ORDINARY,
 	                           NULL};
 	struct tool_libraries libraries = {0};
+	char *defect = program ? tool_why_unloadable(program) : NULL;
 	struct tool_finding finding;
 
 	if (program && access(program, R_OK))
@@ -328,12 +333,15 @@ struct tool_finding tool_check_libpapi(const struct tool_call *call)
 		finding = tool_finding(TOOL_NOTE, "%s is a script; name the program that it runs.", program);
 	else if (program && !tool_is_native(program))
 		finding = tool_finding(TOOL_PROBLEM, "%s is not a program of this machine.", program);
+	else if (defect)
+		finding = tool_finding(TOOL_PROBLEM, "%s cannot start, as %s.", program, defect);
 	else if (!tool_ask_loader(&libraries, &start))
 		finding = tool_finding(TOOL_NOTE, "Cannot run %s, to see which libpapi is loaded.",
 		                       program ? "ldd" : "the dynamic loader");
 	else
 		finding = program ? judge_program(&start, &libraries) : judge_any(&start, &libraries);
 	tool_libraries_free(&libraries);
+	free(defect);
 	free(program);
 	free(soname);
 	return finding;

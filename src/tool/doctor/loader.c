@@ -22,17 +22,22 @@ static void add_line(struct tool_libraries *libraries, char *line)
 		*address = '\0';
 	if (arrow)
 		*arrow = '\0';
+
+	/* A library can be preloaded by any name. */
+	char *soname = tool_soname_of(arrow ? "" : path);
 	libraries->items =
 	        tool_need(ps_make_room(libraries->items, libraries->count, sizeof *libraries->items));
-	libraries->items[libraries->count++] = (struct tool_library){
-	        tool_format("%s", basename(name)), address ? tool_format("%s", path) : NULL};
+	libraries->items[libraries->count++] =
+	        (struct tool_library){tool_format("%s", *soname ? soname : basename(name)),
+	                              address ? tool_format("%s", path) : NULL};
+	free(soname);
 }
 
 static void put_first(const char *variable, const char *value)
 {
 	const char *rest = getenv(variable);
 
-	setenv(variable, tool_format("%s%s%s", value, rest ? ":" : "", rest ? rest : ""), 1);
+	setenv(variable, tool_format("%s%s%s", value, rest && *rest ? ":" : "", rest ? rest : ""), 1);
 }
 
 /*

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -55,6 +56,12 @@ static bool take(struct image image, size_t offset, void *out, size_t size)
 		return false;
 	memcpy(out, image.bytes + offset, size);
 	return true;
+}
+
+static char *text_at(struct image image, size_t offset)
+{
+	return tool_need(offset < image.size ? strndup(image.bytes + offset, image.size - offset)
+	                                     : strdup(""));
 }
 
 static bool read_start(const char *path, void *out, size_t size)
@@ -112,23 +119,55 @@ static size_t dynamic_value(struct image image, long tag)
 	return 0;
 }
 
-char *tool_search_path_of(const char *program)
+/* "" if there is none. The caller frees it. */
+static char *dynamic_text(const char *path, long tag)
 {
-	struct image image = map(program);
-	size_t name = dynamic_value(image, DT_RUNPATH) ? dynamic_value(image, DT_RUNPATH)
-	                                               : dynamic_value(image, DT_RPATH),
-	       address = dynamic_value(image, DT_STRTAB) + name, offset = image.size;
+	struct image image = map(path);
+	size_t name = dynamic_value(image, tag), address = dynamic_value(image, DT_STRTAB) + name,
+	       offset = image.size;
 	ElfW(Phdr) segment;
 
 	if (name && find_segment(image, PT_LOAD, address, &segment))
 		offset = segment.p_offset + address - segment.p_vaddr;
 
-	char *path = tool_need(offset < image.size ? strndup(image.bytes + offset, image.size - offset)
-	                                           : strdup(""));
+	char *text = text_at(image, offset);
 	unmap(image);
-	return path;
+	return text;
 }
 
+char *tool_search_path_of(const char *program)
+{
+	char *path = dynamic_text(program, DT_RUNPATH);
+
+	if (*path)
+		return path;
+	free(path);
+	return dynamic_text(program, DT_RPATH);
+}
+
+char *tool_soname_of(const char *library)
+{
+	return dynamic_text(library, DT_SONAME);
+}
+
+char *tool_why_unloadable(const char *program)
+{
+	struct image image = map(program);
+	char *loader = NULL, *why = NULL;
+	ElfW(Phdr) segment;
+
+	if (find_segment(image, PT_INTERP, 0, &segment))
+		loader = text_at(image, segment.p_offset);
+	if (find_segment(image, PT_DYNAMIC, 0, &segment) && segment.p_offset + segment.p_filesz > image.size)
+		why = tool_format("its file is cut off");
+	else if (loader && access(loader, F_OK))
+		why = tool_format("there is no %s, its dynamic loader", loader);
+	free(loader);
+	unmap(image);
+	return why;
+}
+
+/* Capabilities that are for another user namespace have a longer attribute, and give nothing in this one. */
 enum tool_privilege tool_privilege_of(const char *program)
 {
 	struct statvfs system;
@@ -136,7 +175,11 @@ enum tool_privilege tool_privilege_of(const char *program)
 
 	if (stat(program, &status) || statvfs(program, &system) || (system.f_flag & ST_NOSUID))
 		return TOOL_ORDINARY;
-	if (getxattr(program, "security.capability", NULL, 0) > 0)
+
+	ssize_t size = getxattr(program, "security.capability", NULL, 0);
+	if (size > 0 && (size_t)size <= XATTR_CAPS_SZ_2)
 		return TOOL_HAS_CAPABILITIES;
-	return status.st_mode & (S_ISUID | S_ISGID) ? TOOL_IS_SET_ID : TOOL_ORDINARY;
+
+	bool sets_group = (status.st_mode & S_ISGID) && (status.st_mode & S_IXGRP);
+	return sets_group || (status.st_mode & S_ISUID) ? TOOL_IS_SET_ID : TOOL_ORDINARY;
 }

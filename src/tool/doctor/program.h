@@ -15,6 +15,12 @@ bool tool_is_native(const char *path);
 /* Its RUNPATH or else its RPATH, or "". The caller frees it. */
 char *tool_search_path_of(const char *program);
 
+/* Or "". The caller frees it. */
+char *tool_soname_of(const char *library);
+
+/* What ldd passes over, for the caller to free; or NULL. */
+char *tool_why_unloadable(const char *program);
+
 enum tool_privilege {
 	TOOL_ORDINARY,
 	TOOL_HAS_CAPABILITIES,
