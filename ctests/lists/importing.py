@@ -68,6 +68,55 @@ class Importing(ListCase):
         self.on("arm")
         self.check_refused("NEW")
 
+    def test_an_older_kernels_list_for_a_whole_family_gives_way(self):
+        write(self.scratch / "older", {
+            "x86/mapfile.csv": "AuthenticAMD-26-[[:xdigit:]]+,v1,amdzen5,core\n",
+            "x86/amdzen5/core.json": [event("only_zen5", 0xC4), event("ex_ret_brn_tkn", 0xC5)],
+        })
+        ask("import", "-o", self.lists, self.scratch / "older")
+        self.on("genoa", "family=26", "model=80")
+        self.check({"ex_ret_brn_tkn": "cpu:0xc4"})
+        self.check_refused("only_zen5")
+
+    def test_a_version_in_a_files_name_makes_no_other_list(self):
+        for version, code in ("V1.00", 1), ("v1.04", 2):
+            write(self.scratch / version, {
+                "mapfile.csv": f"GenuineIntel-6-55,V1,/skylakex_core_{version}.json,core\n"
+                               f"GenuineIntel-6-55,V1,/skylakex_uncore_{version}_experimental.json,uncore\n",
+                f"skylakex_core_{version}.json": [event("LINES.H", code)],
+                f"skylakex_uncore_{version}_experimental.json": [event("UNC_X", code, Unit="CHA")],
+            })
+            lists = ask("import", "-o", self.lists, self.scratch / version)["lists"]
+        self.assertEqual([each["name"] for each in lists],
+                         ["intel-skylakex_core", "intel-skylakex_uncore_experimental"])
+        self.on("xeon")
+        self.check({"LINES.H": "cpu:0x2"})
+
+    def test_an_entry_that_lacks_a_part_is_not_countable(self):
+        faults = [{"EventCode": blank, "Unit": unit} for blank in ("TBD", "", None) for unit in ("", "DFPMC")]
+        faults += [{"UMask": "tbd"}, {"Umask": "0x8"}, {"MSRValue": "0x10"}]
+        events = [event(f"e{i}", 0x43) | fault for i, fault in enumerate([{}, *faults])]
+        write(self.vendors, {"linux/tools/arch/x86/amdzen5/core.json": events})
+        lists = {each["name"]: each for each in ask("import", "-o", self.lists, self.vendors)["lists"]}
+        self.assertEqual(lists["linux-x86-amdzen5"]["uncountable"], len(faults))
+
+    def test_a_name_with_two_codes_is_not_countable(self):
+        events = [event("twice", 0x44), event("TWICE", 0x43), event("same", 1), event("same", 1)]
+        write(self.vendors, {"linux/tools/arch/x86/amdzen6/core.json": events})
+        ask("import", "-o", self.lists, self.vendors)
+        self.on("genoa", "family=26", "model=80")
+        self.check_refused("twice", "two codes")
+        self.check({"same": "cpu:0x1"})
+
+    def test_files_that_add_nothing_are_named(self):
+        write(self.vendors, {"arm/pmu/a.json": "", "arm/pmu/z.json": {"events": []}})
+        files = sorted((self.vendors / "arm/pmu").glob("*.json"))
+        result = run("import", "-o", "new", *files, cwd=self.scratch)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn(f"{self.scratch.resolve()}/new", result.stdout)
+        self.assertRegex(result.stderr, r"(?s)a.json, which is empty.*z.json adds no list")
+        self.check_failure("has no lists", files[-1])
+
     def test_an_import_mends_damage(self):
         good = contents(self.lists)
         for name, size in ("lists.index", 100), ("arm-n1.events", 5), ("arm-big.events", 0):

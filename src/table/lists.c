@@ -11,8 +11,10 @@
 #include "table/file.h"
 #include "table/listfile.h"
 
+#define LINUX_X86 "linux-x86-"
+
 struct list {
-	const char *name, *path;
+	const char *name, *path, *match;
 	uint64_t cores;
 };
 
@@ -90,14 +92,45 @@ static int take_match(void *context, char *const *fields, struct ps_error *error
 	}
 
 	struct list list = {ps_arena_string(&lists->arena, name), keep_path(lists, name, PS_LIST_SUFFIX),
-	                    cores};
-	struct list *room =
-	        list.name && list.path ? ps_make_room(lists->lists, lists->count, sizeof list) : NULL;
+	                    ps_arena_string(&lists->arena, matches[0]), cores};
+	struct list *room = list.name && list.path && list.match
+	                            ? ps_make_room(lists->lists, lists->count, sizeof list)
+	                            : NULL;
 	if (!room)
 		return ps_fail_memory(error);
 	lists->lists = room;
 	room[lists->count++] = list;
 	return PS_OK;
+}
+
+static unsigned count_models(const struct ps_lists *lists, const struct list *list)
+{
+	struct ps_pmu core = *ps_machine_core(lists->machine, 0);
+	unsigned count = 0;
+
+	for (core.identity.model = 0; core.identity.model <= UINT8_MAX; core.identity.model++)
+		count += ps_table_closeness((const char *const[]){list->match, NULL}, &core) > 0;
+	return count;
+}
+
+/*
+ * Linux gives a family's unknown models to its newest list. So where the imports of two kernels each have a
+ * list for this processor, the one for fewer models is its own.
+ */
+static void drop_catch_alls(struct ps_lists *lists)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < lists->count; i++) {
+		const struct list *list = &lists->lists[i];
+		struct list *rival = kept ? &lists->lists[kept - 1] : NULL;
+
+		if (!rival || !ps_text_after(rival->name, LINUX_X86) || !ps_text_after(list->name, LINUX_X86))
+			lists->lists[kept++] = *list;
+		else if (count_models(lists, list) < count_models(lists, rival))
+			*rival = *list;
+	}
+	lists->count = kept;
 }
 
 static int read_index(struct ps_lists *lists, struct ps_error *error)
@@ -123,6 +156,7 @@ static int read_index(struct ps_lists *lists, struct ps_error *error)
 	int cause = ps_listfile_read(path, NULL, &(struct ps_row_taker){PS_INDEX_FIELDS, take_match, lists},
 	                             error);
 	lists->has_index = !cause;
+	drop_catch_alls(lists);
 	return cause;
 }
 

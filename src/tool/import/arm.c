@@ -69,6 +69,8 @@ int import_arm(struct import *import, const char *path)
 		return (int)import->error.cause;
 
 	bool names_core = strstr(text, "\"cpuid\"");
+	if (!*text)
+		import_note(import, "left out %s, which is empty", path);
 	free(text);
 	if (!names_core)
 		return PS_OK;

@@ -42,9 +42,10 @@ static const struct {
         {"ThreadMask", "threadmask"},
 };
 
-static const char other_members[] =
-        "EventCode ConfigCode EventidCode UMask UMaskExt UMask2 MSRIndex MSRValue "
-        "FILTER_VALUE Compat SampleAfterValue";
+static const char *const other_members[] = {
+        "EventCode", "ConfigCode", "EventidCode",  "UMask",  "UMaskExt",         "UMask2",
+        "MSRIndex",  "MSRValue",   "FILTER_VALUE", "Compat", "SampleAfterValue",
+};
 
 /* Where Linux's name is not "uncore_" and the unit. The first that a kernel has is taken. */
 static const struct {
@@ -174,7 +175,8 @@ static uint64_t number(struct conversion *conversion, const char *key)
 {
 	uint64_t value;
 
-	if (import_number_at(conversion->event, key, &value))
+	if (import_number_at(conversion->event, key, &value) &&
+	    !is_like(tool_text_at(conversion->event, key), "tbd"))
 		return value;
 	refuse(conversion, "its list has no number for ", key);
 	return 0;
@@ -205,9 +207,11 @@ static void refuse_new_codes(struct conversion *conversion)
 
 	json_object_foreach ((json_t *)conversion->event, key, member) {
 		const char *text = json_string_value(member);
-		bool is_known = !text || !ps_text_after(text, "0x") || ps_has_word(other_members, key);
+		bool is_known = !text || !ps_text_after(text, "0x");
 		uint64_t value;
 
+		for (size_t i = 0; !is_known && i < PS_COUNT(other_members); i++)
+			is_known = !strcmp(key, other_members[i]);
 		for (size_t i = 0; !is_known && i < PS_COUNT(plain_members); i++)
 			is_known = !strcmp(key, plain_members[i].member);
 		if (!is_known && parse_first(text, &value) && value)
@@ -291,6 +295,16 @@ static void take_extension(struct conversion *conversion)
 		add_term(conversion, "fc_mask", extension >> 24);
 }
 
+/* Linux leaves out an uncore event's code if it is 0. */
+static bool lacks_code(const struct conversion *conversion)
+{
+	const json_t *code = json_object_get(conversion->event, "EventCode");
+
+	if (json_object_get(conversion->event, "ConfigCode") || json_is_integer(code))
+		return false;
+	return code ? is_blank(tool_text_at(conversion->event, "EventCode")) : conversion->is_core;
+}
+
 static void take_code(struct conversion *conversion)
 {
 	const json_t *event = conversion->event;
@@ -307,8 +321,7 @@ static void take_code(struct conversion *conversion)
 	take_extension(conversion);
 	if (is_intels && (is_like(counter, "fixed*") || !conversion->code)) {
 		take_fixed_counter(conversion);
-	} else if (conversion->is_core && !json_object_get(event, "EventCode") &&
-	           !json_object_get(event, "ConfigCode")) {
+	} else if (lacks_code(conversion)) {
 		refuse(conversion, "its list has no number for ", "EventCode");
 	} else if (!conversion->is_core && conversion->code != UNCORE_FIXED &&
 	           (is_like(type, "FREERUN") || is_like(conversion->name, "*_FREERUN"))) {
@@ -354,6 +367,8 @@ static void take_register(struct conversion *conversion)
 	if (index)
 		refuse(conversion, "this pmuscope does not know its register ",
 		       tool_text_at(conversion->event, "MSRIndex"));
+	else if (number(conversion, "MSRValue"))
+		refuse(conversion, "its list has no number for ", "MSRIndex");
 }
 
 static void add_cha_filter(struct conversion *conversion, uint64_t filter)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "tool/import/import.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +53,9 @@ static int read_files(struct import *import, const char *path)
 	return cause;
 }
 
-static int read_operand(struct import *import, const char *path)
+/* Some of Arm's files name no core, and a shell's pattern has those too. They fail only if all add nothing.
+ */
+static int read_operand(struct import *import, const char *path, bool is_last)
 {
 	size_t before = keep_filled(import);
 
@@ -60,6 +63,10 @@ static int read_operand(struct import *import, const char *path)
 		return (int)import->error.cause;
 	if (keep_filled(import) > before)
 		return PS_OK;
+	if (!fnmatch("*.json", path, FNM_CASEFOLD) && (before || !is_last)) {
+		import_note(import, "%s adds no list", path);
+		return PS_OK;
+	}
 	return ps_fail(
 	        &import->error, PS_INVALID,
 	        "%s has no lists to add; name an unpacked folder with Intel's or Linux's mapfile.csv and the "
@@ -89,7 +96,8 @@ static void print(const json_t *document, bool is_read)
 {
 	struct tool_table *table = tool_table_new("List|>Events|>Uncountable");
 	const json_t *lists = json_object_get(document, "lists");
-	char *folder = tool_quoted(tool_text_at(document, "folder"));
+	char *real = realpath(tool_text_at(document, "folder"), NULL),
+	     *folder = tool_quoted(real ? real : tool_text_at(document, "folder"));
 	json_t *list;
 
 	tool_each (list, lists) {
@@ -107,6 +115,7 @@ static void print(const json_t *document, bool is_read)
 	putchar('\n');
 	free(line);
 	free(folder);
+	free(real);
 }
 
 static void print_notes(const struct import *import)
@@ -130,7 +139,7 @@ static int run(struct tool_call *call)
 	struct import import = {.notes = json_array()};
 	int cause = PS_OK;
 	for (char **operand = call->operands; *operand && !cause; operand++)
-		cause = read_operand(&import, *operand);
+		cause = read_operand(&import, *operand, !operand[1]);
 	if (!cause && !(cause = import_write(&import, folder))) {
 		json_t *document = describe(&import, folder);
 

@@ -12,6 +12,7 @@ struct import_list {
 	char *name, *source;
 	struct ps_names matches, rows;
 	size_t uncountable; /* of those rows */
+	json_t *terms;      /* of those rows, by name and PMU */
 	struct import_list *next;
 };
 

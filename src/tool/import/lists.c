@@ -50,7 +50,8 @@ int import_list_for(struct import *import, const char *name, const char *source,
 	*is_new = !*link || strcmp((*link)->name, safe) != 0;
 	if (*is_new) {
 		*list = tool_need(malloc(sizeof **list));
-		**list = (struct import_list){.name = safe, .source = real, .next = *link};
+		**list = (struct import_list){
+		        .name = safe, .source = real, .terms = json_object(), .next = *link};
 		*link = *list;
 		return PS_OK;
 	}
@@ -70,6 +71,7 @@ void import_list_free(struct import_list *list)
 {
 	ps_names_free(&list->matches);
 	ps_names_free(&list->rows);
+	json_decref(list->terms);
 	free(list->name);
 	free(list->source);
 	free(list);
@@ -99,6 +101,22 @@ static void add_field(struct ps_text *row, const char *text, size_t limit)
 	ps_text_add(row, "\t");
 }
 
+/* Of two rows for one event the first serves, and a refusal sorts before any terms. */
+static const char *terms_for(struct import_list *list, const char *const fields[PS_LIST_FIELDS])
+{
+	char *key = tool_format("%s\t%s\t%s", fields[PS_LIST_NAME], fields[PS_LIST_PMUS],
+	                        fields[PS_LIST_IDENTIFIERS]);
+	const char *terms = fields[PS_LIST_TERMS];
+
+	ps_to_lower(key);
+	if (!json_object_get(list->terms, key))
+		json_object_set_new_nocheck(list->terms, key, json_string_nocheck(terms));
+	else if (strcmp(tool_text_at(list->terms, key), terms) != 0)
+		terms = "!its list has two codes for it";
+	free(key);
+	return terms;
+}
+
 void import_add_event(struct import *import, struct import_list *list,
                       const char *const fields[PS_LIST_FIELDS])
 {
@@ -111,6 +129,8 @@ void import_add_event(struct import *import, struct import_list *list,
 		            list->name, MAX_NAME, name, MAX_NAME);
 		return;
 	}
+
+	const char *terms = terms_for(list, fields);
 	ps_text_clear(&row);
 	for (size_t i = 0; i < PS_LIST_FIELDS; i++) {
 		if (i != PS_LIST_DESCRIPTION && strlen(fields[i]) >= MAX_FIELD) {
@@ -118,9 +138,10 @@ void import_add_event(struct import *import, struct import_list *list,
 			            name, MAX_FIELD - 1);
 			return;
 		}
-		add_field(&row, fields[i], i == PS_LIST_DESCRIPTION ? MAX_DESCRIPTION : MAX_FIELD);
+		add_field(&row, i == PS_LIST_TERMS ? terms : fields[i],
+		          i == PS_LIST_DESCRIPTION ? MAX_DESCRIPTION : MAX_FIELD);
 	}
-	list->uncountable += *fields[PS_LIST_TERMS] == '!';
+	list->uncountable += *terms == '!';
 	add_name(&list->rows, row.data);
 }
 

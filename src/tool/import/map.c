@@ -172,6 +172,19 @@ static int add_matching(struct map *map, const char *name, const char *file, enu
 	return cause;
 }
 
+/* Intel's older files have a version in their names, which must not keep a newer one from replacing them. */
+static char *intels_name(const char *file, const char *suffix)
+{
+	const char *version = strcasestr(file, "_v");
+
+	if (!version || version > suffix || !ps_is_digit(version[2]))
+		return tool_format("intel-%.*s", (int)(suffix - file), file);
+
+	const char *rest = version + 2 + strspn(version + 2, "0123456789.");
+	return tool_format("intel-%.*s%.*s", (int)(version - file), file,
+	                   rest < suffix ? (int)(suffix - rest) : 0, rest);
+}
+
 static int take_line(struct map *map, char *const *columns)
 {
 	const char *type = columns[EVENT_TYPE], *file = columns[FILE_NAME] + strspn(columns[FILE_NAME], "/");
@@ -195,8 +208,8 @@ static int take_line(struct map *map, char *const *columns)
 		            "%s:%d: left out %s: pmuscope cannot tell which processors are %s%s%s", map->path,
 		            map->line, file, columns[PROCESSORS], is_hybrid ? " " : "", columns[CORE_ROLE]);
 	} else if (matches.count) {
-		char *name = suffix ? tool_format("intel-%.*s", (int)(suffix - base), base)
-		                    : tool_format("linux-%s-%s", architecture, file);
+		char *name =
+		        suffix ? intels_name(base, suffix) : tool_format("linux-%s-%s", architecture, file);
 
 		map->is_arm |= !strcmp(architecture, "arm64");
 		cause = add_matching(map, name, file, suffix ? ONE_FILE : FOLDER, &matches,
