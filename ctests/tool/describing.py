@@ -256,6 +256,12 @@ class Explain(Case):
                 plan["perf"][:6], ["perf", "stat", "-C", "8", "-e", "uncore_imc_0/config=0x304/"]
             )
 
+    def test_perfs_command_keeps_the_modifiers(self):
+        machine = self.machine("xeon")
+        for name in "cycles", "cycles:G", "cycles:uGH", "cycles:kD", "cpu/config=0xc4/G":
+            self.assertEqual(ask("explain", name, env=machine)["plan"]["perf"][-1], name)
+        self.assertEqual(ask("explain", "cycles:excl", env=machine)["plan"]["perf"][-1], "cycles:e")
+
     def test_a_leader_makes_a_group(self):
         plan = ask("explain", "concept::SLOTS_RETIRING", env=self.machine("alderlake"))["plan"]
         self.assertIn("{cpu_core/config=0x400/,cpu_core/config=0x8000/}", plan["perf"])

@@ -106,6 +106,7 @@ TEST(a_family_is_summed_by_any_of_its_names)
 	check_same("uncore_imc/cas_count_read/", "uncore_imc::cas_count_read");
 	check_same("imc/cas_count_read/", "uncore_imc::cas_count_read");
 	check_same("uncore_imc_*/cas_count_read/", "uncore_imc::cas_count_read");
+	check_refused("uncore_iio_1*/event=1/", PS_NO_EVENT, "no whole family is named uncore_iio_1*");
 	check_same("imc_1/event=4,umask=3/", "uncore_imc_1::event=4:umask=3");
 	check_same("imc/cas_count_read/:package=1", "uncore_imc::cas_count_read:package=1");
 	check_same("cha/event=0x35,umask=0x21,config1=0x4043300000000/",

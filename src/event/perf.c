@@ -113,18 +113,31 @@ static size_t find_sole_core(const struct ps_machine *machine, const char *head)
 	                                                      : ps_machine_pmu_count(machine);
 }
 
+/* As uncore_cha_1 is of uncore_cha_10. */
+static bool starts_a_higher_number(const struct ps_machine *machine, const char *name)
+{
+	for (size_t i = 0; i < ps_machine_pmu_count(machine); i++) {
+		const char *rest = ps_text_after(ps_machine_pmu_name(machine, i), name);
+
+		if (rest && ps_is_digit(*rest) && !ps_machine_pmu_is_in(machine, i, name))
+			return true;
+	}
+	return false;
+}
+
 /* A family may lack its driver's word, and end in a wildcard. Writes the name that the machine has for it. */
 static size_t find_pmu(const struct ps_machine *machine, const char *head, char *name, size_t size)
 {
 	static const char *const drivers[] = {"", "uncore_", "amd_"};
 	size_t length = strcspn(head, "/"), count = ps_machine_pmu_count(machine), index;
+	bool has_wildcard = length && head[length - 1] == '*';
 
-	if (length && head[length - 1] == '*')
+	if (has_wildcard)
 		length -= length > 1 && head[length - 2] == '_' ? 2 : 1;
 	for (size_t i = 0; i < PS_COUNT(drivers); i++) {
 		snprintf(name, size, "%s%.*s", drivers[i], (int)length, head);
 		if ((index = ps_machine_first_in(machine, name)) < count)
-			return index;
+			return has_wildcard && starts_a_higher_number(machine, name) ? count : index;
 	}
 	snprintf(name, size, "%.*s", (int)length, head);
 	if ((index = find_sole_core(machine, name)) < count)
@@ -145,7 +158,8 @@ static int refuse_pmu(const struct ps_machine *machine, const char *head, struct
 
 	if (!ps_text_after(head, "cpu") && !ps_text_after(head, "armv"))
 		return ps_fail(error, PS_NO_EVENT,
-		               "no PMU is named %.128s; 'pmuscope topology' shows those here", head);
+		               "no %s is named %.128s; 'pmuscope topology' shows those here",
+		               strchr(head, '*') ? "whole family" : "PMU", head);
 	if (!count)
 		return ps_fail_plainly(error, PS_NO_PMU, "no hardware PMU");
 	ps_fail(error, PS_NO_EVENT, "no PMU is named %.128s; write", head);

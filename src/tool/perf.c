@@ -30,14 +30,31 @@ char *tool_perf_terms(const struct ps_encoding *encoding)
 	return terms;
 }
 
-static void append_modifiers(char **event, const char *separator, const struct ps_encoding *encoding)
+/* Unless it is told otherwise, a core PMU counts the host alone. */
+static const char *guest_modifiers(const struct ps_counter *counter)
 {
-	unsigned privilege = encoding->never ? PS_ANY_PRIVILEGE & ~encoding->never : 0;
+	unsigned flags = counter->encoding.flags;
 
-	if (privilege || encoding->precise)
-		tool_append(event, "%s%s%s%s%.*s", separator, privilege & PS_USER ? "u" : "",
-		            privilege & PS_KERNEL ? "k" : "", privilege & PS_HYPERVISOR ? "h" : "",
-		            (int)encoding->precise, "ppp");
+	if (flags & PS_EXCLUDE_HOST)
+		return "G";
+	return flags & PS_EXCLUDE_GUEST || counter->pmu->kind != PS_PMU_CORE ||
+	                       counter->pmu->refuses_exclusion
+	               ? ""
+	               : "GH";
+}
+
+static void append_modifiers(char **event, const char *separator, const struct ps_counter *counter)
+{
+	const struct ps_encoding *encoding = &counter->encoding;
+	unsigned privilege = encoding->never ? PS_ANY_PRIVILEGE & ~encoding->never : 0;
+	char *letters = tool_format(
+	        "%s%s%s%.*s%s%s%s", privilege & PS_USER ? "u" : "", privilege & PS_KERNEL ? "k" : "",
+	        privilege & PS_HYPERVISOR ? "h" : "", (int)encoding->precise, "ppp", guest_modifiers(counter),
+	        encoding->flags & PS_PINNED ? "D" : "", encoding->flags & PS_EXCLUSIVE ? "e" : "");
+
+	if (*letters)
+		tool_append(event, "%s%s", separator, letters);
+	free(letters);
 }
 
 static char *breakpoint(const struct ps_encoding *encoding)
@@ -58,14 +75,14 @@ static char *event_of(const struct ps_machine *machine, const struct ps_counter 
 	else if (counter->pmu->kind != PS_PMU_CORE || ps_machine_core_count(machine) == 1)
 		event = generic_name(encoding);
 	if (event) {
-		append_modifiers(&event, ":", encoding);
+		append_modifiers(&event, ":", counter);
 		return event;
 	}
 
 	char *terms = tool_perf_terms(encoding);
 	event = tool_format(
 	        "%s/%s/", encoding->type == PERF_TYPE_TRACEPOINT ? "tracepoint" : counter->pmu->name, terms);
-	append_modifiers(&event, "", encoding);
+	append_modifiers(&event, "", counter);
 	free(terms);
 	return event;
 }
