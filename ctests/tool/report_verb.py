@@ -252,6 +252,31 @@ class Stat(Job):
         self.report()
         self.assertEqual(self.timeline(), [2] * 62 + [4] + [6] * 63)
 
+    def test_the_timeline_keeps_a_ranks_own_intervals(self):
+        times, values = [0.05, 0.153, 0.25, 0.351, 0.45], [0, 5000, 0, 300]
+        steps = list(zip(times, times[1:], values))
+        intervals = [stat(0, [count(OPS, n)], period="interval", start=a, end=b) for a, b, n in steps]
+        self.write("job/delayed", lines(*intervals, stat(0, [count(OPS, sum(values))], start=0.05, end=0.45)))
+        self.assertEqual([(step["start"], step["end"], step["counts"][0]["value"])
+                          for step in self.report()["timeline"]], steps)
+
+    def test_ranks_intervals_that_do_not_line_up_lose_nothing(self):
+        self.write("job/all", lines(*self.intervals(0, [G], 0.01), *self.intervals(1, [G] * 300),
+                                    *self.intervals(2, [G] * 400, 0.501)))
+        timeline = self.report()["timeline"]
+        self.assertAlmostEqual(sum(step["counts"][0]["value"] for step in timeline) / G, 701, 5)
+        self.assertEqual({round(step["end"] - step["start"]) for step in timeline[1:-1]}, {2})
+
+    def test_a_label_does_not_change_a_metric(self):
+        self.need("PERF_EVENTS")
+        self.write("tables/site.table", "format 1\nmetric mine in x: Mine.\nmetric mine = {page-faults}\n")
+        options = {"env": {"PMUSCOPE_TABLES": self.scratch / "tables"}}
+        for event in "page-faults:name=pf", "cpu-clock:name=page-faults":
+            run("stat", "--json", "-o", self.scratch / "one", "-e", event, "-g", "mine", "true", **options)
+            self.report("one", **options)
+            (metric,) = json.loads((self.scratch / "one").read_text())["metrics"]
+            self.assertEqual(self.value("mine"), metric["value"])
+
     def test_intervals_with_no_total(self):
         self.write("job/killed", lines(*self.intervals(0, [G, 2 * G, G])[:3])[:-50])
         report = self.report(status=1)
@@ -342,6 +367,54 @@ class Regions(Job):
         self.papis(second * 2)
         self.report(status=1)
         self.assertEqual(self.value(OPS, names[0]), 100)
+
+    def test_a_rerun_that_papi_appended_gives_no_rate(self):
+        def rank(nanoseconds, traffic):
+            return papi([OPS, ONCE], [execution("r", 1 + nanoseconds / G, G, traffic)])
+
+        self.papis(rank(0, G) + rank(1, G), rank(2, 0) + rank(3, 0))
+        report = self.report(status=1)
+        self.assertEqual((self.problems, report["node_count"]), ([("repeated", None)], None))
+        self.assertEqual((self.value(OPS, "r"), self.value("arithmetic_intensity", "r")), (4 * G, 2))
+        self.assert_partial("flop_rate", None, "one after another", "r")
+
+        self.write("all", (rank(0, G) + rank(2, 0)) * 2)
+        self.report("all", status=1)
+        self.assertEqual((self.value(OPS, "r"), round(self.value("flop_rate", "r"))), (2 * G, 2))
+
+    def test_a_file_managers_leavings_spoil_nothing(self):
+        text = papi([OPS], [execution("r", 1, 5)])
+        self.papis(text, text)
+        self.write("job/._rank_000000.json", b"\0\5\x16\7")
+        self.assertTrue(self.report()["complete"])
+        self.write("job/Copy of rank_000001.json", text)
+        self.report(status=1)
+        self.assertEqual((self.value(OPS, "r"), self.problems[-1][1]), (10, "job/Copy of rank_000001.json"))
+
+    def test_the_packages_of_a_jobs_threads_give_its_roofline(self):
+        for local in ":package=local:once", ":once:package@local":
+            self.papis(*[papi([OPS, BYTES + local], [execution("r", 1, G, 2 * G)])] * 2)
+            self.report()
+            self.assertEqual(self.regions["r"]["roofline"]["arithmetic_intensity"], 0.5)
+
+    def test_the_roofline_does_not_guess_the_precision(self):
+        self.write("job/ceilings", selftest(bandwidth=10, flop_rate=100, single_flop_rate=200))
+        for counts, traffic, expected in [
+            ({OPS: 90}, 1, (None, 100, 200)),
+            ({OPS: 90}, 10, (None, 90, None)),
+            ({OPS: 90, "PAPI_DP_OPS": 10}, 1, ("single", 200, None)),
+            ({OPS: 90, "PAPI_SP_OPS": 10}, 1, ("double", 100, None)),
+            ({"PAPI_SP_OPS": 90}, 1, ("single", 200, None)),
+        ]:
+            values = (G * value for value in (*counts.values(), traffic))
+            self.papis(papi([*counts, ONCE], [execution("r", 1, *values)]))
+            roofline = self.report()["regions"][0]["roofline"]
+            found = roofline["precision"], roofline["ceiling"], roofline["ceiling_if_single"]
+            self.assertEqual(found, expected)
+        self.papis(papi([OPS, ONCE], [execution("r", 1, 180 * G, G)]))
+        words = " ".join(self.run_report("job").stdout.split())
+        self.assertRegex(words, r"180% of the 100 .* double precision, or 90% of the 200 GFLOP/s in single")
+        self.assertNotIn("Did selftest", words)
 
     def test_files_as_people_save_them(self):
         text = papi([OPS], [execution("größe", 1, 5), execution("b", 1, 7, parent=0)])
@@ -523,6 +596,17 @@ class Files(Job):
         report = self.report(status=1)
         self.assertEqual(self.problems, [("other job", "job/c.7.json"), ("missing", None)])
         self.assertEqual(report["problems"][1]["text"], "3 ranks are missing: 1, 3-4")
+
+    def test_what_is_left_of_an_earlier_launch(self):
+        self.stats(*(stat(rank, [count(INS, 1)], launch=step) for rank, step in enumerate("110")))
+        self.report(status=1)
+        self.assertEqual((self.value(INS), self.problems), (2, [("other job", "job/c.2.json")]))
+        for last, is_noted in (1003, False), (1060, True):
+            self.stats(*(stat(rank, [count(INS, 1)], written=time)
+                         for rank, time in enumerate([last, 1000, last])))
+            self.report()
+            self.assertEqual("job/c.1.json was written 58 s before" in self.notes, is_noted)
+            self.assertEqual("earlier run" in self.notes, is_noted)
 
     def test_a_whole_machine_is_not_added_to_a_command(self):
         self.stats(stat(0, [count(INS, 1)], target="command"), stat(1, [count(INS, 9)], target="all"))

@@ -8,6 +8,7 @@ import os
 import shutil
 import socket
 import subprocess
+import time
 
 from command import COMMAND, Case, ask, environment, main, run
 
@@ -63,6 +64,7 @@ class Ranks(Case):
             ({"PMI_RANK": 0, "PMI_ID": 5, "MPI_LOCALRANKID": 2}, (5, 2, None)),
             ({"MV2_COMM_WORLD_RANK": 7, "MV2_COMM_WORLD_LOCAL_RANK": 3, "PMI_ID": 7}, (7, 3, None)),
             (FLUX, (6, 2, "ƒ2a")),
+            ({**FLUX, "LSB_JOBID": 5}, (6, 2, "ƒ2a")),
             ({"PALS_RANKID": 8, "PALS_LOCAL_RANKID": 4, "PBS_JOBID": "5.pbs"}, (8, 4, "5.pbs")),
             ({"ALPS_APP_PE": 2}, (2, None, None)),
             ({"PMI_RANK": "../x", "PMIX_RANK": 5}, (5, None, None)),
@@ -70,6 +72,12 @@ class Ranks(Case):
             with self.subTest(variables):
                 report = ask("stat", "-o", "-", "-e", "page-faults", "true", env=variables)
                 self.assertEqual(place(report), expected)
+
+    def test_a_report_tells_its_launch_and_its_time(self):
+        began = int(time.time()) - 1  # time() may lag by a tick
+        report = ask("stat", "-o", "-", "true", env={**BATCH_SHELL, **OPEN_MPI})
+        self.assertEqual((report["job"], report["launch"]), ("77", "a@1"))
+        self.assertTrue(began <= report["written"] <= time.time())
 
     def test_the_nearer_of_two_launchers_counts(self):
         inner = [f"{name}={value}" for name, value in FLUX.items()]

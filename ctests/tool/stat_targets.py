@@ -8,6 +8,7 @@ import signal
 import statistics
 import subprocess
 import sys
+from pathlib import Path
 
 from command import COMMAND, WORK, Case, environment, main, run, wait_for
 
@@ -107,6 +108,12 @@ class Targets(Case):
         self.tell(worker, "new 3000")
         worker.kill()
         self.assert_about(faults(self.total_of(watcher))[0], 3000)
+
+    def test_pid_of_a_process_whose_first_thread_has_ended(self):
+        script = "import ctypes, threading; threading.Thread(target=input).start(); "
+        pid = self.start(sys.executable, "-c", script + "ctypes.CDLL(None).pthread_exit(0)").pid
+        wait_for(lambda: "State:\tZ" in Path(f"/proc/{pid}/status").read_text())
+        self.assertNotIn("set-ID", " ".join(stat("--pid", str(pid), "-e", "faults", "true")["notes"]))
 
     def test_pid_per_thread(self):
         worker, old = self.worker()
@@ -297,6 +304,14 @@ class Targets(Case):
         self.assertEqual(report["runs"], 2)
         self.assertIn("ended otherwise", " ".join(report["notes"]))
         self.assertEqual(stat("-r", "3", "false", status=1)["runs"], 3)
+
+    def test_repeats_end_with_the_process(self):
+        pid = self.worker()[0].pid
+        script = f"kill -9 {pid}; while grep -L '^State:.Z' /proc/{pid}/task/*/status | grep -q .; do :; done"
+        report = stat("-r", "9", "--pid", str(pid), "-e", "faults", "sh", "-c", script + " 2>/dev/null")
+        self.assertEqual(report["runs"], 1)
+        self.assertIn("The process ended", " ".join(report["notes"]))
+        self.assertNotIn("set-ID", " ".join(report["notes"]))
 
     def test_repeats_say_that_a_run_was_interrupted(self):
         flag = self.scratch / "flag"

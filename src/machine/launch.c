@@ -185,7 +185,10 @@ static void identify(struct ps_launch *launch, const struct launcher *launcher)
 	for (size_t i = 0; i < PS_COUNT(scheduler_ids); i++)
 		add_id(launch, text_of(scheduler_ids[i]));
 	add_id(launch, id);
-	launch->has_id = id;
+	launch->id = id;
+	/* Flux is a scheduler too, and often runs many jobs inside one of another's. */
+	if (id && ps_text_after(launcher->id, "FLUX_"))
+		launch->job = id;
 	if (id || (launch->job && is_slurms))
 		return;
 

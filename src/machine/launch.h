@@ -2,7 +2,6 @@
 /* Where this process stands in a parallel job, by the variables of its innermost launcher. */
 #ifndef PS_MACHINE_LAUNCH_H
 #define PS_MACHINE_LAUNCH_H
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -11,8 +10,8 @@
 struct ps_launch {
 	long rank, local_rank, size; /* each -1 if it is not known */
 	const char *job;             /* the scheduler's id, or else the launcher's; or NULL */
+	const char *id; /* the launcher's, with which the key is the same on all nodes; or NULL */
 	uint64_t key;   /* the same for all of a launch's processes on this node, and no others */
-	bool has_id;    /* from its launcher, so that the key is the same on all nodes */
 	pid_t eldest;   /* this process, or the ancestor that the launcher started */
 	pid_t launcher; /* that one's parent; 0 if there is no launcher */
 };

@@ -29,6 +29,8 @@ static json_t *metric_json(const struct report_job *job, const struct report_reg
 	const char *refusal = shared && shared < formula->input_count ? why_not_mixed(job, region) : NULL;
 	json_t *metric = tool_formula_json(formula, counts, region->time.ranks.most);
 
+	if (formula->uses_seconds && report_roster_may_hold_runs(&job->roster))
+		refusal = "the processes in one rank's file may have run side by side, or one after another";
 	if (refusal && json_is_number(json_object_get(metric, "value")))
 		tool_metric_withdraw(metric, refusal);
 	report_spreads_set(metric, shared ? NULL : &region->metrics[job->columns.slots[index]]);

@@ -21,18 +21,12 @@ static size_t slot_of(struct report_columns *columns, const struct tool_formula 
 	return slot;
 }
 
-/* A table has a concept by its name, and any other event as a user would type it. */
-static const char *spelling_of(const struct report_event *event)
-{
-	return tool_concept_of(event->name) || tool_concept_of(event->label) ? event->name : event->label;
-}
-
 static void bind(struct report_columns *columns)
 {
 	const char *names[REPORT_MAX_EVENTS] = {0};
 
 	for (size_t i = 0; i < columns->count; i++)
-		names[i] = spelling_of(&columns->at[i].event);
+		names[i] = columns->at[i].event.spelling;
 	tool_formulas_free(&columns->formulas);
 	free(columns->slots);
 	columns->formulas = tool_formulas_over(columns->metrics, names, columns->count);
@@ -59,6 +53,7 @@ static void add(struct report_columns *columns, const struct report_event *event
 	columns->at[columns->count++] = (struct report_column){
 	        .event = {.label = tool_keep(&columns->arena, event->label),
 	                  .name = tool_keep(&columns->arena, event->name),
+	                  .spelling = tool_keep(&columns->arena, event->spelling),
 	                  .units = ""},
 	        .hosts = json_object(),
 	};

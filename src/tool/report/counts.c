@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "machine/topology.h"
+#include "tool/name.h"
 #include "tool/phrases.h"
 #include "tool/report/members.h"
 #include "tool/text.h"
 
 struct row {
 	struct report_event event;
-	char texts[7][SCAN_LONGEST_TEXT + 1];
+	char texts[8][SCAN_LONGEST_TEXT + 1];
 	size_t text_count;
 	const char *pmu, *domain, *reason;
 	long index, thread;
@@ -38,6 +39,8 @@ static void read_cell(struct row *row, struct scanner *scanner)
 		row->event.label = hold_text(row, scanner);
 	else if (scan_key_is(scanner, "name"))
 		row->event.name = hold_text(row, scanner);
+	else if (scan_key_is(scanner, "spelling"))
+		row->event.spelling = hold_text(row, scanner);
 	else if (scan_key_is(scanner, "units"))
 		row->event.units = hold_text(row, scanner);
 	else if (scan_key_is(scanner, "scope"))
@@ -82,6 +85,14 @@ static bool read_row(struct row *row, struct scanner *scanner)
 	return false;
 }
 
+/* A table has a concept by its name, and any other event as a user would type it. */
+static const char *spelling_of(const struct report_event *event)
+{
+	const char *typed = event->spelling ? event->spelling : event->label;
+
+	return tool_concept_of(event->name) || tool_concept_of(typed) ? event->name : typed;
+}
+
 /* The rows of an event follow each other, so the search starts at the last. */
 static struct report_event *event_of(struct report_document *document, struct scanner *scanner,
                                      const struct report_event *given)
@@ -93,6 +104,7 @@ static struct report_event *event_of(struct report_document *document, struct sc
 
 	struct report_event event = {.label = report_keep(document, given->label),
 	                             .name = report_keep(document, given->name),
+	                             .spelling = report_keep(document, spelling_of(given)),
 	                             .units = report_keep(document, given->units ? given->units : ""),
 	                             .scope = report_keep(document, given->scope)};
 	return report_add_event(document, scanner, event) ? &document->events[document->event_count - 1]

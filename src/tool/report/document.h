@@ -43,9 +43,10 @@ struct report_document {
 	enum report_source source;
 	const char *refusal; /* why it is of no use, though it may be sound */
 	long rank, size, local_rank, exit_status, signal, runs;
-	const char *host, *job, *processor, *target, *target_name;
+	const char *host, *job, *launch, *processor, *target, *target_name;
 	char *command;
 	double start, end;
+	double written; /* by the calendar */
 	bool is_interval;
 	json_t *notes, *ceilings;
 	json_t *metric_names; /* stat's, as keys */

@@ -70,9 +70,25 @@ int report_once_in(const char *name)
 	return -1;
 }
 
+static const char *find_local(const char *name)
+{
+	const char *value = strcasestr(name, "=local");
+
+	return value ? value : strcasestr(name, "@local");
+}
+
 bool report_names_local(const char *name)
 {
-	return strcasestr(name, "=local") || strcasestr(name, "@local");
+	return find_local(name);
+}
+
+char *report_without_local(const char *name)
+{
+	const char *value = find_local(name),
+	           *key = value ? memrchr(name, ':', (size_t)(value - name)) : NULL;
+
+	return key ? tool_format("%.*s%s", (int)(key - name), name, value + strlen("=local"))
+	           : tool_format("%s", name);
 }
 
 const char *report_units_of(const char *name)

@@ -15,7 +15,8 @@ enum report_sharing {
 
 struct report_event {
 	const char *label, *name, *units;
-	const char *scope; /* NULL if the file has none */
+	const char *spelling; /* by which metrics know it */
+	const char *scope;    /* NULL if the file has none */
 	enum report_sharing sharing;
 	bool is_level, is_approximate;
 	bool is_of_process; /* each thread has the whole process's count */
@@ -29,6 +30,9 @@ int report_once_in(const char *name);
 
 /* Whether its domain depends on where the thread is. */
 bool report_names_local(const char *name);
+
+/* The name without such a domain. The caller frees it. */
+char *report_without_local(const char *name);
 
 const char *report_units_of(const char *name);
 

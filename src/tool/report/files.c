@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "tool/stream.h"
 #include "tool/text.h"
 
@@ -73,11 +74,19 @@ static int is_entry(const struct dirent *entry)
 	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
+/* The first file decides what the job is, so PAPI's own go before a "Copy of rank_000001.json". */
+static int in_reading_order(const struct dirent **a, const struct dirent **b)
+{
+	int order = !ps_text_after((*a)->d_name, "rank_") - !ps_text_after((*b)->d_name, "rank_");
+
+	return order ? order : versionsort(a, b);
+}
+
 static void read_folder(struct reading *reading, const char *folder)
 {
 	const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
 	struct dirent **entries;
-	int count = scandir(folder, &entries, is_entry, versionsort);
+	int count = scandir(folder, &entries, is_entry, in_reading_order);
 
 	if (count < 0) {
 		refuse(reading, folder);

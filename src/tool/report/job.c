@@ -172,7 +172,8 @@ static bool read_document(struct report_job *job, struct scanner *scanner, const
 static void refuse_start(struct report_job *job, struct scanner *scanner, const char *file)
 {
 	const char *suffix = strrchr(file, '.');
-	bool is_json = suffix && !strcmp(suffix, ".json");
+	/* macOS keeps a file's attributes in a hidden namesake, which starts with a NUL. */
+	bool is_json = suffix && !strcmp(suffix, ".json") && *basename(file) != '.';
 
 	if (ferror(scanner->stream))
 		report_problem(&job->remarks, REPORT_UNREADABLE, file, "cannot be read: %s", strerror(errno));
@@ -229,6 +230,8 @@ size_t report_node_count(const struct report_job *job)
 		return json_object_size(job->roster.hosts);
 	if (job->given_nodes || job->sums.process_count == 1)
 		return job->given_nodes ? job->given_nodes : 1;
+	if (report_roster_may_hold_runs(&job->roster))
+		return 0;
 	for (const struct report_column *column = job->columns.at;
 	     column < job->columns.at + job->columns.count; column++)
 		if (column->event.sharing == REPORT_ONCE && column->processes &&

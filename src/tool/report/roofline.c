@@ -60,6 +60,16 @@ static double value_of(const json_t *metrics, const char *name, const char *qual
 	return report_real_at(report_metric_named(metrics, name, qualifiers), "value");
 }
 
+/* That of most operations, or NULL if the counts do not tell. */
+static const char *precision_of(const json_t *metrics, const char *qualifiers, double rate)
+{
+	double in_single = value_of(metrics, "sp_flop_rate", qualifiers);
+
+	if (isnan(in_single))
+		in_single = rate - value_of(metrics, "dp_flop_rate", qualifiers);
+	return isnan(in_single) ? NULL : in_single > rate / 2 ? "single" : "double";
+}
+
 json_t *report_roofline_json(const json_t *metrics, const json_t *ceilings)
 {
 	const json_t *metric = report_metric_named(metrics, "arithmetic_intensity", NULL);
@@ -69,14 +79,18 @@ json_t *report_roofline_json(const json_t *metrics, const json_t *ceilings)
 	if (!(intensity > 0 && rate > 0))
 		return json_null();
 
-	bool is_single = value_of(metrics, "sp_flop_rate", qualifiers) > rate / 2;
-	double peak = report_real_at(ceilings, is_single ? "single_flop_rate" : "flop_rate"),
+	const char *precision = precision_of(metrics, qualifiers, rate);
+	bool is_single = precision && !strcmp(precision, "single");
+	double single_peak = report_real_at(ceilings, "single_flop_rate"),
+	       peak = is_single ? single_peak : report_real_at(ceilings, "flop_rate"),
 	       fed = intensity * report_real_at(ceilings, "bandwidth");
-	bool is_known = !isnan(peak) && !isnan(fed);
+	bool is_known = !isnan(peak) && !isnan(fed),
+	     may_be_higher = !precision && fed > peak && single_peak > peak;
 
-	return json_pack("{sf sf ss so ss? sb}", "arithmetic_intensity", intensity, "flop_rate", rate,
-	                 "precision", is_single ? "single" : "double", "ceiling",
-	                 is_known ? json_real(fmin(peak, fed)) : json_null(), "limit",
+	return json_pack("{sf sf ss? so so ss? sb}", "arithmetic_intensity", intensity, "flop_rate", rate,
+	                 "precision", precision, "ceiling",
+	                 is_known ? json_real(fmin(peak, fed)) : json_null(), "ceiling_if_single",
+	                 may_be_higher ? json_real(fmin(single_peak, fed)) : json_null(), "limit",
 	                 !is_known    ? NULL
 	                 : fed < peak ? "memory"
 	                              : "arithmetic",

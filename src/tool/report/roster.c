@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "tool/report/roster.h"
 
+#include <inttypes.h>
 #include <libgen.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +14,7 @@ enum {
 	/* Without a launcher PAPI numbers its files at random, below a million. */
 	LEAST_RANDOM = 1000,
 	RANDOM_SPARSENESS = 20,
+	CLOCK_SLACK = 2, /* seconds: stat writes whole ones, and nodes' clocks differ */
 };
 
 /* Of the times in a document, as a share of them. */
@@ -31,11 +34,13 @@ static void begin(struct report_roster *roster, const struct report_document *do
 	        .has_ranks = document->rank >= 0,
 	        .names_hosts = document->host != NULL,
 	        .index = json_object(),
+	        .totals = json_object(),
 	        .other_runs = json_object(),
 	        .targets = json_object(),
 	        .hosts = json_object(),
 	};
 	roster->job = tool_keep(&roster->arena, document->job);
+	roster->launch = tool_keep(&roster->arena, document->launch);
 	roster->target = tool_keep(&roster->arena, document->target);
 	roster->processor = tool_keep(&roster->arena, document->processor);
 }
@@ -65,6 +70,8 @@ static char *difference(const struct report_roster *roster, const struct report_
 	if (!is_same(document->job, roster->job))
 		return document->job ? tool_format("is of job %s", document->job)
 		                     : tool_format("names no job");
+	if (document->launch && roster->launch && !is_same(document->launch, roster->launch))
+		return tool_format("is of the launch %s", document->launch);
 	if ((document->rank >= 0) != roster->has_ranks)
 		return tool_format("has %s rank", roster->has_ranks ? "no" : "a");
 	if (document->size > 0 && roster->size > 0 && document->size != roster->size)
@@ -149,13 +156,37 @@ static void count_odd(struct report_oddity *oddity, bool is_odd, const char *fil
 		oddity->file = file;
 }
 
-/* PAPI appends to its file when two processes have one rank. */
+/* PAPI appends to its file when two processes have one rank. But two never take the same nanoseconds. */
+static bool is_new_total(struct report_roster *roster, const struct report_member *member,
+                         const struct report_document *document)
+{
+	if (document->source != REPORT_PAPI)
+		return !member->has_total;
+
+	char *key = tool_format("%td %" PRIx64, member - roster->members, hash_of(document));
+	bool is_new = !json_object_get(roster->totals, key);
+
+	json_object_set_new(roster->totals, key, json_true());
+	free(key);
+	return is_new;
+}
+
+static void take_times(struct report_roster *roster, const struct report_document *document, const char *file)
+{
+	double start = document->written - document->end * fmax((double)document->runs, 1);
+
+	if (isnan(start))
+		return;
+	if (!roster->first_end.file || document->written < roster->first_end.time)
+		roster->first_end = (struct report_moment){file, document->written};
+	if (!roster->last_start.file || start > roster->last_start.time)
+		roster->last_start = (struct report_moment){file, start};
+}
+
 static bool take_total(struct report_roster *roster, struct report_member *member,
                        const struct report_document *document, const char *file)
 {
-	uint64_t hash = document->source == REPORT_PAPI ? hash_of(document) : 0;
-
-	if (file != member->file || (member->has_total && hash == member->total_hash))
+	if (file != member->file || !is_new_total(roster, member, document))
 		return false;
 	if (!roster->command)
 		roster->command = tool_keep(&roster->arena, document->command);
@@ -163,8 +194,9 @@ static bool take_total(struct report_roster *roster, struct report_member *membe
 	count_odd(&roster->other_command, !is_same(document->command, roster->command), file);
 	count_odd(&roster->other_processor, !is_same(document->processor, roster->processor), file);
 	count_odd(&roster->failed, document->exit_status > 0 || document->signal > 0, file);
+	take_times(roster, document, file);
+	member->has_several = member->has_total;
 	member->has_total = true;
-	member->total_hash = hash;
 	return true;
 }
 
@@ -282,6 +314,32 @@ static void note_oddity(const struct report_oddity *oddity, struct report_remark
 		            what);
 }
 
+bool report_roster_may_hold_runs(const struct report_roster *roster)
+{
+	return roster->has_ranks && roster->shares_rank.count;
+}
+
+/* Without a rank that PAPI knows, a job's processes all write one file. Several such files are a rerun's. */
+static void review_runs(const struct report_roster *roster, struct report_remarks *remarks)
+{
+	double gap = roster->last_start.time - roster->first_end.time;
+	size_t several = 0;
+
+	for (size_t i = 0; i < roster->member_count; i++)
+		several += roster->members[i].has_several;
+	if (several > 1)
+		report_problem(
+		        remarks, REPORT_REPEATED, NULL,
+		        "%zu ranks' files hold several processes, which are added up. PAPI appends a run "
+		        "that starts within a second of the last; move its folder away between runs",
+		        several);
+	if (gap > CLOCK_SLACK)
+		report_note(
+		        remarks,
+		        "%s was written %.0f s before the command of %s began, and may be an earlier run's.",
+		        roster->first_end.file, gap, roster->last_start.file);
+}
+
 void report_roster_review(struct report_roster *roster, struct report_remarks *remarks)
 {
 	for (size_t i = 0; i < roster->member_count; i++)
@@ -290,17 +348,18 @@ void report_roster_review(struct report_roster *roster, struct report_remarks *r
 			               "has intervals with no total, which are only in the timeline");
 	if (roster->has_ranks)
 		review_ranks(roster, remarks);
+	review_runs(roster, remarks);
 	note_oddity(&roster->failed, remarks, "failed or was killed, and so may have done less");
 	note_oddity(&roster->other_command, remarks, "ran another command, and may be of another job");
 	note_oddity(&roster->other_processor, remarks, "ran on another processor, and may be of another job");
-	note_oddity(&roster->shares_rank, remarks,
-	            "had the rank of another in that file. All are added up, as if they ran side by side");
+	note_oddity(&roster->shares_rank, remarks, "had the rank of another in that file. All are added up");
 }
 
 void report_roster_free(struct report_roster *roster)
 {
 	free(roster->members);
 	json_decref(roster->index);
+	json_decref(roster->totals);
 	json_decref(roster->other_runs);
 	json_decref(roster->targets);
 	json_decref(roster->hosts);

@@ -6,29 +6,51 @@
 
 #include "tool/text.h"
 
-static const double shortest_step = 0.001;
-
-/* Less of a step than this is jitter at the run's start or end, and would give a rate of no meaning. */
+/* Less of a step than this is jitter at the run's end, and would give a rate of no meaning. */
 static const double negligible = 0.001;
 
-static void cover(struct report_step *step, double start, double end)
+static double length_of(const struct report_step *step)
 {
-	step->start = step->end > 0 ? fmin(step->start, start) : start;
-	step->end = fmax(step->end, end);
+	return step->end - step->start;
 }
 
-static void double_steps(struct report_timeline *timeline)
+static void merge_pairs(struct report_timeline *timeline)
 {
 	struct report_step *steps = timeline->steps;
 
-	for (size_t i = 1; i < REPORT_MAX_STEPS; i++) {
-		if (steps[i].end > 0)
-			cover(&steps[i / 2], steps[i].start, steps[i].end);
+	timeline->count /= 2;
+	for (size_t i = 0; i < timeline->count; i++) {
+		steps[i] = steps[2 * i];
+		steps[i].end = steps[2 * i + 1].end;
 		for (size_t column = 0; column < REPORT_MAX_EVENTS; column++)
-			steps[i / 2].counts[column] += steps[i].counts[column];
-		steps[i] = (struct report_step){0};
+			steps[i].counts[column] += steps[2 * i + 1].counts[column];
 	}
-	timeline->step_length *= 2;
+	timeline->step_length = (steps[timeline->count - 1].end - steps->start) / (double)timeline->count;
+}
+
+static void add_step(struct report_timeline *timeline, double start, double end)
+{
+	if (timeline->count == REPORT_MAX_STEPS)
+		merge_pairs(timeline);
+	timeline->steps[timeline->count++] = (struct report_step){.start = start, .end = end};
+}
+
+/* The last step takes in what another rank's interval has beyond it, and grows to the merged ones' length. */
+static void cover(struct report_timeline *timeline, double start, double end)
+{
+	if (!timeline->steps) {
+		timeline->steps = tool_need(calloc(REPORT_MAX_STEPS, sizeof *timeline->steps));
+		add_step(timeline, start, end);
+	}
+
+	struct report_step *last = &timeline->steps[timeline->count - 1];
+	double beyond = end - last->end;
+
+	timeline->steps->start = fmin(timeline->steps->start, start);
+	if (beyond > (end - start) / 2 && length_of(last) + beyond / 2 > timeline->step_length)
+		add_step(timeline, last->end, end);
+	else
+		last->end = fmax(last->end, end);
 }
 
 static void add_share(struct report_step *step, const struct report_document *document, const size_t *map,
@@ -57,23 +79,13 @@ void report_timeline_add(struct report_timeline *timeline, const struct report_d
 
 	if (length <= 0)
 		return;
-	if (!timeline->steps) {
-		timeline->step_length = fmax(length, shortest_step);
-		timeline->steps = tool_need(calloc(REPORT_MAX_STEPS, sizeof *timeline->steps));
-	}
 	mark_given(timeline, document, map);
-	while (document->end > REPORT_MAX_STEPS * timeline->step_length)
-		double_steps(timeline);
-	for (size_t i = (size_t)(document->start / timeline->step_length); i < REPORT_MAX_STEPS; i++) {
-		double start = fmax(document->start, (double)i * timeline->step_length),
-		       end = fmin(document->end, (double)(i + 1) * timeline->step_length);
+	cover(timeline, document->start, document->end);
+	for (struct report_step *step = timeline->steps; step < timeline->steps + timeline->count; step++) {
+		double overlap = fmin(document->end, step->end) - fmax(document->start, step->start);
 
-		if (start >= document->end)
-			break;
-		if (end <= start)
-			continue;
-		cover(&timeline->steps[i], start, end);
-		add_share(&timeline->steps[i], document, map, (end - start) / length);
+		if (overlap > 0)
+			add_share(step, document, map, overlap / length);
 	}
 }
 
@@ -100,7 +112,7 @@ static json_t *step_json(const struct report_step *step, const struct report_col
 		const struct tool_formula *formula = &columns->formulas.at[i];
 		size_t shared = report_shared_inputs(columns, formula);
 		bool has_value = (may_mix || !shared || shared == formula->input_count) &&
-		                 tool_formula_value(formula, values, step->end - step->start, &value);
+		                 tool_formula_value(formula, values, length_of(step), &value);
 
 		json_array_append_new(metrics, json_pack("{so so so so}", "name",
 		                                         tool_json_text(formula->metric->name), "qualifiers",
@@ -117,8 +129,8 @@ json_t *report_timeline_json(const struct report_timeline *timeline, const struc
 {
 	json_t *steps = json_array();
 
-	for (size_t i = 0; timeline->steps && i < REPORT_MAX_STEPS; i++)
-		if (timeline->steps[i].end - timeline->steps[i].start > negligible * timeline->step_length)
+	for (size_t i = 0; i < timeline->count; i++)
+		if (length_of(&timeline->steps[i]) > negligible * length_of(timeline->steps))
 			json_array_append_new(steps,
 			                      step_json(&timeline->steps[i], columns, is_sound, may_mix));
 	return steps;

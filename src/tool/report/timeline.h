@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The intervals of all ranks, summed in steps of time. The steps double in length as later intervals come. */
+/* The intervals of all ranks, summed in steps of time: the first interval to reach a time makes its step. */
 #ifndef PS_TOOL_REPORT_TIMELINE_H
 #define PS_TOOL_REPORT_TIMELINE_H
 
@@ -10,14 +10,15 @@ enum {
 };
 
 struct report_step {
-	double start, end;                /* of the part that has counts; both 0 if none */
+	double start, end;
 	double counts[REPORT_MAX_EVENTS]; /* NAN if a part is missing */
 };
 
 /* Starts zeroed. */
 struct report_timeline {
-	double step_length;
 	struct report_step *steps;
+	size_t count;
+	double step_length;                 /* 0 until there were too many, and they were merged */
 	bool has_counts[REPORT_MAX_EVENTS]; /* by column */
 };
 

@@ -204,25 +204,40 @@ json_t *report_tables(const json_t *report, const json_t *region)
 	return tables;
 }
 
+/* Returns the percentage. */
+static double append_percentage(char **line, const json_t *roofline, double ceiling)
+{
+	char *number = tool_metric_number(ceiling);
+	double percent = 100 * report_real_at(roofline, "flop_rate") / ceiling;
+
+	tool_append(line, "%.0f%% of the %s GFLOP/s", percent, number);
+	free(number);
+	return percent;
+}
+
 static void add_roofline(json_t *lines, const json_t *roofline, const char *warning)
 {
-	double ceiling = report_real_at(roofline, "ceiling");
+	double ceiling = report_real_at(roofline, "ceiling"),
+	       if_single = report_real_at(roofline, "ceiling_if_single");
 
 	if (isnan(ceiling))
 		return;
 
-	char *number = tool_metric_number(ceiling);
-	double percent = 100 * report_real_at(roofline, "flop_rate") / ceiling;
-	char *line = tool_format("Roofline%s: %.0f%% of the %s GFLOP/s that %s allows.",
-	                         tool_flag_at(roofline, "estimated") ? " *" : "", percent, number,
-	                         tool_text_at(roofline, "limit"));
+	char *line = tool_format("Roofline%s: ", tool_flag_at(roofline, "estimated") ? " *" : "");
+	double percent = append_percentage(&line, roofline, ceiling);
 
+	tool_append(&line, " that %s allows", tool_text_at(roofline, "limit"));
+	if (!isnan(if_single)) {
+		tool_append(&line, " in double precision, or ");
+		percent = append_percentage(&line, roofline, if_single);
+		tool_append(&line, " in single; the counts do not tell which");
+	}
+	tool_append(&line, ".");
 	if (*warning)
 		tool_append(&line, " But %s.", warning);
 	else if (percent > MOST_PLAUSIBLE)
 		tool_append(&line, " Did selftest have the whole of such a node?");
 	json_array_append_new(lines, tool_json_take(line));
-	free(number);
 }
 
 /* A metric whose event is unknown repeats that event's reason. */

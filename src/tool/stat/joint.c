@@ -68,7 +68,7 @@ static bool is_written_by(int fd, const struct ps_launch *launch)
 {
 	uint64_t key;
 
-	return launch->has_id && fgetxattr(fd, WRITER, &key, sizeof key) == sizeof key && key == launch->key;
+	return launch->id && fgetxattr(fd, WRITER, &key, sizeof key) == sizeof key && key == launch->key;
 }
 
 static int put(struct tool_file *file, int fd, const struct ps_launch *launch, const char *heading,

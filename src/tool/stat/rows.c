@@ -164,6 +164,7 @@ static json_t *count_row(const struct tool_session *session, const struct tool_n
 	                    has_ratio ? tool_ratio(session, name->first, place, span) : json_null());
 	json_object_set_new(row, "additive", json_boolean(is_additive(session, name)));
 	json_object_set_new(row, "spread", spread_of_count(session, name, place));
+	json_object_set_new(row, "spelling", tool_json_text(name->request->event));
 	return row;
 }
 

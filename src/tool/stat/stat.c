@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "pmuscope-version.h"
 #include "tool/name.h"
@@ -68,6 +69,8 @@ static void add_origin(const struct run *run, json_t *report)
 	                                 tool_json_text(launch->job), "version", PMUSCOPE_VERSION,
 	                                 "processor", tool_json_processor(run->call), "target",
 	                                 targets[run->target.kind].name, "target_name", target_name_of(run)));
+	json_object_set_new(report, "launch", tool_json_text(launch->id));
+	json_object_set_new(report, "written", json_integer(time(NULL)));
 }
 
 static json_t *make_report(const struct run *run, bool interval)
@@ -191,8 +194,7 @@ static int prepare(struct run *run)
 		return status;
 	if (run->target.kind == TOOL_COMMAND)
 		tool_session_watch_execs(session, run->child.pid);
-	for (size_t i = 0; i < run->target.pid_count; i++)
-		tool_session_watch_execs(session, run->target.pids[i]);
+	tool_target_watch_execs(&run->target, session);
 	if (run->target.pid_count && session->view.split == TOOL_PER_THREAD)
 		tool_json_add_once(
 		        session->notes,
@@ -286,8 +288,12 @@ static int repeat_command(struct run *run)
 	bool has_counts = !status;
 
 	while (!status && session->runs < (size_t)run->options.runs && run->child.status == first_ending &&
-	       WIFEXITED(first_ending) && !tool_relay_was_told_to_end())
+	       WIFEXITED(first_ending) && !tool_relay_was_told_to_end() &&
+	       !tool_target_has_ended(&run->target))
 		status = count_command(run);
+	if (has_counts && run->options.runs > 1 && tool_target_has_ended(&run->target))
+		tool_json_add_once(session->notes,
+		                   "The process ended in the last run, which the means include.");
 	if (has_counts && run->child.has_ended && session->runs > 1 &&
 	    (run->child.status != first_ending || tool_relay_was_told_to_end()))
 		tool_json_add_once(session->notes,

@@ -33,21 +33,22 @@ static bool is_thread(const struct ps_tasks *tasks, pid_t pid, size_t index)
 	return !access(path, F_OK) && ps_task_lives(tasks->ids[index]);
 }
 
-/* The first thread may end before the others. getpgid() works even with no descriptor left for /proc. */
-static bool lives(pid_t pid)
+/* The first, which may end before the others; or 0. getpgid() works even with no descriptor left for /proc.
+ */
+static pid_t live_thread_of(pid_t pid)
 {
 	if (getpgid(pid) < 0 && errno == ESRCH)
-		return false;
+		return 0;
 
 	struct ps_tasks tasks = {0};
-	bool is_alive = ps_task_lives(pid);
+	pid_t thread = ps_task_lives(pid) ? pid : 0;
 
-	if (!is_alive)
+	if (!thread)
 		ps_tasks_list(&tasks, pid);
-	for (size_t i = 0; !is_alive && i < tasks.count; i++)
-		is_alive = is_thread(&tasks, pid, i);
+	for (size_t i = 0; !thread && i < tasks.count; i++)
+		thread = is_thread(&tasks, pid, i) ? tasks.ids[i] : 0;
 	ps_tasks_free(&tasks);
-	return is_alive;
+	return thread;
 }
 
 static int add_pids(struct tool_target *target, const struct tool_call *call, const char *list)
@@ -60,7 +61,7 @@ static int add_pids(struct tool_target *target, const struct tool_call *call, co
 			        call, "--pid takes process ids, separated by commas, not '%.128s'", list);
 		if (target->pid_count == MAX_PIDS)
 			return tool_misused(call, "there are more than %d process ids", MAX_PIDS);
-		if (!lives((pid_t)pid))
+		if (!live_thread_of((pid_t)pid))
 			return tool_fail(call, "there is no process %d", (int)pid);
 		target->pids = tool_need(ps_make_room(target->pids, target->pid_count, sizeof *target->pids));
 		target->pids[target->pid_count++] = (pid_t)pid;
@@ -198,17 +199,27 @@ bool tool_target_has_newcomers(const struct tool_target *target, const struct to
 	return find_new_threads(target, session, NULL);
 }
 
-static bool has_ended(const struct tool_target *target)
+bool tool_target_has_ended(const struct tool_target *target)
 {
 	for (size_t i = 0; i < target->pid_count; i++)
-		if (lives(target->pids[i]))
+		if (live_thread_of(target->pids[i]))
 			return false;
 	return target->pid_count;
 }
 
+void tool_target_watch_execs(const struct tool_target *target, struct tool_session *session)
+{
+	for (size_t i = 0; i < target->pid_count; i++) {
+		pid_t thread = live_thread_of(target->pids[i]);
+
+		if (thread)
+			tool_session_watch_execs(session, thread);
+	}
+}
+
 bool tool_target_wait(const struct tool_target *target, double deadline)
 {
-	while (!tool_relay_was_told_to_end() && !has_ended(target)) {
+	while (!tool_relay_was_told_to_end() && !tool_target_has_ended(target)) {
 		double left = deadline > 0 ? 1000 * (deadline - tool_now()) : POLL_MS;
 
 		if (left <= 0)

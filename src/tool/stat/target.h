@@ -29,6 +29,12 @@ void tool_target_follow(const struct tool_target *target, struct tool_session *s
 /* Whether the processes have a thread that is not followed, and may or may not have inherited counters. */
 bool tool_target_has_newcomers(const struct tool_target *target, const struct tool_session *session);
 
+/* Whether there were processes, and all have ended. */
+bool tool_target_has_ended(const struct tool_target *target);
+
+/* Gives the session each process to watch for a program that takes its counters away. */
+void tool_target_watch_execs(const struct tool_target *target, struct tool_session *session);
+
 /* Waits until the processes have ended or a signal tells us to (true), or until a deadline that is not 0. */
 bool tool_target_wait(const struct tool_target *target, double deadline);
 
