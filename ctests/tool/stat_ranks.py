@@ -8,7 +8,9 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 from command import COMMAND, Case, ask, environment, main, run
 
@@ -124,6 +126,39 @@ class Ranks(Case):
             env = {**SLURM_STEP, "SLURM_STEP_ID": step, "SLURM_PROCID": rank}
             run("stat", "--json", "-e", "page-faults", "-o", file, "true", env=env)
             self.assertEqual([report["rank"] for report in documents(file.read_text())], expected)
+
+    def need_hydra(self):
+        if "=" not in self.launch(1, "sh", "-c", "env | grep ^MPI_LOCALRANKID || :").stdout:
+            self.skipTest("this needs MPICH")
+
+    def keys_of_launch(self, wrapper):
+        """Ranks with one key elect one holder for :once. stat marks a file that ranks may share with it."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        try:
+            os.setxattr(folder, "user.trial", b"")
+        except OSError:
+            self.skipTest("this file system has no extended attributes")
+        self.launch(3, "sh", "-c", f'exec {wrapper} "$0" stat -o "$1/$PMI_RANK" true', COMMAND, folder)
+        return {os.getxattr(folder / rank, "user.pmuscope.launch") for rank in "012"}
+
+    def test_mpichs_ranks_are_one_job_behind_a_wrapper(self):
+        self.need_hydra()
+        stay = """sh -c 'env "$@"; exit' sh"""
+        keys = [self.keys_of_launch(wrapper) for wrapper in (
+            f"env -i {stay} PMI_RANK=$PMI_RANK MPI_LOCALRANKID=$MPI_LOCALRANKID",
+            f"{stay} OMPI_COMM_WORLD_RANK=$PMI_RANK OMPI_COMM_WORLD_LOCAL_RANK=$MPI_LOCALRANKID",
+        )]
+        self.assertEqual([len(each) for each in keys], [1, 1])
+
+    def test_mpichs_ranks_are_one_job_in_pid_namespaces_of_their_own(self):
+        self.need_hydra()
+        contained = "unshare --pid --fork --mount-proc"
+        if subprocess.run(f"{contained} true", shell=True, capture_output=True).returncode:
+            self.skipTest("this user can make no PID namespace")
+        late = f'sleep 0.$((PMI_RANK * 3)); exec {contained} "$@"'
+        self.launch(3, "sh", "-c", late, "sh", COMMAND, "stat", "--json", "-o", self.scratch / "same", "true")
+        self.assertEqual(len(documents((self.scratch / "same").read_text())), 3)
+        self.assertEqual(len(self.keys_of_launch(contained)), 1)
 
     def test_a_lone_rank_replaces_its_file(self):
         for _ in range(2):

@@ -166,6 +166,27 @@ static void find_ancestors(struct ps_launch *launch, const struct launcher *laun
 		launch->eldest = launch->launcher;
 		launch->launcher = parent_of(launch->eldest);
 	}
+	if (launch->launcher == 1) /* a container's own init */
+		launch->launcher = 0;
+}
+
+static bool is_hydras_proxy(pid_t pid)
+{
+	char path[32], name[32];
+
+	snprintf(path, sizeof path, "proc/%d/comm", (int)pid);
+	return !ps_file_read_start("", path, name, sizeof name) && strstr(name, "pmi_proxy");
+}
+
+/* Hydra gives no id, and a container's runtime or a wrapper may hide its variables from the walk above. */
+static void find_proxy(struct ps_launch *launch)
+{
+	for (pid_t child = getpid(), pid = getppid(); pid; child = pid, pid = parent_of(pid))
+		if (is_hydras_proxy(pid)) {
+			launch->eldest = child;
+			launch->launcher = pid;
+			return;
+		}
 }
 
 static void add_id(struct ps_launch *launch, const char *id)
@@ -192,6 +213,11 @@ static void identify(struct ps_launch *launch, const struct launcher *launcher)
 	if (id || (launch->job && is_slurms))
 		return;
 
+	if (launcher && !launch->launcher) { /* it is outside the rank's own PID namespace */
+		launch->key = ps_hash(launch->key, &launch->size, sizeof launch->size);
+		return;
+	}
+
 	pid_t group = getpgid(launch->launcher);
 	struct stat space = {0}; /* containers that share /dev/shm number their processes alike */
 
@@ -215,6 +241,8 @@ int ps_launch_find(struct ps_launch *launch, struct ps_error *error)
 		launch->size = number_of(launcher->size);
 		find_ancestors(launch, launcher);
 	}
+	if (!launcher || !text_of(launcher->id))
+		find_proxy(launch);
 	identify(launch, launcher);
 	return PS_OK;
 }

@@ -13,7 +13,7 @@ struct ps_launch {
 	const char *id; /* the launcher's, with which the key is the same on all nodes; or NULL */
 	uint64_t key;   /* the same for all of a launch's processes on this node, and no others */
 	pid_t eldest;   /* this process, or the ancestor that the launcher started */
-	pid_t launcher; /* that one's parent; 0 if there is no launcher */
+	pid_t launcher; /* that one's parent; 0 if no launcher is in sight */
 };
 
 int ps_launch_find(struct ps_launch *launch, struct ps_error *error);

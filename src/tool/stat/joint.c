@@ -36,11 +36,13 @@ static int64_t tick(void)
 	return SECOND / sysconf(_SC_CLK_TCK);
 }
 
-/* The end of the tick in which the launch began on this node. */
+/* The end of the tick in which the launch began on this node. 0 if nothing tells it from an earlier one. */
 static int64_t launch_time(const struct ps_launch *launch)
 {
 	uint64_t start = ps_process_start(launch->launcher);
 
+	if (!launch->launcher && !launch->id)
+		return 0;
 	if (!start) /* /proc may hide other users' processes */
 		start = ps_process_start(launch->eldest);
 	return now_by(CLOCK_REALTIME) - now_by(CLOCK_BOOTTIME) + (int64_t)(start + 1) * tick();
