@@ -71,6 +71,11 @@ class Access(unittest.TestCase):
         self.assertEqual(self.after("epilog", 1), OPEN)
         self.assertEqual(self.after("epilog", 2), CLOSED)
 
+    def test_a_setting_that_was_tightened_meanwhile_stays(self):
+        self.begin(1)
+        self.set((3, 0))
+        self.assertEqual(self.after("epilog", 1), (3, 1))
+
     def test_a_kernel_without_a_watchdog(self):
         self.files.pop().unlink()
         self.assertEqual(self.begin(1), (0,))
