@@ -168,6 +168,25 @@ class SpecialPrograms(Stat):
         self.need_set_id()
         self.check_not_counted(self.copy("setuid", 0o4755))
 
+    def test_one_that_another_thread_of_a_running_process_starts(self):
+        self.need_set_id()
+        if Path("/proc/sys/fs/suid_dumpable").read_text() == "1\n":
+            self.skipTest("with fs.suid_dumpable=1 the kernel leaves the counters on")
+        program = self.copy("setuid", 0o755)
+        os.chown(program, 65534, -1)
+        program.chmod(0o4755)
+        os.mkfifo(fifo := self.scratch / "fifo")
+        # cat opens the FIFO once stat counts, and reads it until the program has ended.
+        script = "import subprocess, sys, threading\n"
+        script += "def work(): subprocess.run(sys.argv[1], stdout=open(sys.argv[2], 'w'))\n"
+        script += "threading.Thread(target=work).start(); print(flush=True); input()"
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", script, program, fifo], **pipes) as process:
+            process.stdout.readline()
+            result = run("stat", "--json", "-e", "faults", "--pid", str(process.pid), "cat", fifo)
+            process.kill()
+        self.assertIn("took the counters off 'setuid'", json.loads(result.stderr)["counts"][0]["reason"])
+
     def test_set_group_id(self):
         self.need_set_id()
         self.check_not_counted(self.copy("setgid", 0o2755))

@@ -55,7 +55,8 @@ struct records {
 
 struct tool_execs {
 	struct ring *rings;
-	size_t ring_count;
+	int *recorders; /* the other threads', which write into those rings */
+	size_t ring_count, recorder_count;
 	int epoll;
 	int stop_fd; /* an eventfd that ends the reader */
 	pthread_t reader;
@@ -247,15 +248,11 @@ static int await(const struct tool_execs *execs, int fd)
 	return epoll_ctl(execs->epoll, EPOLL_CTL_ADD, fd, &wanted) ? -errno : 0;
 }
 
-static int add_ring(struct tool_execs *execs, pid_t pid, int cpu)
+static int add_ring(struct tool_execs *execs, int fd)
 {
-	int fd = open_recorder(pid, cpu);
 	void *page;
-
-	if (fd < 0)
-		return fd;
-
 	int result = ps_sys_map(fd, ring_pages(), &page);
+
 	if (result) {
 		ps_sys_close(fd);
 		return result;
@@ -265,13 +262,37 @@ static int add_ring(struct tool_execs *execs, pid_t pid, int cpu)
 	return await(execs, fd);
 }
 
-static int start(struct tool_execs *execs, pid_t pid, const struct ps_cpuset *cpus)
+static int join_ring(struct tool_execs *execs, int fd, const struct ring *ring)
+{
+	execs->recorders = tool_need(ps_make_room(execs->recorders, execs->recorder_count, sizeof fd));
+	execs->recorders[execs->recorder_count++] = fd;
+	return ps_sys_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, (unsigned long)ring->fd);
+}
+
+static int watch_cpu(struct tool_execs *execs, const pid_t *threads, size_t count, int cpu)
+{
+	size_t own = execs->ring_count;
+	int result = 0;
+
+	for (size_t i = 0; !result && i < count; i++) {
+		int fd = open_recorder(threads[i], cpu);
+
+		if (fd < 0)
+			result = fd == -ESRCH ? 0 : fd;
+		else
+			result = own == execs->ring_count ? add_ring(execs, fd)
+			                                  : join_ring(execs, fd, &execs->rings[own]);
+	}
+	return result;
+}
+
+static int start(struct tool_execs *execs, const pid_t *threads, size_t count, const struct ps_cpuset *cpus)
 {
 	if ((execs->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
 	    (execs->stop_fd = eventfd(0, EFD_CLOEXEC)) < 0 || await(execs, execs->stop_fd))
 		return -errno;
 	ps_cpuset_each (cpu, cpus) {
-		int result = add_ring(execs, pid, cpu);
+		int result = watch_cpu(execs, threads, count, cpu);
 
 		if (result)
 			return result;
@@ -288,18 +309,19 @@ static int fail_to_start(struct ps_error *error, int errnum)
 	return ps_fail_errno(error, errnum, "follow", "its execs");
 }
 
-int tool_execs_open(struct tool_execs **out, struct ps_machine *machine, pid_t pid, struct ps_error *error)
+int tool_execs_open(struct tool_execs **out, struct ps_machine *machine, const pid_t *threads, size_t count,
+                    struct ps_error *error)
 {
 	const struct ps_domain *system;
-	size_t count;
+	size_t systems;
 
-	if (ps_machine_domains(machine, PS_DOMAIN_SYSTEM, &system, &count, error))
+	if (ps_machine_domains(machine, PS_DOMAIN_SYSTEM, &system, &systems, error))
 		return (int)error->cause;
 
 	struct tool_execs *execs = tool_need(malloc(sizeof *execs));
 	*execs = (struct tool_execs){.epoll = -1, .stop_fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-	int result = count ? start(execs, pid, &system->cpus) : -ENODEV;
+	int result = systems ? start(execs, threads, count, &system->cpus) : -ENODEV;
 	if (result) {
 		tool_execs_close(execs);
 		return fail_to_start(error, -result);
@@ -316,6 +338,8 @@ void tool_execs_close(struct tool_execs *execs)
 		eventfd_write(execs->stop_fd, 1);
 		pthread_join(execs->reader, NULL);
 	}
+	for (size_t i = 0; i < execs->recorder_count; i++)
+		ps_sys_close(execs->recorders[i]);
 	for (size_t i = 0; i < execs->ring_count; i++) {
 		ps_sys_unmap(execs->rings[i].page, ring_pages());
 		ps_sys_close(execs->rings[i].fd);
@@ -326,6 +350,7 @@ void tool_execs_close(struct tool_execs *execs)
 		close(execs->epoll);
 	free(execs->unmapped.at);
 	free(execs->waiting.at);
+	free(execs->recorders);
 	free(execs->rings);
 	free(execs);
 }

@@ -216,16 +216,12 @@ static void note_unseen_execs(const struct tool_session *session, const char *wh
 	free(note);
 }
 
-void tool_session_watch_execs(struct tool_session *session, pid_t pid)
+void tool_session_watch_execs(struct tool_session *session, const pid_t *threads, size_t count)
 {
 	struct ps_error error;
 
-	session->execs =
-	        tool_need(ps_make_room((void *)session->execs, session->execs_count, sizeof(void *)));
-	if (tool_execs_open(&session->execs[session->execs_count], session->view.machine, pid, &error))
+	if (count && tool_execs_open(&session->execs, session->view.machine, threads, count, &error))
 		note_unseen_execs(session, error.text);
-	else
-		session->execs_count++;
 }
 
 /* Frees the reason. Uncore units count on, whatever becomes of a thread's or a CPU's counters. */
@@ -297,8 +293,8 @@ void tool_session_read(struct tool_session *session)
 	if (session->view.counts_cpus)
 		session->read_at = tool_now();
 	session->seconds[session->runs - 1] = session->read_at - session->started;
-	for (size_t i = 0; i < session->execs_count; i++)
-		check_execs(session, session->execs[i]);
+	if (session->execs)
+		check_execs(session, session->execs);
 	check_late_cpus(session);
 }
 
@@ -311,8 +307,8 @@ void tool_session_end_interval(struct tool_session *session)
 
 void tool_session_end_run(struct tool_session *session)
 {
-	while (session->execs_count)
-		tool_execs_close(session->execs[--session->execs_count]);
+	tool_execs_close(session->execs);
+	session->execs = NULL;
 	for (size_t i = session->first_of_run; i < session->subject_count; i++)
 		tool_subject_end(session->subjects[i]);
 	session->living = NULL;
@@ -332,7 +328,6 @@ void tool_session_close(struct tool_session *session)
 		free(session->names[i].refusal);
 	}
 	free((void *)session->subjects);
-	free((void *)session->execs);
 	free(session->events);
 	free(session->names);
 	free(session->seconds);

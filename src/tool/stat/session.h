@@ -36,8 +36,7 @@ struct tool_session {
 	struct tool_subject **subjects;
 	size_t subject_count, first_of_run;
 	struct tool_subject *living; /* a command may have ended far more threads than it has */
-	struct tool_execs **execs;
-	size_t execs_count;
+	struct tool_execs *execs;    /* or NULL */
 
 	bool is_counting;
 	size_t runs;
@@ -66,8 +65,8 @@ bool tool_session_follows(const struct tool_session *session, pid_t tid);
 /* A thread has executed a program. If it was not the first, it has ended that one and taken its id. */
 void tool_session_note_exec(struct tool_session *session, pid_t former_tid, pid_t tid);
 
-/* Has the run notice where a process or its children lose their counters; see execs.h. */
-void tool_session_watch_execs(struct tool_session *session, pid_t pid);
+/* Has the run notice where those threads or their children lose their counters; see execs.h. */
+void tool_session_watch_execs(struct tool_session *session, const pid_t *threads, size_t count);
 
 /* Opens the next request on the run's subjects, and on all later ones. */
 int tool_session_add(struct tool_session *session, struct ps_error *error);

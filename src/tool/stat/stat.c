@@ -54,7 +54,7 @@ static json_t *target_name_of(const struct run *run)
 
 	for (size_t i = 0; i < run->target.pid_count; i++)
 		tool_append(&name, "%s%d", i ? "," : "", run->target.pids[i]);
-	return name ? tool_json_take(name) : tool_json_text(tool_option(run->call, "cgroup"));
+	return name ? tool_json_take(name) : tool_json_text(run->target.cgroup_path);
 }
 
 static void add_origin(const struct run *run, json_t *report)
@@ -193,8 +193,9 @@ static int prepare(struct run *run)
 	if (status)
 		return status;
 	if (run->target.kind == TOOL_COMMAND)
-		tool_session_watch_execs(session, run->child.pid);
-	tool_target_watch_execs(&run->target, session);
+		tool_session_watch_execs(session, &run->child.pid, 1);
+	else
+		tool_target_watch_execs(&run->target, session);
 	if (run->target.pid_count && session->view.split == TOOL_PER_THREAD)
 		tool_json_add_once(
 		        session->notes,

@@ -33,22 +33,21 @@ static bool is_thread(const struct ps_tasks *tasks, pid_t pid, size_t index)
 	return !access(path, F_OK) && ps_task_lives(tasks->ids[index]);
 }
 
-/* The first, which may end before the others; or 0. getpgid() works even with no descriptor left for /proc.
- */
-static pid_t live_thread_of(pid_t pid)
+/* The first thread may end before the others. getpgid() works even with no descriptor left for /proc. */
+static bool lives(pid_t pid)
 {
 	if (getpgid(pid) < 0 && errno == ESRCH)
-		return 0;
+		return false;
 
 	struct ps_tasks tasks = {0};
-	pid_t thread = ps_task_lives(pid) ? pid : 0;
+	bool is_alive = ps_task_lives(pid);
 
-	if (!thread)
+	if (!is_alive)
 		ps_tasks_list(&tasks, pid);
-	for (size_t i = 0; !thread && i < tasks.count; i++)
-		thread = is_thread(&tasks, pid, i) ? tasks.ids[i] : 0;
+	for (size_t i = 0; !is_alive && i < tasks.count; i++)
+		is_alive = is_thread(&tasks, pid, i);
 	ps_tasks_free(&tasks);
-	return thread;
+	return is_alive;
 }
 
 static int add_pids(struct tool_target *target, const struct tool_call *call, const char *list)
@@ -61,7 +60,7 @@ static int add_pids(struct tool_target *target, const struct tool_call *call, co
 			        call, "--pid takes process ids, separated by commas, not '%.128s'", list);
 		if (target->pid_count == MAX_PIDS)
 			return tool_misused(call, "there are more than %d process ids", MAX_PIDS);
-		if (!live_thread_of((pid_t)pid))
+		if (!lives((pid_t)pid))
 			return tool_fail(call, "there is no process %d", (int)pid);
 		target->pids = tool_need(ps_make_room(target->pids, target->pid_count, sizeof *target->pids));
 		target->pids[target->pid_count++] = (pid_t)pid;
@@ -102,6 +101,7 @@ static int open_folder(struct tool_target *target, const struct tool_call *call,
 	target->cgroup = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (target->cgroup < 0)
 		return tool_fail(call, "cannot open the cgroup %s: %s", path, strerror(errno));
+	target->cgroup_path = realpath(path, NULL);
 	request.pid = PS_CGROUP(target->cgroup);
 	request.cpu = sched_getcpu();
 
@@ -155,6 +155,7 @@ int tool_target_read(struct tool_target *target, const struct tool_call *call)
 void tool_target_free(struct tool_target *target)
 {
 	free(target->pids);
+	free(target->cgroup_path);
 	if (target->cgroup >= 0)
 		close(target->cgroup);
 }
@@ -202,19 +203,30 @@ bool tool_target_has_newcomers(const struct tool_target *target, const struct to
 bool tool_target_has_ended(const struct tool_target *target)
 {
 	for (size_t i = 0; i < target->pid_count; i++)
-		if (live_thread_of(target->pids[i]))
+		if (lives(target->pids[i]))
 			return false;
 	return target->pid_count;
 }
 
 void tool_target_watch_execs(const struct tool_target *target, struct tool_session *session)
 {
-	for (size_t i = 0; i < target->pid_count; i++) {
-		pid_t thread = live_thread_of(target->pids[i]);
+	pid_t *threads = NULL;
+	size_t count = 0;
 
-		if (thread)
-			tool_session_watch_execs(session, thread);
+	for (size_t k = 0; k < target->pid_count; k++) {
+		struct ps_tasks tasks;
+
+		ps_tasks_list(&tasks, target->pids[k]);
+		for (size_t i = 0; i < tasks.count; i++) {
+			if (!tool_session_follows(session, tasks.ids[i]))
+				continue;
+			threads = tool_need(ps_make_room(threads, count, sizeof *threads));
+			threads[count++] = tasks.ids[i];
+		}
+		ps_tasks_free(&tasks);
 	}
+	tool_session_watch_execs(session, threads, count);
+	free(threads);
 }
 
 bool tool_target_wait(const struct tool_target *target, double deadline)

@@ -17,6 +17,7 @@ struct tool_target {
 	pid_t *pids;
 	size_t pid_count;
 	int cgroup; /* a descriptor */
+	char *cgroup_path;
 };
 
 /* From the options. Returns the verb's status, and tool_target_free() is due in any case. */
@@ -32,7 +33,7 @@ bool tool_target_has_newcomers(const struct tool_target *target, const struct to
 /* Whether there were processes, and all have ended. */
 bool tool_target_has_ended(const struct tool_target *target);
 
-/* Gives the session each process to watch for a program that takes its counters away. */
+/* Has the session watch each thread that it follows for a program that takes its counters away. */
 void tool_target_watch_execs(const struct tool_target *target, struct tool_session *session);
 
 /* Waits until the processes have ended or a signal tells us to (true), or until a deadline that is not 0. */
