@@ -265,6 +265,8 @@ class Explain(Case):
     def test_a_leader_makes_a_group(self):
         plan = ask("explain", "concept::SLOTS_RETIRING", env=self.machine("alderlake"))["plan"]
         self.assertIn("{cpu_core/config=0x400/,cpu_core/config=0x8000/}", plan["perf"])
+        plan = ask("explain", "concept::SLOTS_RETIRING:D", env=self.machine("alderlake"))["plan"]
+        self.assertIn("{cpu_core/config=0x400/D,cpu_core/config=0x8000/}", plan["perf"])
 
     def test_why_not(self):
         for machine, name, words in [

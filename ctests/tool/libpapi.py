@@ -232,6 +232,7 @@ class Libpapi(Case):
             (b"int main() {}\n" * 9, "not a program"),
             (start[:18] + b"\x02\x00" + start[20:], "not a program of this machine"),  # SPARC's
             (start, "its file is cut off"),
+            (start[:100], "its file is cut off"),
         ]:
             file.write_bytes(content)
             self.assertIn(words, checks(file)["libpapi"]["finding"])

@@ -92,15 +92,22 @@ static size_t add_events(json_t *events, const struct ps_machine *machine, const
                          size_t count)
 {
 	json_t *leaders = json_array(), *members = json_array(), *member;
+	bool is_group = false;
 	size_t length = 0;
 
-	for (; length < count && counters[length].pmu == counters->pmu; length++) {
-		char *event = event_of(machine, &counters[length]);
+	for (; length < count && counters[length].pmu == counters->pmu; length++)
+		is_group |= counters[length].leads;
+	for (size_t i = 0; i < length; i++) {
+		struct ps_counter counter = counters[i];
 
-		tool_json_add_once(counters[length].leads ? leaders : members, event);
+		if (is_group && !counter.leads) /* the kernel takes these only from a leader */
+			counter.encoding.flags &= ~(unsigned)(PS_PINNED | PS_EXCLUSIVE);
+
+		char *event = event_of(machine, &counter);
+		tool_json_add_once(counter.leads ? leaders : members, event);
 		free(event);
 	}
-	if (json_array_size(leaders)) {
+	if (is_group) {
 		json_array_extend(leaders, members);
 
 		char *group = tool_joined(leaders, ",");

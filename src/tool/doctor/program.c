@@ -150,6 +150,17 @@ char *tool_soname_of(const char *library)
 	return dynamic_text(library, DT_SONAME);
 }
 
+static bool is_cut_off(struct image image)
+{
+	ElfW(Ehdr) header;
+	ElfW(Phdr) dynamic;
+
+	return take(image, 0, &header, sizeof header) &&
+	       (header.e_phoff + header.e_phnum * sizeof dynamic > image.size ||
+	        (find_segment(image, PT_DYNAMIC, 0, &dynamic) &&
+	         dynamic.p_offset + dynamic.p_filesz > image.size));
+}
+
 char *tool_why_unloadable(const char *program)
 {
 	struct image image = map(program);
@@ -158,7 +169,7 @@ char *tool_why_unloadable(const char *program)
 
 	if (find_segment(image, PT_INTERP, 0, &segment))
 		loader = text_at(image, segment.p_offset);
-	if (find_segment(image, PT_DYNAMIC, 0, &segment) && segment.p_offset + segment.p_filesz > image.size)
+	if (is_cut_off(image))
 		why = tool_format("its file is cut off");
 	else if (loader && access(loader, F_OK))
 		why = tool_format("there is no %s, its dynamic loader", loader);
