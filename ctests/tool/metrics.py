@@ -140,6 +140,10 @@ class Metrics(Case):
             run("explain", "mine", env={**env, **self.machine("xeon", "model=143")}).returncode, 1
         )
 
+    def test_explain_names_what_a_formula_that_gave_way_lacks(self):
+        env = self.site("format 1\nmetric mine: Mine.\nmetric mine = {minor-fault}\nmetric mine = {faults}")
+        self.assertRegex(run("explain", "mine", env=env).stdout, r"Passed over +.*minor-fault")
+
     def test_mistakes_name_their_line_and_do_not_stop_papi(self):
         doubling = "term t0 = 1\n" + "".join(f"term t{i + 1} = t{i} + t{i}\n" for i in range(200))
         for lines, line, words in (

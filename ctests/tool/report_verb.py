@@ -139,6 +139,12 @@ class Stat(Job):
         self.report(status=1)
         self.assertEqual((self.value(INS), self.problems), (10, [("repeated", "job/c.2.json")]))
 
+    def test_a_process_that_two_ranks_counted(self):
+        for rank, pids in enumerate(["1,2", "3", "4,2"]):
+            self.stats(stat(rank, [count(INS, 5)], target="pid", target_name=pids))
+        self.report(status=1)
+        self.assertEqual((self.value(INS), self.problems), (10, [("repeated", "job/c.2.json")]))
+
     def test_released_files_do_not_multiply_a_shared_count(self):
         shared = [BYTES, "uncore_imc::cas_count_read", "power::energy-pkg", "amd_umc::x", "skx_unc_imc0::X"]
         own = [OPS, "perf::PAGE-FAULTS", "skx::L1D:REPLACEMENT", "cpu_core::cycles", "msr::tsc"]
@@ -267,6 +273,22 @@ class Stat(Job):
         self.assertAlmostEqual(sum(step["counts"][0]["value"] for step in timeline) / G, 701, 5)
         self.assertEqual({round(step["end"] - step["start"]) for step in timeline[1:-1]}, {2})
 
+    def test_a_stalled_first_interval_hides_no_others(self):
+        times = [0, 12, 12.01, 12.02, 12.0201]
+        intervals = [stat(0, [count(OPS, 5)], period="interval", start=start, end=end)
+                     for start, end in zip(times, times[1:])]
+        self.write("job/stalled", lines(*intervals, stat(0, [count(OPS, 20)], end=times[-1])))
+        self.assertEqual([step["counts"][0]["value"] for step in self.report()["timeline"]], [5, 5, 10])
+
+    def test_a_shared_count_is_absent_once_its_holder_has_ended(self):
+        def rank(number, seconds, **cell):
+            return [stat(number, [count(BYTES, **cell)], period="interval", start=i, end=i + 1)
+                    for i in range(seconds)] + [stat(number, [count(BYTES, **cell)], end=seconds)]
+
+        self.write("job/all", lines(*rank(0, 19, value=G), *rank(1, 20, value=None, reason=LEFT)))
+        timeline = self.report()["timeline"]
+        self.assertEqual([step["counts"][0]["value"] for step in timeline], [G] * 19 + [None])
+
     def test_a_label_does_not_change_a_metric(self):
         self.need("PERF_EVENTS")
         self.write("tables/site.table", "format 1\nmetric mine in x: Mine.\nmetric mine = {page-faults}\n")
@@ -337,6 +359,9 @@ class Regions(Job):
         self.papis(papi([OPS], [execution("z", 1, 1)], main, inside("b", "y")))
         self.report()
         self.assertEqual([self.regions[name]["parent"] for name in "xyz"], [None, None, "a"])
+        self.papis(papi([OPS], main), papi([OPS], inside("a", "x")))
+        self.report()
+        self.assertIsNone(self.regions["x"]["parent"])
 
     def test_a_count_of_the_whole_process_is_not_summed_over_threads(self):
         event = "sde:::solver::steps"
@@ -378,6 +403,11 @@ class Regions(Job):
         self.assertEqual((self.value(OPS, "r"), self.value("arithmetic_intensity", "r")), (4 * G, 2))
         self.assert_partial("flop_rate", None, "one after another", "r")
 
+        copies = (papi([OPS, BYTES], [execution("r", seconds, G, G)]) for seconds in (1, 2))
+        self.papis("".join(copies), folder="serial")
+        self.report("--nodes", "1", "serial")
+        self.assert_partial("arithmetic_intensity", None, "several runs", "r")
+
         self.write("all", (rank(0, G) + rank(2, 0)) * 2)
         self.report("all", status=1)
         self.assertEqual((self.value(OPS, "r"), round(self.value("flop_rate", "r"))), (2 * G, 2))
@@ -415,6 +445,7 @@ class Regions(Job):
         words = " ".join(self.run_report("job").stdout.split())
         self.assertRegex(words, r"180% of the 100 .* double precision, or 90% of the 200 GFLOP/s in single")
         self.assertNotIn("Did selftest", words)
+        self.assertIn(">90-180%<", self.run_report("--html", "job").stdout)
 
     def test_files_as_people_save_them(self):
         text = papi([OPS], [execution("größe", 1, 5), execution("b", 1, 7, parent=0)])
@@ -451,6 +482,8 @@ class Regions(Job):
         self.assertEqual((roofline["ceiling"], roofline["limit"]), (10, "memory"))
         self.assertIn("40% of the 10.0 GFLOP/s that memory allows", self.run_report("job", "ceilings").stdout)
 
+        self.report("--nodes", "1", "job")
+        self.assertIn("--nodes is 1, but 2 ranks", self.notes)
         self.report("--nodes", "3", "job")
         self.assert_partial(ONCE, 16 * G, "2 of the 3 nodes", "all")
         self.assert_refused(self.run_report("--nodes", "5", "job"), 1, "the ranks in the files number 4")
@@ -524,6 +557,15 @@ class Regions(Job):
         self.papis(papi([OPS], [execution("r", 1, 5)]))
         self.report(env={"PMUSCOPE_TABLES": self.scratch / "tables"})
         self.assertEqual(self.value("twice", "r"), 10)
+
+    def test_a_metric_gets_no_other_processors_formula(self):
+        head = "format 1\nmatch {}\nmetric own: Own.\nmetric both: Both.\nmetric both = {}\nmetric own = {}\n"
+        self.write("tables/amd.table", head.format("AuthenticAMD", "2 * FP_OPS", "3 * FP_OPS"))
+        self.write("tables/intel.table", head.format("GenuineIntel", "4 * FP_OPS", "{uops}"))
+        self.papis(papi([OPS], [execution("r", 1, 5)]))
+        self.report(env={"PMUSCOPE_TABLES": self.scratch / "tables"})
+        self.assertEqual((self.value("own", "r"), self.item("both", "r")["ranks"]), (15, None))
+        self.assert_partial("both", None, "depends on the processor", "r")
 
 
 class Files(Job):

@@ -13,6 +13,7 @@
 static void clear(struct tool_formula *formula)
 {
 	free(formula->missing);
+	free(formula->passed_over);
 	free(formula->qualifiers);
 	free(formula->inputs);
 	free(formula->steps);
@@ -58,6 +59,7 @@ static char *push_metric(struct tool_binder *binder, struct tool_formula *formul
 		push(formula, used->steps[i]);
 	if (!formula->approximation)
 		formula->approximation = used->approximation;
+	formula->is_contested |= used->is_contested;
 	return used->missing ? tool_format("%s", used->missing) : NULL;
 }
 
@@ -93,6 +95,22 @@ static char *push_rule(struct tool_binder *binder, struct tool_formula *formula,
 	return missing;
 }
 
+static bool has_rival(struct tool_binder *binder, const struct tool_rule *chosen)
+{
+	bool is_found = false;
+
+	for (const struct tool_rule *rule = chosen->next; rule && !is_found; rule = rule->next) {
+		struct tool_formula attempt = {0};
+
+		if (rule->path == chosen->path)
+			continue;
+		attempt.missing = push_rule(binder, &attempt, rule);
+		is_found = !attempt.missing;
+		clear(&attempt);
+	}
+	return is_found;
+}
+
 const struct tool_formula *tool_bind(struct tool_binder *binder, const struct tool_metric *metric)
 {
 	if (!binder->formulas)
@@ -118,10 +136,8 @@ const struct tool_formula *tool_bind(struct tool_binder *binder, const struct to
 	}
 	formula->metric = metric;
 	formula->qualifiers = tool_format("%s", "");
-	if (formula->rule)
-		free(first_missing);
-	else
-		formula->missing = first_missing;
+	*(formula->rule ? &formula->passed_over : &formula->missing) = first_missing;
+	formula->is_contested |= formula->rule && has_rival(binder, formula->rule);
 	return formula;
 }
 /* NOLINTEND(misc-no-recursion) */

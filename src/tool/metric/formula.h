@@ -22,10 +22,12 @@ struct tool_formula {
 	const struct tool_metric *metric;
 	const struct tool_rule *rule; /* NULL if there is no way */
 	char *missing;                /* then why; else NULL */
+	char *passed_over;            /* why the first rule does not serve, if a later one does; or NULL */
 	const char *approximation;    /* how it differs from the definition, or NULL */
 	char *qualifiers;             /* that its events have in common, such as ":u"; or "" */
 	bool uses_seconds;
-	size_t *inputs; /* the indices of its events */
+	bool is_contested; /* tables for different processors both give a way, so it has no value */
+	size_t *inputs;    /* the indices of its events */
 	struct tool_step *steps;
 	size_t input_count, step_count;
 };

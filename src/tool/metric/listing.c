@@ -59,13 +59,14 @@ static json_t *describe_metric(const struct tool_offer *offer, const struct tool
 			                      tool_json_take(tool_format("%s: %s", input->name,
 			                                                 how ? how : "see its note")));
 	}
-	return json_pack("{so so so sb so so so sb so so}", "name", tool_json_text(metric->name), "units",
+	return json_pack("{so so so sb so so so sb so so so}", "name", tool_json_text(metric->name), "units",
 	                 tool_json_text(metric->units), "definition", tool_json_text(metric->definition),
 	                 "available", !formula->missing, "reason", tool_json_text(formula->missing),
 	                 "formula", tool_json_take(formula->rule ? written_out(offer, formula) : NULL),
 	                 "events", events, "exact", !json_array_size(approximations), "approximations",
 	                 approximations, "source",
-	                 tool_json_take(tool_format("%s:%d", rule->path, rule->line)));
+	                 tool_json_take(tool_format("%s:%d", rule->path, rule->line)), "passed_over",
+	                 tool_json_text(formula->passed_over));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the tables have no circles */
@@ -204,6 +205,7 @@ static void explain_metric(const json_t *metric)
 	tool_field("Formula", TOOL_PLAIN, tool_text_at(metric, "formula"));
 	tool_each (how, json_object_get(metric, "approximations"))
 		tool_field(how_index ? "" : "Approximate", TOOL_WARN, json_string_value(how));
+	tool_field("Passed over", TOOL_PLAIN, tool_text_at(metric, "passed_over"));
 	tool_field("Source", TOOL_PLAIN, tool_text_at(metric, "source"));
 }
 

@@ -131,14 +131,19 @@ static int read_built_in(struct tool_metrics *metrics, struct ps_error *error)
 	                   error))
 		return (int)error->cause;
 
-	int cause = tool_metrics_parse(metrics, table, error);
+	int cause = tool_metrics_parse(metrics, table, false, error);
 	ps_table_free(table);
 	return cause;
 }
 
+static bool is_for_all(const struct ps_table *table)
+{
+	return !table->matches[0] || ps_table_closeness(table->matches, NULL);
+}
+
 static bool applies(const struct ps_table *table, const struct ps_machine *machine)
 {
-	bool matches = !machine || !table->matches[0] || ps_table_closeness(table->matches, NULL);
+	bool matches = !machine || is_for_all(table);
 
 	for (size_t i = 0; !matches && i < ps_machine_core_count(machine); i++)
 		matches = ps_table_closeness(table->matches, ps_machine_core(machine, i));
@@ -153,7 +158,7 @@ static int read_site(struct tool_metrics *metrics, const char *site, const struc
 
 	for (const struct ps_table *table = store.first; !cause && table; table = table->next)
 		if (table->is_site && applies(table, machine))
-			cause = tool_metrics_parse(metrics, table, error);
+			cause = tool_metrics_parse(metrics, table, !machine && !is_for_all(table), error);
 	ps_store_clear(&store);
 	return cause;
 }

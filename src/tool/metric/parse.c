@@ -19,6 +19,7 @@ struct reader {
 	struct tool_metrics *metrics;
 	const char *path;
 	int line;
+	bool may_not_apply;
 	struct ps_error *error;
 };
 
@@ -100,16 +101,19 @@ static int add_rule(struct reader *reader, struct tool_metric *metric, const cha
 {
 	struct tool_rule **link = &metric->rules;
 
-	if (*link && (*link)->path != reader->path)
+	if (*link && (*link)->path != reader->path && !reader->may_not_apply)
 		*link = NULL;
-	for (int count = 1; *link; link = &(*link)->next)
+	for (int count = 1; *link && (*link)->path == reader->path; link = &(*link)->next)
 		if (++count > MAX_ALTERNATIVES)
 			return ps_fail(reader->error, PS_INVALID, "%s has more than %d formulas",
 			               metric->name, MAX_ALTERNATIVES);
-	*link = tool_need(ps_arena_allocate(&reader->metrics->arena, sizeof **link));
-	(*link)->path = reader->path;
-	(*link)->line = reader->line;
-	return parse_rule(reader, at, *link);
+
+	struct tool_rule *rule = tool_need(ps_arena_allocate(&reader->metrics->arena, sizeof *rule));
+	rule->path = reader->path;
+	rule->line = reader->line;
+	rule->next = *link;
+	*link = rule;
+	return parse_rule(reader, at, rule);
 }
 
 static int add_members(const struct reader *reader, struct tool_metric *group, const char *at)
@@ -213,9 +217,10 @@ static int parse_line(struct reader *reader, const char *at)
 	return kind == TOOL_GROUP ? add_members(reader, metric, at) : add_rule(reader, metric, at);
 }
 
-int tool_metrics_parse(struct tool_metrics *metrics, const struct ps_table *table, struct ps_error *error)
+int tool_metrics_parse(struct tool_metrics *metrics, const struct ps_table *table, bool may_not_apply,
+                       struct ps_error *error)
 {
-	struct reader reader = {metrics, tool_keep(&metrics->arena, table->path), 0, error};
+	struct reader reader = {metrics, tool_keep(&metrics->arena, table->path), 0, may_not_apply, error};
 
 	for (size_t i = 0; i < table->metric_line_count; i++) {
 		reader.line = table->metric_lines[i].number;

@@ -6,7 +6,9 @@
 #include "table/file.h"
 #include "tool/metric/table.h"
 
-/* What the table defines takes the place of what earlier ones did. */
-int tool_metrics_parse(struct tool_metrics *metrics, const struct ps_table *table, struct ps_error *error);
+/* What the table defines takes the place of what earlier ones did; but if it may not apply, their formulas
+ * stay behind its own. */
+int tool_metrics_parse(struct tool_metrics *metrics, const struct ps_table *table, bool may_not_apply,
+                       struct ps_error *error);
 
 #endif

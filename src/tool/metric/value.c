@@ -19,7 +19,7 @@ bool tool_formula_value(const struct tool_formula *formula, const double *counts
 {
 	double stack[PS_MAX_STEPS / 2 + 2], *top = stack;
 
-	if (!formula->rule)
+	if (!formula->rule || formula->is_contested)
 		return false;
 	*top = NAN;
 	for (const struct tool_step *step = formula->steps; step < formula->steps + formula->step_count;
@@ -68,6 +68,9 @@ json_t *tool_formula_json(const struct tool_formula *formula, const json_t *coun
 		if (breadth_of(tool_text_at(count, "scope")) > breadth_of(scope))
 			scope = tool_text_at(count, "scope");
 	}
+	if (!reason && formula->is_contested)
+		reason = tool_format("its formula depends on the processor; set PMUSCOPE_TABLES to a folder "
+		                     "with only the job's table, and no match in it");
 	if (!reason && !tool_formula_value(formula, values, seconds, &value))
 		reason = tool_format("its formula divides by 0 for these counts");
 	free(values);

@@ -202,6 +202,11 @@ static void note_assumptions(struct report_job *job)
 	    report_node_count(job))
 		report_note(remarks,
 		            "There is taken to be one node for each rank with a count of a :once event.");
+	if (!job->roster.names_hosts && job->given_nodes && report_holder_count(job) > job->given_nodes)
+		report_note(
+		        remarks,
+		        "--nodes is %zu, but %zu ranks have a count of a :once event, as on that many nodes.",
+		        job->given_nodes, report_holder_count(job));
 	note_shared(job);
 	note_whole_processes(job);
 	note_lost_metrics(job);

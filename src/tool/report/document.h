@@ -29,9 +29,9 @@ struct report_tally {
 
 /* A thread's time in a region, over all executions. */
 struct report_stay {
-	const char *region,
-	        *parent; /* NULL for the whole command; and unless one region is always around it */
-	long thread;     /* -1 for the whole process */
+	const char *region, *parent; /* NULL for the whole command; and at the top */
+	long thread;                 /* -1 for the whole process */
+	bool has_many_parents;
 	long long executions;
 	double seconds;
 	struct report_tally *tallies; /* by event; the last ones may be left off */

@@ -224,12 +224,8 @@ bool report_holds_counts(FILE *stream)
 	return holds;
 }
 
-size_t report_node_count(const struct report_job *job)
+size_t report_holder_count(const struct report_job *job)
 {
-	if (job->roster.names_hosts)
-		return json_object_size(job->roster.hosts);
-	if (job->given_nodes || job->sums.process_count == 1)
-		return job->given_nodes ? job->given_nodes : 1;
 	if (report_roster_may_hold_runs(&job->roster))
 		return 0;
 	for (const struct report_column *column = job->columns.at;
@@ -238,4 +234,13 @@ size_t report_node_count(const struct report_job *job)
 		    !report_names_local(column->event.name))
 			return column->processes;
 	return 0;
+}
+
+size_t report_node_count(const struct report_job *job)
+{
+	if (job->roster.names_hosts)
+		return json_object_size(job->roster.hosts);
+	if (job->given_nodes)
+		return job->given_nodes;
+	return job->sums.process_count == 1 ? 1 : report_holder_count(job);
 }

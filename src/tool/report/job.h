@@ -27,7 +27,10 @@ void report_job_read(struct report_job *job, FILE *stream, const char *file);
 /* Whether a stream starts like a file that a job is read from. */
 bool report_holds_counts(FILE *stream);
 
-/* From the hosts' names, --nodes, or the processes that have a :once count. 0 if nothing tells. */
+/* The processes that have a :once count, of which a node has one. 0 if that is not known. */
+size_t report_holder_count(const struct report_job *job);
+
+/* From the hosts' names, --nodes, or those. 0 if nothing tells. */
 size_t report_node_count(const struct report_job *job);
 
 /* After the last file: the report, as doc/formats.md describes it. */

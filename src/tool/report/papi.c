@@ -191,7 +191,7 @@ static bool open_execution(struct thread *thread, const struct execution *execut
 	if (!stay->executions++)
 		stay->parent = parent;
 	else if (is_outermost && stay->parent != parent)
-		stay->parent = NULL;
+		stay->has_many_parents = true;
 	if (thread->depth == DEEPEST)
 		return scan_fail(thread->scanner, "regions are nested too deeply");
 	thread->open[thread->depth].id = execution->id;

@@ -210,6 +210,23 @@ static bool take_interval(struct report_member *member, const struct report_docu
 	return true;
 }
 
+static bool claim_target(struct report_roster *roster, const struct report_document *document,
+                         const char *target, const char *file, struct report_remarks *remarks)
+{
+	char *key = tool_format("%s\n%s", document->host, target);
+
+	if (!json_object_get(roster->targets, key))
+		json_object_set_new_nocheck(roster->targets, key, json_integer(document->rank));
+
+	long long first = tool_number_at(roster->targets, key);
+	if (first != document->rank)
+		report_problem(remarks, REPORT_REPEATED, file,
+		               "counts %s on %s, as rank %lld does, and is left out", target, document->host,
+		               first);
+	free(key);
+	return first == document->rank;
+}
+
 /* With --pid or --cgroup, the ranks on a host may all have counted the same. */
 static bool has_own_target(struct report_roster *roster, const struct report_document *document,
                            const char *file, struct report_remarks *remarks)
@@ -217,17 +234,14 @@ static bool has_own_target(struct report_roster *roster, const struct report_doc
 	if (!document->target_name || !document->host)
 		return true;
 
-	char *key = tool_format("%s\n%s", document->host, document->target_name);
-	if (!json_object_get(roster->targets, key))
-		json_object_set_new_nocheck(roster->targets, key, json_integer(document->rank));
+	const char *separator = is_same(document->target, "pid") ? "," : "";
+	char *targets = tool_format("%s", document->target_name);
+	bool is_own = true;
 
-	long long first = tool_number_at(roster->targets, key);
-	if (first != document->rank)
-		report_problem(remarks, REPORT_REPEATED, file,
-		               "counts %s on %s, as rank %lld does, and is left out", document->target_name,
-		               document->host, first);
-	free(key);
-	return first == document->rank;
+	for (char *rest = targets; is_own && rest;)
+		is_own = claim_target(roster, document, strsep(&rest, separator), file, remarks);
+	free(targets);
+	return is_own;
 }
 
 bool report_roster_admit(struct report_roster *roster, const struct report_document *document,
@@ -352,7 +366,8 @@ void report_roster_review(struct report_roster *roster, struct report_remarks *r
 	note_oddity(&roster->failed, remarks, "failed or was killed, and so may have done less");
 	note_oddity(&roster->other_command, remarks, "ran another command, and may be of another job");
 	note_oddity(&roster->other_processor, remarks, "ran on another processor, and may be of another job");
-	note_oddity(&roster->shares_rank, remarks, "had the rank of another in that file. All are added up");
+	note_oddity(&roster->shares_rank, remarks,
+	            "had the rank of another in that file, as a quick rerun would. All are added up");
 }
 
 void report_roster_free(struct report_roster *roster)

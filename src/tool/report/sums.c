@@ -171,6 +171,7 @@ static void add_thread(struct fold *fold, const struct report_stay *stay)
 			report_spread_add(&sum->holds, stay->seconds, who);
 	}
 	add_parent(region, stay->parent);
+	region->has_many_parents |= stay->has_many_parents;
 	region->has_process = true;
 	region->process.seconds = fmax(region->process.seconds, stay->seconds);
 	region->executions += stay->executions;

@@ -6,8 +6,11 @@
 
 #include "tool/text.h"
 
-/* Less of a step than this is jitter at the run's end, and would give a rate of no meaning. */
-static const double negligible = 0.001;
+/* Fewer seconds than this are jitter at the run's end, and would give a rate of no meaning. */
+static const double shortest_step = 0.001;
+
+/* Of a step's time, for which the holders of a shared event must have been there. */
+static const double whole_share = 0.9;
 
 static double length_of(const struct report_step *step)
 {
@@ -22,8 +25,10 @@ static void merge_pairs(struct report_timeline *timeline)
 	for (size_t i = 0; i < timeline->count; i++) {
 		steps[i] = steps[2 * i];
 		steps[i].end = steps[2 * i + 1].end;
-		for (size_t column = 0; column < REPORT_MAX_EVENTS; column++)
+		for (size_t column = 0; column < REPORT_MAX_EVENTS; column++) {
 			steps[i].counts[column] += steps[2 * i + 1].counts[column];
+			steps[i].seconds[column] += steps[2 * i + 1].seconds[column];
+		}
 	}
 	timeline->step_length = (steps[timeline->count - 1].end - steps->start) / (double)timeline->count;
 }
@@ -47,7 +52,8 @@ static void cover(struct report_timeline *timeline, double start, double end)
 	double beyond = end - last->end;
 
 	timeline->steps->start = fmin(timeline->steps->start, start);
-	if (beyond > (end - start) / 2 && length_of(last) + beyond / 2 > timeline->step_length)
+	if (beyond > fmax((end - start) / 2, shortest_step) &&
+	    length_of(last) + beyond / 2 > timeline->step_length)
 		add_step(timeline, last->end, end);
 	else
 		last->end = fmax(last->end, end);
@@ -58,9 +64,11 @@ static void add_share(struct report_step *step, const struct report_document *do
 {
 	for (const struct report_stay *stay = document->stays; stay < document->stays + document->stay_count;
 	     stay++)
-		for (size_t i = 0; i < stay->tally_count; i++)
+		for (size_t i = 0; i < stay->tally_count; i++) {
 			step->counts[map[i]] +=
 			        stay->tallies[i].gap ? NAN : share * (double)stay->tallies[i].value;
+			step->seconds[map[i]] += stay->tallies[i].is_given ? share * stay->seconds : 0;
+		}
 }
 
 static void mark_given(struct report_timeline *timeline, const struct report_document *document,
@@ -102,8 +110,9 @@ static json_t *step_json(const struct report_step *step, const struct report_col
 
 	for (size_t i = 0; i < columns->count; i++) {
 		const struct report_event *event = &columns->at[i].event;
+		double wanted = whole_share * (double)columns->at[i].holders * length_of(step);
 
-		values[i] = is_sound[i] ? step->counts[i] : NAN;
+		values[i] = is_sound[i] && step->seconds[i] >= wanted ? step->counts[i] : NAN;
 		json_array_append_new(counts, json_pack("{so so so}", "event", tool_json_text(event->label),
 		                                        "value", number_or_null(values[i]), "units",
 		                                        tool_json_text(event->units)));
@@ -130,9 +139,7 @@ json_t *report_timeline_json(const struct report_timeline *timeline, const struc
 	json_t *steps = json_array();
 
 	for (size_t i = 0; i < timeline->count; i++)
-		if (length_of(&timeline->steps[i]) > negligible * length_of(timeline->steps))
-			json_array_append_new(steps,
-			                      step_json(&timeline->steps[i], columns, is_sound, may_mix));
+		json_array_append_new(steps, step_json(&timeline->steps[i], columns, is_sound, may_mix));
 	return steps;
 }
 

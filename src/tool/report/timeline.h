@@ -11,7 +11,8 @@ enum {
 
 struct report_step {
 	double start, end;
-	double counts[REPORT_MAX_EVENTS]; /* NAN if a part is missing */
+	double counts[REPORT_MAX_EVENTS];  /* NAN if a part is missing */
+	double seconds[REPORT_MAX_EVENTS]; /* for which each was counted, summed over the ranks */
 };
 
 /* Starts zeroed. */

@@ -68,6 +68,9 @@ static void settle_copies(struct report_job *job, const struct report_column *co
 	total->value = sum->greatest;
 	if (!sum->processes) {
 		total->reason = sum->gaps ? gaps_of(sum) : tool_format("no rank counted it");
+	} else if (report_roster_may_hold_runs(&job->roster)) {
+		total->reason = tool_format(
+		        "each process has its node's count, and the files may be of several runs");
 	} else if (!nodes) {
 		total->reason =
 		        tool_format("each rank has its whole node's count, and the files name no host; the "

@@ -125,13 +125,17 @@ static void put_key(const struct chart *chart, size_t index, const json_t *regio
 {
 	const json_t *point = json_object_get(region, "roofline");
 	double x = plot.x + plot.width + 40, y = plot.y + LINE * (double)(index + 1),
-	       share = report_real_at(point, "flop_rate") / report_real_at(point, "ceiling");
+	       share = report_real_at(point, "flop_rate") / report_real_at(point, "ceiling"),
+	       if_single = report_real_at(point, "flop_rate") / report_real_at(point, "ceiling_if_single");
 
 	page_text(chart->stream, x, y, "end bold", "%zu", index + 1);
 	page_name(chart->stream, x + 8, y, "start", PAGE_NAME_ROOM, report_region_name(region));
 	if (isnan(share))
 		return;
-	page_text(chart->stream, PAGE_WIDTH, y, "end", "%.0f%%", 100 * share);
+	if (isnan(if_single))
+		page_text(chart->stream, PAGE_WIDTH, y, "end", "%.0f%%", 100 * share);
+	else
+		page_text(chart->stream, PAGE_WIDTH, y, "end", "%.0f-%.0f%%", 100 * if_single, 100 * share);
 	if (!index)
 		page_text(chart->stream, PAGE_WIDTH, plot.y, "end dim", "of its ceiling");
 }
