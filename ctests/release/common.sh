@@ -40,6 +40,11 @@ contains() {
 	grep -qE -- "$pattern" <<<"$output" || fail "no line of $* matches $pattern:"$'\n'"$output"
 }
 
+# literal TEXT: a pattern for it. The prefix is the builder's choice, and may hold a + or a bracket.
+literal() {
+	printf %s "$1" | sed 's/[][\\.*+?^(){}|$]/\\&/g'
+}
+
 # lacks PATTERN COMMAND...: the command succeeds, and prints no line that matches.
 lacks() {
 	local pattern=$1 output
@@ -67,7 +72,7 @@ counts_with() {
 	local libdir=$1 flags
 	read -ra flags <<<"$(PKG_CONFIG_LIBDIR=$libdir/pkgconfig pkg-config --cflags --libs papi)"
 	quietly "${cc[@]}" "$scratch/counts.c" -o dynamic "${flags[@]}"
-	LD_LIBRARY_PATH=$libdir contains "libpapi.* => $libdir/" ldd ./dynamic
+	LD_LIBRARY_PATH=$libdir contains "libpapi.* => $(literal "$libdir")/" ldd ./dynamic
 	LD_LIBRARY_PATH=$libdir ./dynamic
 
 	read -ra flags <<<"$(PKG_CONFIG_LIBDIR=$libdir/pkgconfig pkg-config --static --cflags --libs papi)"
@@ -93,7 +98,7 @@ write_vendors_list() {
 stands_alone() {
 	local prefix=$1 file
 	contains 'Name: +pmuscope' "$prefix/bin/papi_component_avail"
-	contains "libpapi.* => $prefix/" ldd "$prefix/bin/papi_avail"
+	contains "libpapi.* => $(literal "$prefix")/" ldd "$prefix/bin/papi_avail"
 	[ ! -e "$top_builddir/papi/stage/bin/pmuscope" ] || contains '^pmuscope ' "$prefix/bin/pmuscope" --version
 	! grep -x '#!/usr/bin/python' "$prefix"/bin/*.py || fail "a script needs an interpreter that few systems have"
 	while read -r file; do
