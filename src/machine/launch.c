@@ -213,7 +213,8 @@ static void identify(struct ps_launch *launch, const struct launcher *launcher)
 	if (id || (launch->job && is_slurms))
 		return;
 
-	if (launcher && !launch->launcher) { /* it is outside the rank's own PID namespace */
+	/* With the launcher outside their PID namespaces, ranks have only the job and its size in common. */
+	if (launcher && !launch->launcher && launch->size != 1) {
 		launch->key = ps_hash(launch->key, &launch->size, sizeof launch->size);
 		return;
 	}
