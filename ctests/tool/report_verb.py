@@ -280,6 +280,14 @@ class Stat(Job):
         self.write("job/stalled", lines(*intervals, stat(0, [count(OPS, 20)], end=times[-1])))
         self.assertEqual([step["counts"][0]["value"] for step in self.report()["timeline"]], [5, 5, 10])
 
+    def test_a_rank_that_stalled_or_began_late_hides_no_others_burst(self):
+        for times in [0, 1, 7, 8], [6, 7, 8]:
+            idle = [stat(0, [count(OPS, end - start)], period="interval", start=start, end=end)
+                    for start, end in zip(times, times[1:])] + [stat(0, [count(OPS, 8)], end=8)]
+            self.write("job/all", lines(*idle, *self.intervals(1, [0, 0, 0, 100, 0, 0, 0, 0], 1)))
+            self.assertEqual([step["counts"][0]["value"] for step in self.report()["timeline"]],
+                             [(second >= times[0]) + 100 * (second == 3) for second in range(8)])
+
     def test_a_shared_count_is_absent_once_its_holder_has_ended(self):
         def rank(number, seconds, **cell):
             return [stat(number, [count(BYTES, **cell)], period="interval", start=i, end=i + 1)
@@ -566,6 +574,9 @@ class Regions(Job):
         self.report(env={"PMUSCOPE_TABLES": self.scratch / "tables"})
         self.assertEqual((self.value("own", "r"), self.item("both", "r")["ranks"]), (15, None))
         self.assert_partial("both", None, "depends on the processor", "r")
+        self.write("tables/intel.table", head.format("GenuineIntel", "2 * FP_OPS", "{uops}"))
+        self.report(env={"PMUSCOPE_TABLES": self.scratch / "tables"})
+        self.assertEqual(self.value("both", "r"), 10)
 
 
 class Files(Job):

@@ -95,8 +95,19 @@ static char *push_rule(struct tool_binder *binder, struct tool_formula *formula,
 	return missing;
 }
 
-static bool has_rival(struct tool_binder *binder, const struct tool_rule *chosen)
+static bool differ(const struct tool_formula *a, const struct tool_formula *b)
 {
+	bool is_same = a->step_count == b->step_count;
+
+	for (size_t i = 0; is_same && i < a->step_count; i++)
+		is_same = a->steps[i].kind == b->steps[i].kind && a->steps[i].number == b->steps[i].number &&
+		          a->steps[i].input == b->steps[i].input;
+	return !is_same;
+}
+
+static bool has_rival(struct tool_binder *binder, const struct tool_formula *formula)
+{
+	const struct tool_rule *chosen = formula->rule;
 	bool is_found = false;
 
 	for (const struct tool_rule *rule = chosen->next; rule && !is_found; rule = rule->next) {
@@ -105,7 +116,7 @@ static bool has_rival(struct tool_binder *binder, const struct tool_rule *chosen
 		if (rule->path == chosen->path)
 			continue;
 		attempt.missing = push_rule(binder, &attempt, rule);
-		is_found = !attempt.missing;
+		is_found = !attempt.missing && differ(&attempt, formula);
 		clear(&attempt);
 	}
 	return is_found;
@@ -137,7 +148,7 @@ const struct tool_formula *tool_bind(struct tool_binder *binder, const struct to
 	formula->metric = metric;
 	formula->qualifiers = tool_format("%s", "");
 	*(formula->rule ? &formula->passed_over : &formula->missing) = first_missing;
-	formula->is_contested |= formula->rule && has_rival(binder, formula->rule);
+	formula->is_contested |= formula->rule && has_rival(binder, formula);
 	return formula;
 }
 /* NOLINTEND(misc-no-recursion) */

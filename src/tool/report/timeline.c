@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tool/text.h"
 
@@ -40,12 +41,23 @@ static void add_step(struct report_timeline *timeline, double start, double end)
 	timeline->steps[timeline->count++] = (struct report_step){.start = start, .end = end};
 }
 
+/* The step is then there twice. */
+static void double_step(struct report_timeline *timeline, struct report_step *step)
+{
+	memmove(step + 1, step, (size_t)(timeline->steps + timeline->count++ - step) * sizeof *step);
+}
+
 /* The last step takes in what another rank's interval has beyond it, and grows to the merged ones' length. */
 static void cover(struct report_timeline *timeline, double start, double end)
 {
 	if (!timeline->steps) {
 		timeline->steps = tool_need(calloc(REPORT_MAX_STEPS, sizeof *timeline->steps));
 		add_step(timeline, start, end);
+	}
+
+	if (timeline->steps->start - start > (end - start) / 2 && timeline->count < REPORT_MAX_STEPS) {
+		double_step(timeline, timeline->steps);
+		timeline->steps[0] = (struct report_step){.start = start, .end = timeline->steps[1].start};
 	}
 
 	struct report_step *last = &timeline->steps[timeline->count - 1];
@@ -57,6 +69,27 @@ static void cover(struct report_timeline *timeline, double start, double end)
 		add_step(timeline, last->end, end);
 	else
 		last->end = fmax(last->end, end);
+}
+
+/* A long step, from a rank that stalled or began late, is cut where another's interval ends. */
+static void refine(struct report_timeline *timeline, double time, double length)
+{
+	struct report_step *step = timeline->steps;
+
+	while (step->end < time)
+		step++;
+	if (timeline->count == REPORT_MAX_STEPS || length_of(step) < 1.5 * length ||
+	    fmin(time - step->start, step->end - time) < length / 2)
+		return;
+
+	double share = (time - step->start) / length_of(step);
+
+	double_step(timeline, step);
+	step[0].end = step[1].start = time;
+	for (size_t i = 0; i < REPORT_MAX_EVENTS; i++) {
+		step[1].counts[i] -= step[0].counts[i] *= share;
+		step[1].seconds[i] -= step[0].seconds[i] *= share;
+	}
 }
 
 static void add_share(struct report_step *step, const struct report_document *document, const size_t *map,
@@ -89,6 +122,9 @@ void report_timeline_add(struct report_timeline *timeline, const struct report_d
 		return;
 	mark_given(timeline, document, map);
 	cover(timeline, document->start, document->end);
+	/* A rank's last interval may be of any length. */
+	refine(timeline, document->end, fmax(fmax(length, timeline->last_length), timeline->step_length));
+	timeline->last_length = length;
 	for (struct report_step *step = timeline->steps; step < timeline->steps + timeline->count; step++) {
 		double overlap = fmin(document->end, step->end) - fmax(document->start, step->start);
 

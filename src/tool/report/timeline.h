@@ -20,6 +20,7 @@ struct report_timeline {
 	struct report_step *steps;
 	size_t count;
 	double step_length;                 /* 0 until there were too many, and they were merged */
+	double last_length;                 /* of the latest interval */
 	bool has_counts[REPORT_MAX_EVENTS]; /* by column */
 };
 
