@@ -48,15 +48,32 @@ static size_t find(const struct report_columns *columns, const struct report_eve
 	return columns->count;
 }
 
-static void add(struct report_columns *columns, const struct report_event *event)
+/*
+ * A table has a concept by its name, and any other event as a user would type it. Summed over PAPI's threads
+ * that hold them, the local domains' counts are the job's. The caller frees it.
+ */
+static char *spelling_of(const struct report_event *event, enum report_source source)
 {
+	const char *typed = event->spelling ? event->spelling : event->label;
+
+	if (source == REPORT_PAPI && report_once_in(event->name) > 0)
+		return report_without_local(event->name);
+	return tool_format("%s",
+	                   tool_concept_of(event->name) || tool_concept_of(typed) ? event->name : typed);
+}
+
+static void add(struct report_columns *columns, const struct report_event *event, enum report_source source)
+{
+	char *spelling = spelling_of(event, source);
+
 	columns->at[columns->count++] = (struct report_column){
 	        .event = {.label = tool_keep(&columns->arena, event->label),
 	                  .name = tool_keep(&columns->arena, event->name),
-	                  .spelling = tool_keep(&columns->arena, event->spelling),
+	                  .spelling = tool_keep(&columns->arena, spelling),
 	                  .units = ""},
 	        .hosts = json_object(),
 	};
+	free(spelling);
 }
 
 /* A rank that did not count an event knows less about it. */
@@ -87,7 +104,7 @@ bool report_columns_map(struct report_columns *columns, const struct report_docu
 		return false;
 	for (size_t i = 0; i < document->event_count; i++) {
 		if (map[i] >= before)
-			add(columns, &document->events[i]);
+			add(columns, &document->events[i], document->source);
 		learn(columns, &columns->at[map[i]].event, &document->events[i]);
 	}
 	if (wanted > before)

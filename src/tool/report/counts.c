@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "machine/topology.h"
-#include "tool/name.h"
 #include "tool/phrases.h"
 #include "tool/report/members.h"
 #include "tool/text.h"
@@ -85,14 +84,6 @@ static bool read_row(struct row *row, struct scanner *scanner)
 	return false;
 }
 
-/* A table has a concept by its name, and any other event as a user would type it. */
-static const char *spelling_of(const struct report_event *event)
-{
-	const char *typed = event->spelling ? event->spelling : event->label;
-
-	return tool_concept_of(event->name) || tool_concept_of(typed) ? event->name : typed;
-}
-
 /* The rows of an event follow each other, so the search starts at the last. */
 static struct report_event *event_of(struct report_document *document, struct scanner *scanner,
                                      const struct report_event *given)
@@ -104,7 +95,7 @@ static struct report_event *event_of(struct report_document *document, struct sc
 
 	struct report_event event = {.label = report_keep(document, given->label),
 	                             .name = report_keep(document, given->name),
-	                             .spelling = report_keep(document, spelling_of(given)),
+	                             .spelling = report_keep(document, given->spelling),
 	                             .units = report_keep(document, given->units ? given->units : ""),
 	                             .scope = report_keep(document, given->scope)};
 	return report_add_event(document, scanner, event) ? &document->events[document->event_count - 1]

@@ -7,6 +7,9 @@
 
 #define REPORT_NO_SUM "it is a reading or a ratio, not a count, and has no sum"
 
+/* A shared count is whole if its holder was there for this share of the time. */
+#define REPORT_WHOLE_SHARE 0.9
+
 enum report_sharing {
 	REPORT_OWN,
 	REPORT_ONCE,   /* shared, and each unit's count is with one of the job's threads */
@@ -15,7 +18,7 @@ enum report_sharing {
 
 struct report_event {
 	const char *label, *name, *units;
-	const char *spelling; /* by which metrics know it */
+	const char *spelling; /* as typed, or NULL; in a column, that by which metrics know it */
 	const char *scope;    /* NULL if the file has none */
 	enum report_sharing sharing;
 	bool is_level, is_approximate;

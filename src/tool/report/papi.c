@@ -51,19 +51,6 @@ static enum report_sharing sharing_of(const char *name, const char *component)
 	return report_once_in(name) > 0 ? REPORT_ONCE : REPORT_COPIED;
 }
 
-/* Summed over the threads that hold them, the local domains' counts are the job's. */
-static const char *spelling_of(struct report_document *document, const char *name)
-{
-	if (report_once_in(name) <= 0)
-		return name;
-
-	char *plain = report_without_local(name);
-	const char *kept = report_keep(document, plain);
-
-	free(plain);
-	return kept;
-}
-
 /* From a guess on, as the members of an execution come in order. The count of events if there is none. */
 static size_t event_named(const struct report_document *document, const struct scanner *scanner, size_t guess)
 {
@@ -95,7 +82,6 @@ static void read_definition(struct report_document *document, struct scanner *sc
 		        document, scanner,
 		        (struct report_event){.label = name,
 		                              .name = name,
-		                              .spelling = spelling_of(document, name),
 		                              .units = report_units_of(name),
 		                              .sharing = sharing_of(name, component),
 		                              .is_of_process =

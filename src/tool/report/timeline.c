@@ -10,9 +10,6 @@
 /* Fewer seconds than this are jitter at the run's end, and would give a rate of no meaning. */
 static const double shortest_step = 0.001;
 
-/* Of a step's time, for which the holders of a shared event must have been there. */
-static const double whole_share = 0.9;
-
 static double length_of(const struct report_step *step)
 {
 	return step->end - step->start;
@@ -146,7 +143,7 @@ static json_t *step_json(const struct report_step *step, const struct report_col
 
 	for (size_t i = 0; i < columns->count; i++) {
 		const struct report_event *event = &columns->at[i].event;
-		double wanted = whole_share * (double)columns->at[i].holders * length_of(step);
+		double wanted = REPORT_WHOLE_SHARE * (double)columns->at[i].holders * length_of(step);
 
 		values[i] = is_sound[i] && step->seconds[i] >= wanted ? step->counts[i] : NAN;
 		json_array_append_new(counts, json_pack("{so so so}", "event", tool_json_text(event->label),

@@ -6,8 +6,8 @@
 
 #include "tool/text.h"
 
-/* Below these shares of a region's time, its holder's shared count is an estimate, or a mere part. */
-static const double whole_share = 0.9, least_share = 0.75;
+/* Below this share of a region's time, its holder's shared count is not even an estimate, but a mere part. */
+static const double least_share = 0.75;
 
 struct total {
 	long double value;
@@ -103,7 +103,7 @@ static void check_hold(struct report_job *job, const struct report_region *regio
 	const struct report_spread *holds = &sum->holds;
 
 	if (total->reason || column->has_copies || !holds->count ||
-	    holds->least >= whole_share * region->time.ranks.most)
+	    holds->least >= REPORT_WHOLE_SHARE * region->time.ranks.most)
 		return;
 	if (report_mean(holds) < least_share * time_of_nodes(&region->time, holds->count)) {
 		total->reason = tool_format(
@@ -114,7 +114,7 @@ static void check_hold(struct report_job *job, const struct report_region *regio
 	report_note(&job->remarks,
 	            "Where %s is an estimate it may be too low: the thread that counts it for a node was "
 	            "there for under %.0f%% of the time.",
-	            column->event.label, 100 * whole_share);
+	            column->event.label, 100 * REPORT_WHOLE_SHARE);
 }
 
 static struct total total_of(struct report_job *job, const struct report_region *region, size_t index)

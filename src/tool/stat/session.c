@@ -216,12 +216,21 @@ static void note_unseen_execs(const struct tool_session *session, const char *wh
 	free(note);
 }
 
-void tool_session_watch_execs(struct tool_session *session, const pid_t *threads, size_t count)
+void tool_session_watch_execs(struct tool_session *session)
 {
+	pid_t *threads = NULL;
+	size_t count = 0;
 	struct ps_error error;
 
+	each_of_run (subject, session) {
+		if ((*subject)->has_units)
+			continue;
+		threads = tool_need(ps_make_room(threads, count, sizeof *threads));
+		threads[count++] = (*subject)->tid;
+	}
 	if (count && tool_execs_open(&session->execs, session->view.machine, threads, count, &error))
 		note_unseen_execs(session, error.text);
+	free(threads);
 }
 
 /* Frees the reason. Uncore units count on, whatever becomes of a thread's or a CPU's counters. */

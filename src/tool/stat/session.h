@@ -65,8 +65,8 @@ bool tool_session_follows(const struct tool_session *session, pid_t tid);
 /* A thread has executed a program. If it was not the first, it has ended that one and taken its id. */
 void tool_session_note_exec(struct tool_session *session, pid_t former_tid, pid_t tid);
 
-/* Has the run notice where those threads or their children lose their counters; see execs.h. */
-void tool_session_watch_execs(struct tool_session *session, const pid_t *threads, size_t count);
+/* Has the run notice where its threads or their children lose their counters; see execs.h. */
+void tool_session_watch_execs(struct tool_session *session);
 
 /* Opens the next request on the run's subjects, and on all later ones. */
 int tool_session_add(struct tool_session *session, struct ps_error *error);

@@ -192,10 +192,8 @@ static int prepare(struct run *run)
 
 	if (status)
 		return status;
-	if (run->target.kind == TOOL_COMMAND)
-		tool_session_watch_execs(session, &run->child.pid, 1);
-	else
-		tool_target_watch_execs(&run->target, session);
+	if (!session->view.counts_cpus)
+		tool_session_watch_execs(session);
 	if (run->target.pid_count && session->view.split == TOOL_PER_THREAD)
 		tool_json_add_once(
 		        session->notes,

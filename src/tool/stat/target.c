@@ -208,27 +208,6 @@ bool tool_target_has_ended(const struct tool_target *target)
 	return target->pid_count;
 }
 
-void tool_target_watch_execs(const struct tool_target *target, struct tool_session *session)
-{
-	pid_t *threads = NULL;
-	size_t count = 0;
-
-	for (size_t k = 0; k < target->pid_count; k++) {
-		struct ps_tasks tasks;
-
-		ps_tasks_list(&tasks, target->pids[k]);
-		for (size_t i = 0; i < tasks.count; i++) {
-			if (!tool_session_follows(session, tasks.ids[i]))
-				continue;
-			threads = tool_need(ps_make_room(threads, count, sizeof *threads));
-			threads[count++] = tasks.ids[i];
-		}
-		ps_tasks_free(&tasks);
-	}
-	tool_session_watch_execs(session, threads, count);
-	free(threads);
-}
-
 bool tool_target_wait(const struct tool_target *target, double deadline)
 {
 	while (!tool_relay_was_told_to_end() && !tool_target_has_ended(target)) {

@@ -33,9 +33,6 @@ bool tool_target_has_newcomers(const struct tool_target *target, const struct to
 /* Whether there were processes, and all have ended. */
 bool tool_target_has_ended(const struct tool_target *target);
 
-/* Has the session watch each thread that it follows for a program that takes its counters away. */
-void tool_target_watch_execs(const struct tool_target *target, struct tool_session *session);
-
 /* Waits until the processes have ended or a signal tells us to (true), or until a deadline that is not 0. */
 bool tool_target_wait(const struct tool_target *target, double deadline);
 
